@@ -1,0 +1,1 @@
+"""LLVM IR with the reduction intrinsics to code for a target."""

@@ -1,0 +1,1 @@
+"""Machine IR as objects: the model, its parser and its printer."""

@@ -1,0 +1,165 @@
+"""The objects of a MIR file. What wavecc does not interpret is kept as text, so that printing loses nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from wavecc.backend.ir import model as ir
+from wavecc.common.diagnostics import Location
+from wavecc.common.targets import Target
+
+
+@dataclass(frozen=True, slots=True)
+class Register:
+    """A register operand: `%7`, `%7.sub1` or `$vgpr0_vgpr1`."""
+
+    name: str  # with its sigil
+    subregister: str = ""  # "sub0", "sub2_sub3", "lo16"
+    flags: tuple[str, ...] = ()  # "implicit", "implicit-def", "def", "killed", "dead", "undef", "renamable", ...
+    suffix: str = ""  # "(s32)", "(tied-def 0)"
+
+    @property
+    def is_virtual(self) -> bool:
+        return self.name[0] == "%"
+
+    @property
+    def is_implicit(self) -> bool:
+        return "implicit" in self.flags or "implicit-def" in self.flags
+
+    @property
+    def is_written(self) -> bool:
+        """For an operand right of the `=`: whether the instruction writes it."""
+        return "def" in self.flags or "implicit-def" in self.flags
+
+    def with_flags(self, *flags: str) -> "Register":
+        return Register(self.name, self.subregister, flags)
+
+    def part(self, subregister: str) -> "Register":
+        return Register(self.name, subregister)
+
+
+@dataclass(frozen=True, slots=True)
+class BlockRef:
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
+class SubregisterIndex:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class StackSlot:
+    """`%stack.2.name` or `%fixed-stack.0`."""
+
+    number: int
+    fixed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Symbol:
+    """`target-flags(amdgpu-rel32-lo) @table + 4`."""
+
+    name: str
+    offset: int = 0
+    relocation: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class String:
+    """`&"text"`: an inline assembly's template, still escaped."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Opaque:
+    """Any other operand, such as a register mask or a metadata node."""
+
+    text: str
+
+
+Operand: TypeAlias = int | Register | BlockRef | SubregisterIndex | StackSlot | Symbol | String | Opaque
+
+
+@dataclass(eq=False, slots=True)
+class Instruction:
+    opcode: str
+    results: list[Register] = field(default_factory=list)  # left of the `=`
+    operands: list[Operand] = field(default_factory=list)  # right of the opcode, implicit ones included
+    flags: tuple[str, ...] = ()  # "nsw", "nofpexcept", "frame-setup", ...
+    debug: str = ""  # the operand of `debug-location`
+    memory: str = ""  # what follows `::`
+    bundled: list["Instruction"] = field(default_factory=list)  # the members of a BUNDLE
+    line: int = 0  # in the MIR text that it was parsed from
+
+    @property
+    def explicit(self) -> list[Operand]:
+        return [op for op in self.operands if not (isinstance(op, Register) and op.is_implicit)]
+
+    @property
+    def written(self) -> list[Register]:
+        return self.results + [op for op in self.operands if isinstance(op, Register) and op.is_written]
+
+    @property
+    def read(self) -> list[Register]:
+        return [op for op in self.operands if isinstance(op, Register) and not op.is_written]
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    number: int
+    header: str = ""  # what stands between `bb.N` and the colon
+    successors: dict[int, str] = field(default_factory=dict)  # block number to "(0x40000000)" or ""
+    liveins: str = ""
+    instructions: list[Instruction] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class StackObject:
+    size: int
+    offset: int
+    alignment: int
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """Where the hardware or the caller puts a value such as `workItemIDX`: one row of `argumentInfo`."""
+
+    register: str
+    mask: int | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Function:
+    name: str
+    blocks: list[Block]  # in layout order: a block without a closing branch falls into the next
+    classes: dict[str, str]  # "%7" to "vgpr_32"
+    # The function's other YAML entries, each as its own text, in order.
+    entries: dict[str, str] = field(default_factory=dict)
+    # Read from `entries`, for convenience. Changing these changes nothing that is printed.
+    info: dict[str, str] = field(default_factory=dict)  # the plain values of frameInfo and machineFunctionInfo
+    inputs: dict[str, Input] = field(default_factory=dict)
+    stack: dict[StackSlot, StackObject] = field(default_factory=dict)
+
+    @property
+    def is_kernel(self) -> bool:
+        return self.info.get("isEntryFunction") == "true"
+
+    def instructions(self) -> Iterator[Instruction]:
+        return (instruction for block in self.blocks for instruction in block.instructions)
+
+
+@dataclass(eq=False, slots=True)
+class Module:
+    ir: ir.Module  # the IR that the file embeds: types, globals, signatures and source locations
+    functions: dict[str, Function]
+    target: Target
+    file: str | None = None  # the user's `.mir` file, if it came from one
+
+    def location(self, instruction: Instruction) -> Location | None:
+        """The instruction's place in the source, or else in the user's `.mir` file."""
+        return self.ir.location(instruction.debug) or self.place_in_file(instruction)
+
+    def place_in_file(self, instruction: Instruction) -> Location | None:
+        return Location(self.file, instruction.line) if self.file else None

@@ -1,0 +1,1 @@
+"""What every stage needs. Nothing here imports the rest of wavecc."""

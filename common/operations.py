@@ -1,0 +1,111 @@
+"""The reduction operations, the scalar types that they take, and the names of their intrinsics."""
+
+from typing import NamedTuple
+
+INTRINSIC_PREFIX = "llvm.amdgcn.wave.reduce.wrt.divergent.mask."
+INTRINSIC_ATTRIBUTES = "convergent nocallback nofree nounwind willreturn memory(none)"
+
+
+class Scalar(NamedTuple):
+    """An IR scalar type. Integers are signless."""
+
+    name: str  # as an intrinsic's suffix spells it
+    llvm: str
+    bits: int
+    fraction_bits: int = 0  # 0 for an integer
+
+    @property
+    def is_float(self) -> bool:
+        return self.fraction_bits > 0
+
+
+SCALARS = {
+    scalar.name: scalar
+    for scalar in (
+        *(Scalar(f"i{bits}", f"i{bits}", bits) for bits in (1, 8, 16, 32, 64)),
+        Scalar("f16", "half", 16, 10),
+        Scalar("f32", "float", 32, 23),
+        Scalar("f64", "double", 64, 52),
+    )
+}
+
+
+class Operation(NamedTuple):
+    name: str
+    identity_name: str  # a key of the table in `identity`
+    combine: str  # the LLVM instruction or intrinsic that folds one value into the total
+    idempotent: bool = False  # counting a lane twice changes nothing
+    negates: str | None = None  # the result is zero minus this other operation's
+
+    @property
+    def is_float(self) -> bool:
+        return self.name.startswith("f")
+
+    def identity(self, scalar: Scalar) -> int:
+        """The bits that a total starts from."""
+        sign = 1 << (scalar.bits - 1)
+        exponent = sign - (1 << scalar.fraction_bits)
+        return {
+            "zero": 0,
+            "one": (exponent >> 1) & exponent if scalar.is_float else 1,
+            "all ones": 2 * sign - 1,
+            "sign bit": sign,
+            "largest signed": sign - 1,
+            "nan": exponent | (1 << scalar.fraction_bits >> 1),
+            "infinity": exponent,
+            "-infinity": sign | exponent,
+        }[self.identity_name]
+
+
+OPERATIONS = {
+    operation.name: operation
+    for operation in (
+        Operation("add", "zero", "add"),
+        Operation("sub", "zero", "sub", negates="add"),
+        Operation("mul", "one", "mul"),
+        Operation("and", "all ones", "and", idempotent=True),
+        Operation("or", "zero", "or", idempotent=True),
+        Operation("xor", "zero", "xor"),
+        Operation("smin", "largest signed", "llvm.smin", idempotent=True),
+        Operation("smax", "sign bit", "llvm.smax", idempotent=True),
+        Operation("umin", "all ones", "llvm.umin", idempotent=True),
+        Operation("umax", "zero", "llvm.umax", idempotent=True),
+        Operation("fadd", "sign bit", "fadd"),
+        Operation("fsub", "zero", "fsub", negates="fadd"),
+        Operation("fmul", "one", "fmul"),
+        Operation("fmin", "nan", "llvm.minnum", idempotent=True),
+        Operation("fmax", "nan", "llvm.maxnum", idempotent=True),
+        Operation("fminimum", "infinity", "llvm.minimum", idempotent=True),
+        Operation("fmaximum", "-infinity", "llvm.maximum", idempotent=True),
+        Operation("fminimumnum", "nan", "llvm.minimumnum", idempotent=True),
+        Operation("fmaximumnum", "nan", "llvm.maximumnum", idempotent=True),
+    )
+}
+
+
+class Reduction(NamedTuple):
+    """One overload of the intrinsic."""
+
+    operation: Operation
+    scalar: Scalar
+    mask_bits: int  # 32 or 64
+
+    def __str__(self) -> str:
+        return f"{self.operation.name}_{self.scalar.name}"
+
+    @property
+    def suffix(self) -> str:
+        return f"{self.operation.name}.{self.scalar.name}" + (".i64" if self.mask_bits == 64 else "")
+
+    @property
+    def intrinsic(self) -> str:
+        return INTRINSIC_PREFIX + self.suffix
+
+
+def parse_reduction(suffix: str) -> Reduction | None:
+    """The overload that a suffix such as `umax.i32` or `fadd.f32.i64` names."""
+    match suffix.split("."):
+        case [name, type_name, *mask] if name in OPERATIONS and type_name in SCALARS and mask in ([], ["i64"]):
+            if OPERATIONS[name].is_float == SCALARS[type_name].is_float:
+                return Reduction(OPERATIONS[name], SCALARS[type_name], 64 if mask else 32)
+    return None

@@ -1,0 +1,1 @@
+"""A compiler and lane simulator for masked wave reductions on GPUs."""

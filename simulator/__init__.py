@@ -1,0 +1,1 @@
+"""Executes MIR lane by lane, and judges expansions against the reference semantics."""
