@@ -156,6 +156,7 @@ class Module:
     functions: dict[str, Function]
     target: Target
     file: str | None = None  # the user's `.mir` file, if it came from one
+    ir_text: str = ""  # `ir` as it was written: instructions refer to its values and metadata by number
 
     def location(self, instruction: Instruction) -> Location | None:
         """The instruction's place in the source, or else in the user's `.mir` file."""
