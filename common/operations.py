@@ -18,6 +18,10 @@ class Scalar(NamedTuple):
     def is_float(self) -> bool:
         return self.fraction_bits > 0
 
+    @property
+    def quiet_nan(self) -> int:
+        return (1 << self.bits - 1) - (1 << self.fraction_bits >> 1)
+
 
 SCALARS = {
     scalar.name: scalar
@@ -36,10 +40,28 @@ class Operation(NamedTuple):
     combine: str  # the LLVM instruction or intrinsic that folds one value into the total
     idempotent: bool = False  # counting a lane twice changes nothing
     negates: str | None = None  # the result is zero minus this other operation's
+    # A float minimum or maximum runs as this integer operation on keys: the floats' bits, with all but the sign
+    # inverted in negative ones. Keys order as the floats do, with -0 below +0, a positive NaN above all and a negative
+    # one below. So one comparison keeps every NaN and zero rule, on any hardware.
+    by_key: str | None = None
 
     @property
     def is_float(self) -> bool:
         return self.name.startswith("f")
+
+    @property
+    def worker(self) -> "Operation":
+        """The operation that expansions combine with."""
+        return OPERATIONS[self.by_key] if self.by_key else self
+
+    @property
+    def skips_nan(self) -> bool:
+        return self.identity_name == "nan"
+
+    def keyed_nan(self, scalar: Scalar) -> int:
+        """The NaN that replaces any other before it becomes a key: the one that loses, or wins, every comparison."""
+        is_positive = self.skips_nan == (self.by_key == "smin")
+        return scalar.quiet_nan | (not is_positive) << (scalar.bits - 1)
 
     def identity(self, scalar: Scalar) -> int:
         """The bits that a total starts from."""
@@ -51,7 +73,7 @@ class Operation(NamedTuple):
             "all ones": 2 * sign - 1,
             "sign bit": sign,
             "largest signed": sign - 1,
-            "nan": exponent | (1 << scalar.fraction_bits >> 1),
+            "nan": scalar.quiet_nan,
             "infinity": exponent,
             "-infinity": sign | exponent,
         }[self.identity_name]
@@ -73,12 +95,12 @@ OPERATIONS = {
         Operation("fadd", "sign bit", "fadd"),
         Operation("fsub", "zero", "fsub", negates="fadd"),
         Operation("fmul", "one", "fmul"),
-        Operation("fmin", "nan", "llvm.minnum", idempotent=True),
-        Operation("fmax", "nan", "llvm.maxnum", idempotent=True),
-        Operation("fminimum", "infinity", "llvm.minimum", idempotent=True),
-        Operation("fmaximum", "-infinity", "llvm.maximum", idempotent=True),
-        Operation("fminimumnum", "nan", "llvm.minimumnum", idempotent=True),
-        Operation("fmaximumnum", "nan", "llvm.maximumnum", idempotent=True),
+        Operation("fmin", "nan", "llvm.minnum", idempotent=True, by_key="smin"),
+        Operation("fmax", "nan", "llvm.maxnum", idempotent=True, by_key="smax"),
+        Operation("fminimum", "infinity", "llvm.minimum", idempotent=True, by_key="smin"),
+        Operation("fmaximum", "-infinity", "llvm.maximum", idempotent=True, by_key="smax"),
+        Operation("fminimumnum", "nan", "llvm.minimumnum", idempotent=True, by_key="smin"),
+        Operation("fmaximumnum", "nan", "llvm.maximumnum", idempotent=True, by_key="smax"),
     )
 }
 

@@ -1,8 +1,6 @@
 """Reads input files, and remembers their text so that messages can quote it."""
 
 import io
-import os
-import stat
 
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 
@@ -11,12 +9,13 @@ MAX_FILE_BYTES = 64 << 20
 
 def read_bytes(path: str) -> bytes:
     try:
-        if stat.S_ISDIR(os.stat(path).st_mode):
-            raise CompileError("this is a directory, not a file", Location(path))
         with open(path, "rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            return _limited(file.read(MAX_FILE_BYTES + 1), path)
     except (OSError, ValueError) as error:
         raise CompileError(f"cannot read the file: {getattr(error, 'strerror', error)}", Location(path)) from None
+
+
+def _limited(data: bytes, path: str) -> bytes:
     if len(data) > MAX_FILE_BYTES:
         raise CompileError(f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MiB", Location(path))
     return data
@@ -24,7 +23,7 @@ def read_bytes(path: str) -> bytes:
 
 def decode(data: bytes, name: str) -> str:
     """UTF-8 text without a BOM and with plain newlines. A byte that is not UTF-8 becomes U+FFFD."""
-    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
+    text = io.TextIOWrapper(io.BytesIO(_limited(data, name)), encoding="utf-8-sig", errors="replace").read()
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise CompileError("found a NUL byte: the file is binary or UTF-16; save it as UTF-8", Location(name, line))

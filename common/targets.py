@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from wavecc.common.diagnostics import CompileError, did_you_mean
+from wavecc.common.diagnostics import CompileError, Location, did_you_mean
 
 TRIPLE = "amdgcn-amd-amdhsa"
 DATA_LAYOUT = (
@@ -17,12 +17,14 @@ class Processor(NamedTuple):
     generation: int
     wave_sizes: tuple[int, ...]  # the default first
     scalar_float: bool = False  # has S_ADD_F32 and its relatives
+    aligned_vgprs: bool = False  # a VGPR pair must start at an even register
     lds_bytes: int = 64 << 10
 
 
 _ROWS = {
-    "gfx900 gfx902 gfx904 gfx906 gfx908 gfx909 gfx90a gfx90c gfx942": Processor(9, (64,)),
-    "gfx950": Processor(9, (64,), lds_bytes=160 << 10),
+    "gfx900 gfx902 gfx904 gfx906 gfx908 gfx909 gfx90c": Processor(9, (64,)),
+    "gfx90a gfx942": Processor(9, (64,), aligned_vgprs=True),
+    "gfx950": Processor(9, (64,), aligned_vgprs=True, lds_bytes=160 << 10),
     "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036": Processor(10, (32, 64)),
     "gfx1100 gfx1101 gfx1102 gfx1103": Processor(11, (32, 64)),
     "gfx1150 gfx1151 gfx1152 gfx1153": Processor(11, (32, 64), scalar_float=True),
@@ -56,13 +58,14 @@ class Target(NamedTuple):
         return self.wave == 64 and self.generation in (10, 11)
 
 
-def find_target(name: str = DEFAULT_TARGET, wave: int | None = None) -> Target:
+def find_target(name: str = DEFAULT_TARGET, wave: int | None = None, location: Location | None = None) -> Target:
+    """`location` is the file that the target is for, or that names it."""
     key = str(name).lower()
     processor = PROCESSORS.get(key)
     if processor is None:
         hint = did_you_mean(key, PROCESSORS) or "; the targets are " + " ".join(PROCESSORS)
-        raise CompileError(f"unknown target '{name}'{hint}")
+        raise CompileError(f"unknown target '{name}'{hint}", location)
     if wave is not None and wave not in processor.wave_sizes:
         sizes = " and ".join(map(str, processor.wave_sizes))
-        raise CompileError(f"{key} has no wave size {wave!r}, only {sizes}")
+        raise CompileError(f"{key} has no wave size {wave!r}, only {sizes}", location)
     return Target(key, int(wave or processor.wave_sizes[0]), processor)

@@ -179,7 +179,7 @@ class Reader:
         return model.Constant(type, _number_bits(token, type))
 
     def _constant_expression(self, opcode: str, type: Type) -> Instruction:
-        instruction = Instruction(opcode, type)
+        instruction, start = Instruction(opcode, type), self._position - 1
         while not self.accept("("):
             if self.take() == "inrange":
                 self.skip_group()
@@ -190,6 +190,7 @@ class Reader:
             instruction.operands.append(self.typed_value())
             if not self.accept(",") and self.accept("to"):
                 self.type()
+        instruction.text = " ".join(self._tokens[start : self._position])
         return instruction
 
     # Instructions

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from wavecc.backend.ir import model
+from wavecc.backend.ir import model, types
 from wavecc.backend.ir.reader import NAME, Reader
 from wavecc.backend.ir.types import Type
 from wavecc.common.diagnostics import CompileError, Location
@@ -155,3 +155,17 @@ def _body(function: model.Function, unparsed: list[str]) -> Iterator[str]:
     for block in function.blocks:
         yield block.name[1:] + ":"
         yield from ("  " + instruction.text for instruction in block.instructions)
+
+
+def print_value(value: model.Value) -> str:
+    """A number or a variable of a number's type, with that type."""
+    match value:
+        case model.Local(type, name):
+            return f"{type} {name}"
+        case model.Constant(types.Float() as type, bits):
+            return f"{type} bitcast (i{type.bits} {bits} to {type})"
+        case model.Constant(type, bits):
+            return f"{type} {bits}"
+        case model.Expression(type, instruction):
+            return f"{type} {instruction.text}"
+    return f"{value.type} undef"

@@ -8,7 +8,7 @@ from wavecc.backend.ir import text as ir_text
 from wavecc.backend.ir.reader import NAME
 from wavecc.backend.mir import model
 from wavecc.backend.mir.model import Instruction, Operand, Register
-from wavecc.common.diagnostics import CompileError, Location, diagnostics_of
+from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.targets import Target, find_target
 
 Line = tuple[int, str]
@@ -70,10 +70,8 @@ class _Parser:
         if "target-cpu" not in attributes:
             raise self._error(f"the IR function '{function.name}' has no \"target-cpu\" attribute")
         wave = re.search(r"\+wavefrontsize(32|64)", attributes.get("target-features", ""))
-        try:
-            return find_target(attributes["target-cpu"], int(wave[1]) if wave else None)
-        except CompileError as error:
-            raise self._error(diagnostics_of(error)[0].message) from None
+        location = Location(self._file or "<mir>", self._line)
+        return find_target(attributes["target-cpu"], int(wave[1]) if wave else None, location)
 
     def _function(self, document: list[Line]) -> model.Function:
         sections: dict[str, list[Line]] = {}
@@ -173,7 +171,9 @@ class _Parser:
         if found := re.fullmatch(r'&"([^"]*)"', text):
             return model.String(found[1])
         if not text or text.count('"') % 2 or re.match(r"[-\d$]|%(?!ir|const|jump)", text):
-            raise self._error(f"'{text[:60]}' is not an operand; is a comma missing?" if text else "an operand is missing")
+            raise self._error(
+                f"'{text[:60]}' is not an operand; is a comma missing?" if text else "an operand is missing"
+            )
         return model.Opaque(text)
 
     def _verify(self, function: model.Function) -> None:

@@ -14,7 +14,7 @@ Calls that share one expansion have their first marks in a row, each handing the
 import re
 from typing import NamedTuple
 
-from wavecc.backend.mir.model import Instruction, Register, String
+from wavecc.backend.mir.model import Function, Instruction, Module, Register, String
 from wavecc.common.operations import Reduction, parse_reduction
 
 # INLINEASM's flag words.
@@ -96,3 +96,21 @@ def begin_mark(begin: Begin, debug: str) -> Instruction:
 
 def end_mark(site: Site, result: Register, debug: str) -> Instruction:
     return Instruction("INLINEASM", [], [String(site.end_text), _SIDE_EFFECT_CONVERGENT, _USE, result], debug=debug)
+
+
+def remove_marks(module: Module) -> None:
+    for function in module.functions.values():
+        for block in function.blocks:
+            kept = []
+            for instruction in block.instructions:
+                mark = read_mark(instruction)
+                if isinstance(mark, Begin):
+                    kept.append(Instruction("COPY", [mark.value], [mark.value_in], debug=instruction.debug))
+                    kept.append(Instruction("COPY", [mark.mask], [mark.mask_in], debug=instruction.debug))
+                elif mark is None:
+                    kept.append(instruction)
+            block.instructions = kept
+
+
+def has_marks(function: Function) -> bool:
+    return any(map(read_mark, function.instructions()))

@@ -1,0 +1,141 @@
+"""The AMDGPU back end, from IR or from a user's MIR. Each output is a short list of stages, run on first use."""
+
+from functools import cached_property
+
+from wavecc.backend import inlining, plan, resources
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import text as ir_text
+from wavecc.backend.llvm import jobs, tools
+from wavecc.backend.mir import model as mir
+from wavecc.backend.mir import parser, printer, pseudo, sites
+from wavecc.backend.rewrite import Form, rewrite
+from wavecc.backend.strategies.library import Library
+from wavecc.common.diagnostics import CompileError, Location
+from wavecc.common.targets import Target
+
+# What an inlined expansion needs. LLVM's whole pipeline could unroll a loop again, and copy the marks in it.
+_CLEAN_UP = ("sroa", "instruction_combine", "aggressive_dce", "simplify_cfg")
+
+
+class Code:
+    """The stages from expanded MIR on."""
+
+    def __init__(self, file: str, target: Target, level: int) -> None:
+        self.file = file
+        self.target = target
+        self.level = level
+
+    @cached_property
+    def batches(self) -> list[plan.Batch]:
+        """The calls, with the expansion that was chosen for each. In MIR there is nothing left to choose."""
+        return []
+
+    def pseudo_mir(self) -> mir.Module:
+        raise NotImplementedError
+
+    def _expanded(self, marked: bool) -> mir.Module:
+        raise NotImplementedError
+
+    @cached_property
+    def marked_mir(self) -> mir.Module:
+        """Expanded, with its call sites marked."""
+        return self._expanded(marked=True)
+
+    @cached_property
+    def final_mir(self) -> mir.Module:
+        """After register allocation: the instructions of `assembly`."""
+        return parser.parse_module(self._llc("-stop-after=branch-relaxation").decode(errors="replace"))
+
+    def assembly(self) -> str:
+        return self._llc().decode(errors="replace")
+
+    def code_object(self) -> bytes:
+        return tools.link(self._llc("-filetype=obj"), self.file)
+
+    @cached_property
+    def _llc_input(self) -> str:
+        return printer.print_module(self._expanded(marked=False))
+
+    def _llc(self, *options: str) -> bytes:
+        return tools.llc(self._llc_input, self.file, self.target, self.level, *options)
+
+
+class CodeFromIR(Code):
+    def __init__(self, text: str, file: str, target: Target, level: int) -> None:
+        super().__init__(file, target, level)
+        self._text = text
+
+    @cached_property
+    def _module(self) -> ir.Module:
+        module = ir_text.parse_module(inlining.inline_all(self._text, self.file, self.target, self.level))
+        resources.check_variables(module, self.file)
+        return module
+
+    @cached_property
+    def batches(self) -> list[plan.Batch]:
+        return plan.plan(self._module, self.file, self.target)
+
+    def stock_ir(self, form: Form = Form.STOCK) -> str:
+        library = Library(self.target)
+        text = rewrite(self._module, self.batches, form, library)
+        helpers = library.text()
+        if not helpers and form != Form.STOCK:
+            return text
+        passes = ["always_inliner", *(_CLEAN_UP if self.level else ()), "global_dead_code_eliminate"]
+        return jobs.transform(text, self.file, self.target, self.level, passes, helpers)
+
+    def pseudo_mir(self, form: Form = Form.PSEUDO) -> mir.Module:
+        module = parser.parse_module(jobs.select_instructions(self.stock_ir(form), self.file, self.target, self.level))
+        module.target = self.target  # a module without functions names none
+        resources.check_functions(module, self.file)
+        pseudo.form_pseudos(module)
+        return module
+
+    def _expanded(self, marked: bool) -> mir.Module:
+        module = self.pseudo_mir(Form.MARKED if marked else Form.PLAIN)
+        pseudo.expand_pseudos(module, marked)
+        return module
+
+
+class CodeFromMIR(Code):
+    """A user's file: with pseudos, expanded, or already after register allocation."""
+
+    def __init__(self, text: str, file: str, name: str | None, wave: int | None, level: int) -> None:
+        self._text = text
+        module = parser.parse_module(text, file)
+        super().__init__(file, module.target, level)
+        if not module.functions:
+            raise CompileError("the file has no machine function", Location(file, 1))
+        if str(name or self.target.name).lower() != self.target.name or wave not in (None, self.target.wave):
+            raise CompileError(f"this MIR was selected for {self.target}, which cannot be changed", Location(file))
+        resources.check_functions(module, file)
+        self._is_final = all(f.entries.get("noVRegs", "").endswith("true") for f in module.functions.values())
+
+    def pseudo_mir(self) -> mir.Module:
+        return parser.parse_module(self._text, self.file)
+
+    def _expanded(self, marked: bool) -> mir.Module:
+        module = self.pseudo_mir()
+        pseudo.expand_pseudos(module, marked)
+        if not marked:
+            sites.remove_marks(module)
+        return module
+
+    @cached_property
+    def final_mir(self) -> mir.Module:
+        return self.marked_mir if self._is_final else super().final_mir
+
+    @cached_property
+    def _llc_input(self) -> str:
+        if self._is_final:
+            raise CompileError(
+                "this MIR is past register allocation: it can be run, but not compiled", Location(self.file)
+            )
+        text = printer.print_module(self._expanded(marked=False))
+        try:
+            tools.llc(text, self.file, self.target, self.level, "-verify-machineinstrs", "-filetype=null")
+        except CompileError:
+            if pseudo.PREFIX not in self._text:  # llc can read the file itself, and so name the user's line
+                tools.llc(self._text, self.file, self.target, self.level, "-verify-machineinstrs", verbatim=True)
+            raise
+        return text

@@ -1,0 +1,50 @@
+"""Finds the calls to the reduction intrinsics."""
+
+from dataclasses import dataclass
+
+from wavecc.backend.ir import model as ir
+from wavecc.common.diagnostics import CompileError, Location
+from wavecc.common.operations import INTRINSIC_PREFIX, Reduction, parse_reduction
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    function: ir.Function
+    block: ir.Block
+    instruction: ir.Instruction
+    reduction: Reduction
+    strategy: int
+    location: Location
+
+    @property
+    def value(self) -> ir.Value:
+        return self.instruction.operands[0]
+
+    @property
+    def mask(self) -> ir.Value:
+        return self.instruction.operands[1]
+
+
+def find_calls(module: ir.Module, file: str) -> list[Call]:
+    calls = []
+    for function in module.functions.values():
+        if not any(INTRINSIC_PREFIX in line for line in function.body or []):
+            continue
+        for block in function.blocks:
+            for instruction in block.instructions:
+                if instruction.callee_name.startswith(INTRINSIC_PREFIX):
+                    location = module.location(instruction.debug) or Location(file)
+                    calls.append(_read_call(function, block, instruction, location))
+    return calls
+
+
+def _read_call(function: ir.Function, block: ir.Block, instruction: ir.Instruction, location: Location) -> Call:
+    name = instruction.callee_name
+    reduction = parse_reduction(name.removeprefix(INTRINSIC_PREFIX))
+    types = [str(type) for type in (instruction.type, *(operand.type for operand in instruction.operands))]
+    if not reduction or types != [reduction.scalar.llvm, reduction.scalar.llvm, f"i{reduction.mask_bits}", "i32"]:
+        raise CompileError(f"in '{function.name}': the call to '{name}' has the wrong types", location)
+    strategy = instruction.operands[2]
+    if not isinstance(strategy, ir.Constant) or strategy.bits > 2:
+        raise CompileError(f"in '{function.name}': the strategy of {reduction} must be a constant 0, 1 or 2", location)
+    return Call(function, block, instruction, reduction, strategy.bits, location)

@@ -1,0 +1,98 @@
+"""Takes IR in, from a front end or from a user: optimised, and with every function set to the target."""
+
+import re
+
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import text as ir_text
+from wavecc.backend.llvm import jobs
+from wavecc.common.diagnostics import CompileError, Location, did_you_mean
+from wavecc.common.operations import INTRINSIC_ATTRIBUTES, INTRINSIC_PREFIX, OPERATIONS, SCALARS, parse_reduction
+from wavecc.common.targets import DATA_LAYOUT, DEFAULT_TARGET, TRIPLE, Target, find_target
+
+
+def from_front_end(text: str, file: str, target: Target, level: int) -> str:
+    module = ir_text.parse_module(jobs.transform(text, file, target, level, ["default"] if level else []))
+    _set_target(module, target)
+    return ir_text.print_module(module)
+
+
+def from_user(source: str | bytes, file: str, name: str | None, wave: int | None, level: int) -> tuple[str, Target]:
+    """Reads `.ll` text or `.bc` bytes. The target is the one asked for, or else the one that the IR names."""
+    module = ir_text.parse_module(jobs.normalize(source, file))
+    _require_amdgpu(module, file)
+    target = _agreed_target(module, file, name, wave)
+    _set_target(module, target)
+    for function in module.functions.values():
+        if function.name.startswith(INTRINSIC_PREFIX):
+            _check_declaration(function, place_of(function.name, source, file))
+            function.tail = INTRINSIC_ATTRIBUTES.split()
+        elif function.body is not None:
+            # Without `convergent`, calls to a helper merge across a branch. clang -O0 adds the other two to all.
+            set_attributes(module, function, add=["convergent"], remove={"optnone", "noinline"})
+    text = ir_text.print_module(module)
+    return (from_front_end(text, file, target, level) if level else text), target
+
+
+def place_of(name: str, source: str | bytes, file: str) -> Location:
+    """The line of a user's IR that declares or defines the function."""
+    found = isinstance(source, str) and re.search(rf'(?m)^[ \t]*de(fine|clare) .*@"?{re.escape(name)}"?\(', source)
+    return Location(file, found.string.count("\n", 0, found.start()) + 1 if found else 0)
+
+
+def set_attributes(module: ir.Module, function: ir.Function, add: list[str], remove: set[str]) -> None:
+    """Gives the function a group with these changes. An added attribute replaces one of the same name."""
+    groups = module.attribute_groups
+    dropped = remove | {attribute.partition("=")[0] for attribute in add}
+    old = [attribute for word in function.tail for attribute in groups.get(word, [])]
+    new = [attribute for attribute in old if attribute.partition("=")[0] not in dropped] + add
+    name = next((name for name, group in groups.items() if group == new), f"#{len(groups)}")
+    groups[name] = new
+    # The grammar wants `unnamed_addr` and an address space before the group, and `section` or `comdat` after it.
+    words = [word for word in function.tail if word not in groups]
+    before = [word for word in words if word.endswith("unnamed_addr") or word.startswith("addrspace")]
+    function.tail = [*before, name, *words[len(before) :]]
+
+
+def _set_target(module: ir.Module, target: Target) -> None:
+    for function in module.functions.values():
+        if function.body is not None:
+            features = module.attributes(function).get("target-features", "").split(",")
+            kept = [feature for feature in features if feature and not re.search("wavefrontsize|real-true16", feature)]
+            attributes = [f'"target-cpu"="{target.name}"', f'"target-features"="{",".join([*kept, target.features])}"']
+            set_attributes(module, function, attributes, set())
+
+
+def _require_amdgpu(module: ir.Module, file: str) -> None:
+    for line in module.lines:
+        if (found := re.fullmatch(r'target triple = "(.*)"', line)) and not found[1].startswith("amdgcn"):
+            raise CompileError(f"this IR is for {found[1]}; compile it with --target={TRIPLE}", Location(file))
+    others = [line for line in module.lines if not line.startswith("target ")]
+    module.lines = [f'target datalayout = "{DATA_LAYOUT}"', f'target triple = "{TRIPLE}"', *others]
+
+
+def _agreed_target(module: ir.Module, file: str, name: str | None, wave: int | None) -> Target:
+    """Clang has already folded the processor's macros and wave size into the code, so they cannot be changed."""
+    for function in module.functions.values():
+        attributes = module.attributes(function) if function.body is not None else {}
+        if cpu := attributes.get("target-cpu"):
+            if name is not None and name.lower() != cpu:
+                raise CompileError(f"'{function.name}' was compiled for {cpu}, not for {name}", Location(file))
+            name = cpu
+        if found := re.search(r"\+wavefrontsize(32|64)", attributes.get("target-features", "")):
+            if wave not in (None, int(found[1])):
+                raise CompileError(f"'{function.name}' was compiled for wave{found[1]}, not wave{wave}", Location(file))
+            wave = int(found[1])
+    return find_target(name or DEFAULT_TARGET, wave, Location(file))
+
+
+def _check_declaration(function: ir.Function, location: Location) -> None:
+    suffix = function.name.removeprefix(INTRINSIC_PREFIX)
+    if not (reduction := parse_reduction(suffix)):
+        known = (f"{operation}.{scalar}" for operation in OPERATIONS for scalar in SCALARS)
+        hint = did_you_mean(suffix, filter(parse_reduction, known))
+        raise CompileError(f"there is no masked reduction '{suffix}'{hint}", location)
+    value = reduction.scalar.llvm
+    expected = f"{value} ({value}, i{reduction.mask_bits}, i32)"
+    found = f"{function.result} ({', '.join(str(parameter.value.type) for parameter in function.parameters)})"
+    if found != expected:
+        raise CompileError(f"'{function.name}' must have the type '{expected}', not '{found}'", location)

@@ -1,0 +1,84 @@
+"""The process that holds `llvmlite.binding`. It runs as a script, and imports nothing of wavecc.
+
+A request on standard input is `(job, arguments)`, and the reply on standard output is `(succeeded, text)`. Each is
+marshalled, after its length in eight bytes. The arguments of the script are the parent's `sys.path`.
+"""
+
+import marshal
+import os
+import sys
+from functools import cache
+from typing import Any
+
+if __name__ == "__main__":
+    sys.path[:] = sys.argv[1:]
+
+import llvmlite.binding as llvm
+
+
+@cache
+def machine(triple: str, cpu: str, features: str, level: int) -> Any:
+    target = llvm.Target.from_triple(triple)
+    return target.create_target_machine(cpu, features, level, reloc="pic", codemodel="default")
+
+
+def parse(source: str | bytes) -> Any:
+    context = llvm.create_context()  # a shared one would keep every job's types and constants
+    module = llvm.parse_bitcode(source, context) if isinstance(source, bytes) else llvm.parse_assembly(source, context)
+    module.verify()
+    return module
+
+
+def run_passes(module: Any, options: tuple[str, str, str, int], passes: list[str]) -> None:
+    """`default` is LLVM's pipeline for the level; other names are those of llvmlite's `add_*_pass` methods."""
+    for name in passes:
+        builder = llvm.create_pass_builder(machine(*options), llvm.create_pipeline_tuning_options(options[3]))
+        if name == "default":
+            manager = builder.getModulePassManager()
+        else:
+            manager = llvm.create_new_module_pass_manager()
+            getattr(manager, f"add_{name}_pass")()
+        manager.run(module, builder)
+
+
+def normalize(source: str | bytes) -> str:
+    return str(parse(source))
+
+
+def transform(text: str, library: str, options: tuple[str, str, str, int], passes: list[str]) -> str:
+    module = parse(text)
+    if library:
+        helpers = llvm.parse_assembly(library, module._context)
+        names = [function.name for function in helpers.functions if not function.is_declaration]
+        module.link_in(helpers)
+        for name in names:
+            module.get_function(name).linkage = "internal"
+        module.verify()
+    run_passes(module, options, passes)
+    return str(module)
+
+
+def select(text: str, options: tuple[str, str, str, int]) -> str:
+    return str(machine(*options).emit_assembly(parse(text)))
+
+
+def serve() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever LLVM prints must not pass for a reply
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    llvm.set_option("", "-stop-after=finalize-isel")
+    jobs: dict[str, Any] = {job.__name__: job for job in (normalize, transform, select)}
+    while length := sys.stdin.buffer.read(8):
+        job, arguments = marshal.loads(sys.stdin.buffer.read(int.from_bytes(length)))
+        try:
+            reply = marshal.dumps((True, jobs[job](*arguments)))
+        except (RuntimeError, UnicodeError) as error:
+            reply = marshal.dumps((False, str(error)))
+        replies.write(len(reply).to_bytes(8) + reply)
+        replies.flush()
+
+
+if __name__ == "__main__":
+    serve()
+    os._exit(0)  # nothing needs saving, and tearing LLVM down takes longer than a job

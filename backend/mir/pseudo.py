@@ -1,0 +1,124 @@
+"""The pseudo instruction that stands for a call between instruction selection and expansion.
+
+    %result = WAVE_REDUCE_WRT_DIVERGENT_MASK_UMAX_PSEUDO_U32 %value, %mask, strategy, implicit $exec
+
+LLVM cannot select our intrinsic, so a call passes through selection as inline assembly and becomes the pseudo after it.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wavecc.backend.mir import sites
+from wavecc.backend.mir.builder import VGPR, Builder
+from wavecc.backend.mir.model import BlockRef, Function, Instruction, Module, Register
+from wavecc.backend.strategies import loop_mir
+from wavecc.common.diagnostics import CompileError
+from wavecc.common.operations import OPERATIONS, SCALARS, Reduction, parse_reduction
+
+PREFIX = "WAVE_REDUCE_WRT_DIVERGENT_MASK_"
+# The loop writes SCC and M0, so LLVM must keep nothing in them across the call.
+PLACEHOLDER_CONSTRAINTS = "=v,v,v,~{scc},~{m0}"
+_PLACEHOLDER = re.compile(r"; wavecc\.call (\S+) strategy=([012])")
+
+
+class Pseudo(NamedTuple):
+    reduction: Reduction
+    strategy: int
+    result: Register
+    value: Register
+    mask: Register
+
+
+def placeholder_text(reduction: Reduction, strategy: int) -> str:
+    return f"; wavecc.call {reduction.suffix} strategy={strategy}"
+
+
+def _opcode(operation: str, bits: int) -> str:
+    letter = "B" if operation in ("and", "or", "xor") else {"u": "U", "f": "F"}.get(operation[0], "I")
+    return f"{PREFIX}{operation.upper()}_PSEUDO_{letter}{bits}"
+
+
+_OPCODES = {
+    _opcode(name, bits): (operation, SCALARS[f"{'f' if operation.is_float else 'i'}{bits}"])
+    for name, operation in OPERATIONS.items()
+    for bits in (32, 64)
+}
+
+
+def form_pseudos(module: Module) -> None:
+    for function in module.functions.values():
+        for instruction in function.instructions():
+            found = _PLACEHOLDER.fullmatch(sites.assembly_text(instruction) or "")
+            if found and (reduction := parse_reduction(found[1])):
+                result, value, mask = (op.with_flags() for op in instruction.explicit if isinstance(op, Register))
+                instruction.opcode = _opcode(reduction.operation.name, reduction.scalar.bits)
+                instruction.results = [result]
+                instruction.operands = [value, mask, int(found[2]), Register("$exec", flags=("implicit",))]
+
+
+def expand_pseudos(module: Module, marked: bool) -> None:
+    """Replaces each pseudo with the loop, which is right for every strategy."""
+    marks = (sites.read_mark(i) for function in module.functions.values() for i in function.instructions())
+    first = 1 + max((mark.site.number for mark in marks if isinstance(mark, sites.Begin)), default=-1)
+    numbers = iter(range(first, 1 << 32)) if marked else None
+    for function in module.functions.values():
+        if any(instruction.opcode.startswith(PREFIX) for instruction in function.instructions()):
+            _expand_function(module, function, numbers)
+
+
+def _expand_function(module: Module, function: Function, site_numbers: Iterator[int] | None) -> None:
+    blocks = function.blocks
+    phis = [instruction for instruction in function.instructions() if instruction.opcode == "PHI"]
+    build = Builder(function, module.target)
+    last_part = {}
+    for block in blocks:
+        instructions, successors = block.instructions, block.successors
+        block.instructions, block.successors = [], {}
+        build.enter(block)
+        for instruction in instructions:
+            if instruction.opcode.startswith(PREFIX):
+                build.debug = instruction.debug
+                _expand(build, _read(module, function, instruction), next(site_numbers) if site_numbers else None)
+            else:
+                build.block.instructions.append(instruction)
+        build.block.successors = successors
+        last_part[block.number] = build.block.number
+    for phi in phis:
+        phi.operands = [BlockRef(last_part[op.number]) if isinstance(op, BlockRef) else op for op in phi.operands]
+
+
+def _expand(build: Builder, pseudo: Pseudo, site_number: int | None) -> None:
+    reduction = pseudo.reduction
+    classes = [VGPR if bits == 32 else build.vgpr_pair for bits in (reduction.scalar.bits, reduction.mask_bits)]
+    # A uniform operand may be in an SGPR, where v_readlane cannot read it.
+    value, mask = (
+        register if build.classes[register.name] == wanted else build.value(wanted, "COPY", register)
+        for register, wanted in zip((pseudo.value, pseudo.mask), classes, strict=True)
+    )
+    if site_number is None:
+        loop_mir.expand(build, reduction, pseudo.result, value, mask)
+        return
+    site = sites.Site(site_number, reduction, pseudo.strategy)
+    begin = sites.Begin(site, build.register(classes[0]), build.register(classes[1]), value, mask)
+    build.block.instructions.append(sites.begin_mark(begin, build.debug))
+    loop_mir.expand(build, reduction, pseudo.result, begin.value, begin.mask)
+    build.block.instructions.append(sites.end_mark(site, pseudo.result, build.debug))
+
+
+def _read(module: Module, function: Function, instruction: Instruction) -> Pseudo:
+    def bits(register: Register) -> int:
+        width = re.search(r"\d+", function.classes.get(register.name, ""))
+        return int(width[0]) if width and not register.subregister else 0
+
+    match instruction.results, instruction.explicit, _OPCODES.get(instruction.opcode):
+        case [result], [Register() as value, Register() as mask, 0 | 1 | 2 as strategy], (operation, scalar):
+            if bits(result) == bits(value) == scalar.bits and bits(mask) in (32, 64):
+                registers = (register.with_flags() for register in (result, value, mask))
+                return Pseudo(Reduction(operation, scalar, bits(mask)), strategy, *registers)
+    problem = (
+        "takes a result and a value in virtual registers of its width, a 32- or 64-bit mask, and a strategy of 0 to 2"
+        if instruction.opcode in _OPCODES
+        else "is not one of the reduction pseudos"
+    )
+    raise CompileError(f"{instruction.opcode} {problem}", module.place_in_file(instruction))

@@ -1,0 +1,32 @@
+"""Refuses code that LLVM would select but could not assemble, or that no device could launch."""
+
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import types
+from wavecc.backend.mir.model import Module
+from wavecc.common.diagnostics import CompileError, Location
+
+# The scratch memory of a whole wave, as its size field in COMPUTE_TMPRING_SIZE limits it, by generation.
+_SCRATCH_BYTES = {9: 1024 * 8191, 10: 1024 * 8191, 11: 256 * 32767, 12: 256 * 262143}
+
+
+def check_variables(module: ir.Module, file: str) -> None:
+    for variable in module.variables.values():
+        if variable.space == types.LDS and not isinstance(variable.initializer, ir.Undefined | None):
+            raise CompileError(f"'{variable.name}' is in LDS, which cannot have an initial value", Location(file))
+
+
+def check_functions(module: Module, file: str) -> None:
+    target = module.target
+    for name, function in module.functions.items():
+        lds = function.info.get("ldsSize", "")
+        stack = sum(slot.size for slot in function.stack.values())
+        for what, used, limit in (
+            ("LDS", int(lds) if lds.isdecimal() else 0, target.processor.lds_bytes),
+            ("stack in each lane", stack, _SCRATCH_BYTES[target.generation] // target.wave),
+        ):
+            if used > limit:
+                location = module.ir.location(module.ir.functions[name].attachments.get("dbg", "")) or Location(file)
+                raise CompileError(f"'{name}' needs {used:,} bytes of {what}; {target} has {limit:,}", location)
+        for instruction in function.instructions():
+            if instruction.opcode.startswith("V_PERMLANE64") and target.generation < 11:
+                raise CompileError(f"{target.name} has no v_permlane64", module.location(instruction) or Location(file))

@@ -1,0 +1,1 @@
+"""The expansions of a masked reduction, one to a file."""

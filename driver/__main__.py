@@ -1,0 +1,3 @@
+from wavecc.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The subcommands of `wavecc`, one to a file."""

@@ -1,0 +1,100 @@
+"""What the subcommands have in common: the source flags, reports, and writing output."""
+
+import argparse
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from wavecc import inputs
+from wavecc.common.diagnostics import Diagnostic, Error, Location, diagnostics_of
+from wavecc.common.sources import MAX_FILE_BYTES
+from wavecc.program import Program
+
+
+class UsageError(Exception):
+    """The command was called wrongly. The exit status is 2."""
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)")  # so that `-1,2` and `-0x8` are arguments
+
+
+def add_source_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    suffixes = ", ".join(f".{language}" for language in inputs.LANGUAGES)
+    add("file", metavar="FILE", help=f"{suffixes}, or - for C on standard input")
+    add("--target", "-mcpu", help="the processor (default: the one that the file names, or gfx1100)")
+    add("--wave", type=int, help="the wave size, 32 or 64 (default: the target's own)")
+    add("-O", dest="optimization", type=int, choices=range(4), default=2, help="optimisation level (default: 2)")
+    add("-I", dest="include_dirs", metavar="DIR", action="append", default=[], help="search DIR for headers")
+    add("-D", dest="defines", metavar="NAME[=VALUE]", action="append", default=[], help="define a macro")
+    add("-Werror", dest="werror", action="store_true", help="treat warnings as errors")
+    add("--json", action="store_true", help="print the report as one JSON object")
+
+
+def load_program(arguments: argparse.Namespace) -> Program:
+    """Compiles the file. Its warnings are printed, unless they belong in a JSON report."""
+    options = inputs.Options(
+        **{name: value for name, value in vars(arguments).items() if name in inputs.Options._fields}
+    )
+    if arguments.file == "-":
+        program = Program("<stdin>", sys.stdin.buffer.read(MAX_FILE_BYTES + 1), options)
+    else:
+        program = Program(arguments.file, None, options)
+    if not arguments.json:
+        for warning in program.warnings:
+            print(warning, file=sys.stderr)
+    return program
+
+
+def location_json(location: Location | None) -> dict[str, Any]:
+    return {name: getattr(location, name, None) or None for name in Location._fields}
+
+
+def _diagnostics_json(diagnostics: Iterable[Diagnostic]) -> list[dict[str, Any]]:
+    return [
+        {"severity": d.severity, **location_json(d.location), "message": d.message, "text": str(d)} for d in diagnostics
+    ]
+
+
+def print_json(report: dict[str, Any]) -> None:
+    import json
+
+    print(json.dumps(report, indent=2))
+
+
+def report_json(program: Program, ok: bool, **fields: Any) -> None:
+    diagnostics = _diagnostics_json(map(program._sources.quote, program._unit.warnings))
+    print_json({"ok": ok, "target": program.target, "wave": program.wave, "diagnostics": diagnostics, **fields})
+
+
+def report_failure(arguments: argparse.Namespace, error: Error) -> None:
+    if getattr(arguments, "json", False):
+        print_json({"ok": False, "diagnostics": _diagnostics_json(diagnostics_of(error))})
+    else:
+        print(error, file=sys.stderr)
+
+
+def write_file(path: str, content: str | bytes) -> None:
+    """Writes all of the content or, on failure, leaves the file as it was."""
+    data = content.encode() if isinstance(content, str) else content
+    in_place = os.path.exists(path) and not os.path.isfile(path)  # such as /dev/null, which must not be replaced
+    final = os.path.realpath(path)
+    draft = path if in_place else f"{final}.{os.getpid()}.tmp"
+    try:
+        with open(draft, "wb") as file:
+            file.write(data)
+        if not in_place:
+            with contextlib.suppress(FileNotFoundError):
+                os.chmod(draft, os.stat(final).st_mode)
+            os.replace(draft, final)
+    except OSError as error:
+        raise Error(f"cannot write the file: {error.strerror}", Location(path)) from None
+    finally:
+        if not in_place and os.path.lexists(draft):
+            os.remove(draft)

@@ -1,0 +1,75 @@
+"""The first stage: a source in any language, to IR or MIR for a target."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from wavecc.backend.llvm import process
+from wavecc.common.diagnostics import CompileError, Diagnostic, Location
+from wavecc.common.sources import Sources, read_bytes
+from wavecc.common.targets import DEFAULT_TARGET, Target, find_target
+
+LANGUAGES = ("c", "ll", "bc", "mir")
+_SUFFIXES = {**{f".{language}": language for language in LANGUAGES}, ".h": "c", ".i": "c"}
+
+
+class Options(NamedTuple):
+    target: str | None = None
+    wave: int | None = None
+    language: str | None = None
+    optimization: int = 2
+    include_dirs: Sequence[str] = ()
+    defines: Sequence[str] = ()
+    werror: bool = False
+
+
+class Unit(NamedTuple):
+    file: str
+    text: str  # optimised IR, or a user's MIR
+    target: Target | None  # None for MIR, which names its own
+    warnings: Sequence[Diagnostic] = ()
+
+
+def language_of(path: str) -> str:
+    suffix = os.path.splitext(path)[1].lower()
+    if suffix not in _SUFFIXES:
+        known = ", ".join(f".{language}" for language in LANGUAGES)
+        hint = "; compile it to .ll with clang first" if suffix in (".cpp", ".cc", ".cl", ".hip", ".cu") else ""
+        raise CompileError(f"cannot tell the language: the name ends in none of {known}{hint}", Location(path))
+    return _SUFFIXES[suffix]
+
+
+def load(sources: Sources, file: str, content: str | bytes | None, options: Options) -> Unit:
+    """Without `content`, the file is read."""
+    if content is None:
+        content = read_bytes(file)
+        language = options.language or language_of(file)
+    else:
+        language = options.language or "c"
+    if language not in LANGUAGES:
+        raise CompileError(f"unknown language '{language}'; the languages are {', '.join(LANGUAGES)}")
+    if options.optimization not in (0, 1, 2, 3):
+        raise CompileError(f"the optimisation level must be 0, 1, 2 or 3, not {options.optimization!r}")
+    if options.target is not None:
+        find_target(options.target, options.wave, Location(file))
+    if language == "mir":
+        return Unit(file, sources.add(file, content), None)
+
+    process.start()
+    if language == "c":
+        sources.add(file, content)
+        return _load_c(sources, file, options)
+    from wavecc.backend import intake
+
+    source = sources.add(file, content) if language == "ll" else content
+    return Unit(file, *intake.from_user(source, file, options.target, options.wave, options.optimization))
+
+
+def _load_c(sources: Sources, file: str, options: Options) -> Unit:
+    from wavecc.frontend.c import compile_c
+
+    target = find_target(options.target or DEFAULT_TARGET, options.wave, Location(file))
+    text, warnings = compile_c(sources, file, target, include_dirs=options.include_dirs, defines=options.defines)
+    from wavecc.backend import intake
+
+    return Unit(file, intake.from_front_end(text, file, target, options.optimization), target, warnings)
