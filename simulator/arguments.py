@@ -1,0 +1,270 @@
+"""Checks a launch's arguments against the function's signature, and converts them. Nothing here runs code."""
+
+import math
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import types
+from wavecc.common.diagnostics import SimulationError
+from wavecc.common.signatures import Array, Field, Number, Parameter, Pointer, Record, Signature, Type
+
+MAX_BLOCK_THREADS = 1024
+MAX_GRID_THREADS = (1 << 32) - 1  # along one axis, as in the dispatch packet
+MAX_THREADS = 1 << 36
+
+Dimensions = tuple[int, int, int]
+
+
+class Buffer(NamedTuple):
+    """What a pointer parameter points to."""
+
+    name: str  # for messages: "argument 1 ('out')"
+    array: NDArray[Any] | None  # the caller's own, or None for a null pointer
+    is_const: bool
+
+
+def signature_of(module: ir.Module, function: ir.Function) -> Signature:
+    """What the front end recorded, or else what the IR's types tell."""
+    if recorded := module.signature(function):
+        return recorded
+    parameters = []
+    for parameter in function.parameters:
+        name = ir.plain_name(parameter.value.name) if parameter.value.name else ""
+        type = _from_ir(parameter.in_memory or parameter.value.type, parameter.attributes)
+        parameters.append(Parameter("" if name.isdecimal() else name.removesuffix(".coerce"), type))
+    result = None if function.result == types.VOID else _from_ir(function.result, function.words)
+    return Signature(result, tuple(parameters))
+
+
+def _from_ir(type: types.Type, attributes: Sequence[str] = ()) -> Type:
+    match type:
+        case types.Int(1):
+            return Number("b", 8)
+        case types.Int(8 | 16 | 32 | 64):
+            return Number("u" if "zeroext" in attributes else "s" if "signext" in attributes else "i", type.bits)
+        case types.Float("half" | "float" | "double"):
+            return Number("f", type.bits)
+        case types.Pointer(types.LDS):
+            return Number("u", 32)  # as in OpenCL, the caller gives the number of bytes to set aside
+        case types.Pointer():
+            return Pointer(None, "readonly" in attributes or type.space == types.CONSTANT)
+        case types.Array() | types.Vector() if type.element != types.Int(1):
+            return Array(_from_ir(type.element), type.length)
+        case types.Struct():
+            places = enumerate(zip(types.field_offsets(type), type.fields, strict=True))
+            return Record(tuple(Field(f"f{n}", at, _from_ir(field)) for n, (at, field) in places), types.size_of(type))
+    raise SimulationError(f"a value of type {type} cannot be passed or returned")
+
+
+def dtype_of(type: Type) -> np.dtype[Any]:
+    """A signless integer counts as signed, and a pointer as a 64-bit address."""
+    match type:
+        case Number("b"):
+            return np.dtype(bool)
+        case Number(kind, bits):
+            return np.dtype(f"{'i' if kind == 's' else kind}{bits // 8}")
+        case Array(element, length):
+            inner = dtype_of(element)
+            return np.dtype((inner.base, (length, *inner.shape)))
+        case Record(fields, size):
+            names, offsets = [field.name for field in fields], [field.offset for field in fields]
+            formats = [dtype_of(field.type) for field in fields]
+            return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": size})
+    return np.dtype(np.uint64)
+
+
+def check_dimensions(grid: object, block: object) -> tuple[Dimensions, Dimensions]:
+    """The grid, in workgroups, and the workgroup, in threads, each with three axes."""
+    groups, threads = _dimensions("grid", grid), _dimensions("block", block)
+    if math.prod(threads) > MAX_BLOCK_THREADS:
+        raise SimulationError(f"a block of {math.prod(threads)} threads is above the limit of {MAX_BLOCK_THREADS}")
+    sizes = list(map(operator.mul, groups, threads))
+    if max(sizes) > MAX_GRID_THREADS or math.prod(sizes) > MAX_THREADS:
+        raise SimulationError("the grid is above the limit of 2^32 - 1 threads along an axis and 2^36 in all")
+    return groups, threads
+
+
+def _dimensions(name: str, given: object) -> Dimensions:
+    sizes = list(given) if isinstance(given, tuple | list) or np.ndim(given) == 1 else [given]  # type: ignore
+    if not 1 <= len(sizes) <= 3 or not all(is_integer(size) and size >= 1 for size in sizes):
+        raise SimulationError(f"{name} must be a positive integer, or a tuple of up to three, not {_shown(given)}")
+    x, y, z = [*map(int, sizes), 1, 1][:3]
+    return x, y, z
+
+
+def is_integer(value: object) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, int) and value.bit_length() > 128:
+        return f"a number of {value.bit_length()} bits"
+    text = repr(value.item() if isinstance(value, np.generic) else value)
+    return text if len(text) <= 40 else f"a {type(value).__name__}"
+
+
+def argument_name(number: int, parameter: Parameter) -> str:
+    return f"argument {number}" + (f" ('{parameter.name}')" if parameter.name else "")
+
+
+def convert_arguments(
+    function: str, signature: Signature, arguments: Sequence[object], *, per_lane: bool = False
+) -> list[Buffer | NDArray[Any]]:
+    """A Buffer for each pointer, and an array of the parameter's dtype for each value.
+
+    Without `per_lane` a value is one element. With it, there may be an axis for lanes and before that one for waves.
+    """
+    parameters = signature.parameters
+    if len(arguments) != len(parameters):
+        names = ", ".join(parameter.name for parameter in parameters if parameter.name)
+        raise SimulationError(
+            f"'{function}' takes {len(parameters)} argument{'s' * (len(parameters) != 1)}"
+            f"{f' ({names})' if names else ''}, but {len(arguments)} {'was' if len(arguments) == 1 else 'were'} given"
+        )
+    converted: list[Buffer | NDArray[Any]] = []
+    for number, (parameter, argument) in enumerate(zip(parameters, arguments, strict=True), 1):
+        name = argument_name(number, parameter)
+        try:
+            if isinstance(parameter.type, Pointer):
+                converted.append(Buffer(name, _buffer(argument, parameter.type), parameter.type.const))
+            else:
+                converted.append(_value(argument, dtype_of(parameter.type), 2 if per_lane else 0))
+        except ValueError as error:
+            raise SimulationError(f"{name} of '{function}' {error}") from None
+    return converted
+
+
+# From here on, a ValueError holds the rest of a sentence that starts with the argument's name.
+
+
+def _value(argument: object, dtype: np.dtype[Any], extra_axes: int) -> NDArray[Any]:
+    array = _records(argument, dtype.base) if dtype.base.names is not None else numbers(argument, dtype.base)
+    axes = array.ndim - dtype.ndim
+    if axes < 0 or array.shape[axes:] != dtype.shape:
+        raise ValueError(f"must have the shape {dtype.shape}, not {array.shape}")
+    if axes > extra_axes:
+        wanted = "a number, or an array of [lanes] or [waves, lanes]" if extra_axes else "a single value"
+        raise ValueError(f"must be {wanted}, not an array of shape {array.shape}")
+    return array
+
+
+def numbers(argument: object, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """An integer may be given in either signedness, as masks often are."""
+    # As objects, so that NumPy does not turn a list of large integers into floats.
+    array = np.asarray(argument) if isinstance(argument, np.ndarray | np.generic) else _objects(argument)
+    if array.dtype == dtype:
+        return array
+    allowed = (int, np.integer, np.bool_, *((float, np.floating) if dtype.kind == "f" else ()))
+    if array.dtype == object:
+        for element in array.flat:
+            if not isinstance(element, allowed):
+                raise ValueError(f"must be {'a number' if dtype.kind == 'f' else 'an integer'}, not {_shown(element)}")
+    elif not issubclass(array.dtype.type, allowed) or array.dtype.kind == "m":
+        raise ValueError(f"must be of type {dtype}, not {array.dtype}")
+    return _floats(array, dtype) if dtype.kind == "f" else _integers(array, dtype)
+
+
+def _objects(argument: Any) -> NDArray[Any]:
+    try:
+        return np.array(argument, object)
+    except ValueError:
+        raise ValueError("has rows of different lengths") from None
+
+
+def _floats(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    try:
+        with np.errstate(over="raise", invalid="ignore", under="ignore"):
+            return array.astype(np.float64).astype(dtype)
+    except (OverflowError, FloatingPointError):
+        raise ValueError(f"is too large for {dtype}") from None
+
+
+def _integers(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    bits = 8 * dtype.itemsize
+    least, greatest = (0, 1) if dtype.kind == "b" else (-(1 << bits - 1), (1 << bits) - 1)
+    if array.dtype == object:
+        exact = [int(element) for element in array.flat]
+        extremes = (min(exact), max(exact)) if exact else ()
+        array = np.array([element & (1 << 64) - 1 for element in exact], np.uint64).reshape(array.shape)
+    else:
+        extremes = (int(array.min()), int(array.max())) if array.size else ()
+    for extreme in extremes:
+        if not least <= extreme <= greatest:
+            raise ValueError(f"does not fit in {'a bool' if dtype.kind == 'b' else f'{bits} bits'}: {_shown(extreme)}")
+    return array.astype(dtype)
+
+
+def _records(argument: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+    if isinstance(argument, np.ndarray | np.void):
+        _check_layout(argument.dtype, dtype)
+        return np.asarray(argument)
+    names = dtype.names or ()
+    if not isinstance(argument, tuple | list) or len(argument) != len(names):
+        raise ValueError(f"must be a struct: a tuple of {len(names)} values, or an element of a structured array")
+    record = np.zeros((), dtype)
+    for name, value in zip(names, argument, strict=True):
+        record[name] = _value(value, dtype[name], 0)
+    return record
+
+
+def _buffer(argument: object, type: Pointer) -> NDArray[Any] | None:
+    if argument is None:
+        return None
+    expected = None if type.pointee is None else dtype_of(type.pointee)
+    if isinstance(argument, list | tuple) and type.const and expected is not None and expected.base.names is None:
+        argument = numbers(argument, expected.base)
+    if not isinstance(argument, np.ndarray):
+        of = "" if expected is None or expected.base.names is not None else f" of {expected.base}"
+        raise ValueError(f"is a pointer, and needs a NumPy array{of}, not {_shown(argument)}")
+    if argument.dtype.hasobject or argument.dtype.kind not in "biufcV" or not argument.dtype.isnative:
+        raise ValueError(f"must be an array of numbers or structs in native byte order, not of {argument.dtype}")
+    if expected is not None:
+        _check_layout(argument.dtype, expected.base)
+        if expected.ndim and argument.ndim > 1 and argument.shape[-1] != expected.shape[-1]:
+            raise ValueError(f"must have rows of the shape {expected.shape}, not {argument.shape[1:]}")
+    return np.asarray(argument)
+
+
+def leaves(dtype: np.dtype[Any], start: int = 0, path: str = "") -> Iterator[tuple[int, np.dtype[Any], int, str]]:
+    """The runs of numbers in a dtype: each one's offset, type, count and name."""
+    if dtype.base.names is None:
+        yield start, dtype.base, math.prod(dtype.shape), path
+        return
+    for index in range(math.prod(dtype.shape)):
+        for name, (field, offset, *_) in (dtype.base.fields or {}).items():
+            yield from leaves(field, start + index * dtype.base.itemsize + offset, f"{path}.{name}".lstrip("."))
+
+
+def _agree(given: np.dtype[Any], expected: np.dtype[Any]) -> bool:
+    kinds = {given.kind, expected.kind}
+    return given.isnative and given.itemsize == expected.itemsize and (len(kinds) == 1 or kinds <= set("biu"))
+
+
+def _check_layout(given: np.dtype[Any], expected: np.dtype[Any]) -> None:
+    if expected.names is None:
+        if given.names is not None or not _agree(given, expected):
+            raise ValueError(f"must be an array of {expected}, not of {given}")
+        return
+    if given.names is None or given.itemsize != expected.itemsize:
+        found = str(given) if given.names is None else f"one with {given.itemsize}: try np.dtype(..., align=True)"
+        raise ValueError(
+            f"must be a structured array of {expected}, with {expected.itemsize} bytes an element, not {found}"
+        )
+    wanted, offered = list(leaves(expected)), list(leaves(given))
+    offsets = {name: offset for offset, _, _, name in offered}
+    for offset, dtype, count, name in wanted:
+        if offsets.get(name, offset) != offset:
+            raise ValueError(f"has the field '{name}' at offset {offsets[name]}, but the struct has it at {offset}")
+        # A union needs only one of its members.
+        rivals = [
+            other
+            for at, other, n, _ in wanted
+            if at < offset + count * dtype.itemsize and offset < at + n * other.itemsize
+        ]
+        if len(rivals) == 1 and count and not any(at == offset and _agree(other, dtype) for at, other, _, _ in offered):
+            raise ValueError(f"needs a field of {dtype} at offset {offset}, for the struct's '{name}'")

@@ -1,0 +1,169 @@
+"""What the simulator works out about a function before it runs: block order, loops, and whole-wave mode.
+
+Before register allocation, MIR leaves some of its meaning to later passes. These analyses supply that meaning.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from wavecc.backend.mir import model as mir
+
+_ENDS_BLOCK = ("S_BRANCH", "S_ENDPGM", "SI_RETURN", "S_SETPC_B64")
+_STARTS_WHOLE_WAVE = ("STRICT_WWM", "WWM")
+
+Graph = dict[int, list[int]]
+
+
+def flatten(block: mir.Block) -> list[mir.Instruction]:
+    """The block's instructions, with each bundle replaced by its members."""
+    flat: list[mir.Instruction] = []
+    for instruction in block.instructions:
+        flat += instruction.bundled if instruction.opcode == "BUNDLE" else [instruction, *instruction.bundled]
+    return flat
+
+
+def phi_inputs(phi: mir.Instruction) -> Iterator[tuple[mir.Register, int]]:
+    for value, block in zip(phi.operands[::2], phi.operands[1::2], strict=False):
+        if isinstance(value, mir.Register) and isinstance(block, mir.BlockRef):
+            yield value, block.number
+
+
+class Flow:
+    def __init__(self, function: mir.Function) -> None:
+        self.blocks = {block.number: flatten(block) for block in function.blocks}
+        numbers = list(self.blocks)
+        self.following = dict(zip(numbers, numbers[1:], strict=False))  # noqa: RUF007
+        self.successors = {number: self._successors(number) for number in numbers}
+        self.order: list[int] = []  # each block after those that lead to it, and a loop before its exits
+        self.loops: dict[int, set[int]] = {}  # by header
+        self._innermost: dict[int, set[int]] = {}
+        self._arrange(numbers)
+
+        self._definitions: dict[str, list[tuple[int, mir.Instruction]]] = defaultdict(list)
+        self._uses: dict[str, set[int]] = defaultdict(set)
+        self._index_registers()
+        self.whole_wave = self._find_whole_wave()
+
+    def keeps_inactive_lanes(self, register: str) -> bool:
+        """Whether a write to a virtual register must leave the other lanes as they are.
+
+        That is so if it is written in several places, or if lanes that left a loop early still need it.
+        """
+        definitions = self._definitions[register]
+        if len(definitions) != 1:
+            return True
+        loop = self._innermost.get(definitions[0][0])
+        return loop is not None and not self._uses[register] <= loop
+
+    def is_local(self, register: str, block: int) -> bool:
+        """Whether a virtual register is written once, in this block, and read nowhere else."""
+        return [number for number, _ in self._definitions[register]] == [block] and self._uses[register] <= {block}
+
+    def count_shared_registers(self) -> int:
+        return sum(bool(places) and not self.is_local(name, places[0][0]) for name, places in self._definitions.items())
+
+    def is_structured_loop(self, header: int) -> bool:
+        """Whether this block heads a loop in which only LLVM's control-flow pseudos change EXEC."""
+        return header in self.loops and not any(
+            register.name.startswith("$exec")
+            for number in self.loops[header]
+            for instruction in self.blocks[number]
+            if not instruction.opcode.startswith("SI_")
+            for register in instruction.written
+        )
+
+    def _successors(self, number: int) -> list[int]:
+        instructions = self.blocks[number]
+        targets = [
+            operand.number
+            for instruction in instructions
+            if instruction.opcode != "PHI"
+            for operand in instruction.operands
+            if isinstance(operand, mir.BlockRef) and operand.number in self.blocks
+        ]
+        if number in self.following and not (instructions and instructions[-1].opcode.startswith(_ENDS_BLOCK)):
+            targets.append(self.following[number])
+        return targets
+
+    def _arrange(self, numbers: list[int]) -> None:
+        pending = _components(self.successors, numbers, set(numbers))[::-1]
+        while pending:
+            header, *body = component = pending.pop()
+            self.order.append(header)
+            if body or header in self.successors[header]:
+                self.loops[header] = set(component)
+                self._innermost.update(dict.fromkeys(component, self.loops[header]))
+                pending += _components(self.successors, self.successors[header], set(body))[::-1]
+
+    def _index_registers(self) -> None:
+        for number, instructions in self.blocks.items():
+            for instruction in instructions:
+                for register in instruction.written:
+                    if register.is_virtual:
+                        self._definitions[register.name].append((number, instruction))
+                if instruction.opcode == "PHI":
+                    for register, predecessor in phi_inputs(instruction):
+                        self._uses[register.name].add(predecessor)
+                else:
+                    for register in instruction.read:
+                        self._uses[register.name].add(number)
+
+    def _find_whole_wave(self) -> set[mir.Instruction]:
+        """The instructions that LLVM will run with all lanes on: what feeds STRICT_WWM, back to V_SET_INACTIVE."""
+        pending = [
+            (number, instruction)
+            for number, instructions in self.blocks.items()
+            for instruction in instructions
+            if instruction.opcode in _STARTS_WHOLE_WAVE
+        ]
+        marked: set[mir.Instruction] = set()
+        while pending:
+            number, user = pending.pop()
+            operands = user.operands[3:4] if user.opcode.startswith("V_SET_INACTIVE") else user.read
+            for operand in operands:
+                for place in self._writers(operand, number, user):
+                    if place[1] not in marked:
+                        marked.add(place[1])
+                        pending.append(place)
+        return marked
+
+    def _writers(self, operand: mir.Operand, number: int, user: mir.Instruction) -> list[tuple[int, mir.Instruction]]:
+        if not isinstance(operand, mir.Register) or operand.name.startswith(("$exec", "$mode")):
+            return []
+        if operand.is_virtual:
+            return self._definitions[operand.name]
+        earlier = self.blocks[number][: self.blocks[number].index(user)]
+        return [(number, i) for i in earlier if any(r.name == operand.name for r in i.written)][-1:]
+
+
+def _components(graph: Graph, roots: Iterable[int], nodes: set[int]) -> list[list[int]]:
+    """The strongly connected components among these nodes, in topological order, each with its entry first."""
+    finished: list[int] = []
+    seen: set[int] = set()
+    predecessors: Graph = defaultdict(list)
+    stack: list[tuple[int | None, Iterator[int]]] = [(None, iter(roots))]
+    while stack:
+        node, successors = stack[-1]
+        for successor in successors:
+            if successor in nodes and node is not None:
+                predecessors[successor].append(node)
+            if successor in nodes and successor not in seen:
+                seen.add(successor)
+                stack.append((successor, iter(graph[successor])))
+                break
+        else:
+            stack.pop()
+            if node is not None:
+                finished.append(node)
+
+    components = []
+    for entry in reversed(finished):
+        if entry in seen:
+            seen.remove(entry)
+            component = [entry]
+            for member in component:
+                fresh = seen.intersection(predecessors[member])
+                seen -= fresh
+                component += sorted(fresh)
+            components.append(component)
+    return components
