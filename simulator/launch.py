@@ -95,9 +95,10 @@ class _Launch:
     def place(self) -> Location | None:
         return Location(self.module.file) if self.module.file else None
 
-    def finish(self, waves: int) -> Report:
+    def finish(self, waves: int, dry_run: bool) -> Report:
         self.engine.finish()
-        self.globals.write_back()
+        if not dry_run:
+            self.globals.write_back()
         return Report(self.engine.instructions, waves)
 
 
@@ -123,6 +124,7 @@ def call_function(
     exec: object = None,
     max_steps: int | None = None,
     observer: Observer | None = None,
+    dry_run: bool = False,
 ) -> tuple[Array | None, Report]:
     """Calls a plain function in one wave, or in many independent ones.
 
@@ -143,7 +145,7 @@ def call_function(
         batch = launch.new_batch(grid, numbers, call.exec[numbers], hidden=0)
         batch.name_wave, batch.on_return = "wave {}".format, call.collect
         launch.engine.run(batch, call.pass_arguments)
-    report = launch.finish(len(running))
+    report = launch.finish(len(running), dry_run)
     return call.result(), report
 
 
@@ -157,8 +159,12 @@ def run_kernel(
     max_steps: int | None = None,
     observer: Observer | None = None,
     progress: Callable[[int, int], None] | None = None,
+    dry_run: bool = False,
 ) -> Report:
-    """Runs `grid` workgroups of `block` threads. Buffers are updated in place, and only if the run succeeds."""
+    """Runs `grid` workgroups of `block` threads. Buffers are updated in place if the run succeeds.
+
+    A dry run leaves them as they are. `progress` is given the number of workgroups done, and of all.
+    """
     launch = _Launch(module, name, arguments, True, max_steps, observer)
     shape = abi.Grid(*check_dimensions(grid, block), module.target.wave)
     _check_block(module.ir, launch.source, shape)
@@ -173,7 +179,7 @@ def run_kernel(
         launch.engine.run(launch.new_batch(shape, numbers, exec, hidden))
         if progress:
             progress(end, groups)
-    return launch.finish(groups * shape.group_waves)
+    return launch.finish(groups * shape.group_waves, dry_run)
 
 
 def _kernel_argument(launch: _Launch, parameter: ir.Parameter, value: Buffer | Array) -> bytes:

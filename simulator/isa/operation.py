@@ -91,9 +91,9 @@ class Operation:
 
     def _evaluate(self, operands: Sequence[Array]) -> Array:
         result = self.function(*self._typed(operands))
-        if result.dtype is self._storage:
-            return result
-        return result.astype(self.result.dtype, copy=False).view(self._storage)
+        if result.dtype is not self.result.dtype:
+            result = result.astype(self.result.dtype)
+        return result if result.dtype is self._storage else result.view(self._storage)
 
     def apply(self, operands: Sequence[Value], active: Lanes) -> Value:
         bits = self._evaluate([operand.bits for operand in operands])
