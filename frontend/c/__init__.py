@@ -1,0 +1,56 @@
+"""The C front end: preprocess, parse, check types, and lower to LLVM IR."""
+
+import _thread
+import gc
+import sys
+from collections.abc import Sequence
+
+from wavecc.common.diagnostics import CompileError, Diagnostic, diagnostics_of
+from wavecc.common.sources import Sources
+from wavecc.common.targets import Target
+from wavecc.frontend.c import limits
+from wavecc.frontend.c.checker.context import Context
+from wavecc.frontend.c.checker.unit import check_unit
+from wavecc.frontend.c.lexemes import convert_tokens
+from wavecc.frontend.c.lowering.unit import UnitLowering
+from wavecc.frontend.c.parser import Parser
+from wavecc.frontend.c.preprocessor.directives import Preprocessor
+
+_interpreter_settings = _thread.RLock()
+
+
+def compile_c(
+    sources: Sources, name: str, target: Target, *, include_dirs: Sequence[str] = (), defines: Sequence[str] = ()
+) -> tuple[str, list[Diagnostic]]:
+    """Unoptimised LLVM IR for the file `sources.texts[name]`, and the warnings."""
+    warnings: list[Diagnostic] = []
+    with _interpreter_settings:
+        # Long chains of operators or else-ifs recurse, though only through Python frames, which need no C stack.
+        # The collector would rescan the growing tree again and again, and find nothing to free.
+        frames, collecting = sys.getrecursionlimit(), gc.isenabled()
+        sys.setrecursionlimit(max(frames, limits.PYTHON_FRAMES))
+        gc.disable()
+        try:
+            return _translate(Preprocessor(sources, target, include_dirs, warnings), name, defines), warnings
+        except CompileError as error:
+            raise CompileError([*warnings, *diagnostics_of(error)]) from None
+        finally:
+            sys.setrecursionlimit(frames)
+            if collecting:
+                gc.enable()
+
+
+def _translate(preprocessor: Preprocessor, name: str, defines: Sequence[str]) -> str:
+    stage: Preprocessor | Parser | Context | UnitLowering = preprocessor
+    try:
+        for option in defines:
+            preprocessor.define(option)
+        lexemes = convert_tokens(preprocessor.run(name))
+        stage = parser = Parser(name)
+        declarations = parser.parse_file(lexemes)
+        stage = context = Context(preprocessor.sources, preprocessor.target, parser, preprocessor.warnings)
+        check_unit(context, declarations)
+        stage = lowering = UnitLowering(name)
+        return lowering.lower(context.linked.values())
+    except RecursionError:
+        raise CompileError("this chain of operators or statements is longer than the limit", stage.at) from None

@@ -1,0 +1,1 @@
+"""Checks the parsed program against C's rules, and builds the typed tree."""

@@ -1,0 +1,1 @@
+"""Lowers the checked tree to LLVM IR."""

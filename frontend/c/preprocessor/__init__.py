@@ -1,0 +1,1 @@
+"""The C preprocessor: tokens in, tokens out, each with its line and column."""

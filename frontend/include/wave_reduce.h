@@ -1,0 +1,1 @@
+/* Stock clang needs this header to know the masked wave reductions. In wavecc they are built in. */
