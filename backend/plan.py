@@ -1,23 +1,17 @@
-"""Chooses an expansion for each call."""
+"""Chooses an expansion for each call, and which calls share one."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
-from enum import StrEnum
+from itertools import groupby
 
+from wavecc.backend.analysis.gathering import Gatherer
+from wavecc.backend.analysis.shapes import find_lane_bits
+from wavecc.backend.analysis.uniformity import Uniformity
 from wavecc.backend.calls import Call, find_calls
 from wavecc.backend.ir import model as ir
+from wavecc.backend.strategies import clusters, uniform
+from wavecc.backend.strategies.choice import Choice, Method
 from wavecc.common.targets import Target
-
-
-class Method(StrEnum):
-    LOOP = "loop"
-
-
-@dataclass(frozen=True)
-class Choice:
-    method: Method
-    reason: str
-    lane_bits: int | None = None  # as in sites.Site
-    uniform_value: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,4 +23,49 @@ class Batch:
 
 
 def plan(module: ir.Module, file: str, target: Target) -> list[Batch]:
-    return [Batch((call,), Choice(Method.LOOP, "strategy 1 asks for it")) for call in find_calls(module, file)]
+    """Reorders instructions in the module, where that brings calls together."""
+    batches = []
+    for function, calls in groupby(find_calls(module, file), key=lambda call: call.function):
+        uniformity = Uniformity(function)
+        gatherer = Gatherer(module, function, uniformity.definitions)
+        for block, block_calls in groupby(calls, key=lambda call: call.block):
+            by_instruction = {call.instruction: call for call in block_calls}
+            masks = {call.mask for call in by_instruction.values() if call.strategy != 1}
+            shapes = {mask: find_lane_bits(mask, block, uniformity, target.wave) for mask in masks}
+            choices = {
+                i: _choose(call, shapes.get(call.mask), uniformity, target) for i, call in by_instruction.items()
+            }
+            keys = {i: _sharing_key(by_instruction[i], choice) for i, choice in choices.items()}
+            for run in gatherer.gather(block, keys):
+                batches.append(Batch(tuple(by_instruction[instruction] for instruction in run), choices[run[0]]))
+    return batches
+
+
+def _choose(call: Call, lane_bits: int | None, uniformity: Uniformity, target: Target) -> Choice:
+    if call.strategy == 1:
+        return Choice(Method.LOOP, "strategy 1 asks for the loop")
+    operation = call.reduction.operation
+    if call.strategy == 0 and uniform.handles(operation) and uniformity.is_uniform(call.value, call.block):
+        how = "it is its own result" if operation.idempotent else "the result follows from the group's size"
+        return Choice(Method.UNIFORM, f"the value is the same in every lane, so {how}", uniform_value=True)
+
+    why = "the groups are known only at run time"
+    if lane_bits is not None:
+        why = f"the mask is {_describe(lane_bits, target.wave)}"
+        if clusters.handles(lane_bits, target):
+            return Choice(Method.CLUSTERS, why, lane_bits)
+        why += f", whose lanes {target} cannot pair across its halves"
+    return Choice(Method.LOG_STEP if call.strategy == 0 else Method.PER_GROUP, why)
+
+
+def _describe(lane_bits: int, wave: int) -> str:
+    if lane_bits == wave - 1:
+        return "the whole wave"
+    size, stride = 1 << lane_bits.bit_count(), lane_bits & -lane_bits or 1
+    if lane_bits != (size - 1) * stride:
+        return f"groups of {size} lanes whose numbers differ in the bits {lane_bits:#x}"
+    return f"clusters of {size} lane{'s' * (size > 1)}" + (f" with stride {stride}" if stride > 1 else "")
+
+
+def _sharing_key(call: Call, choice: Choice) -> Hashable:
+    return call if choice.method in (Method.LOOP, Method.UNIFORM) else (call.mask, choice)

@@ -7,7 +7,8 @@ from wavecc.backend.calls import Call
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import text as ir_text
 from wavecc.backend.mir import pseudo, sites
-from wavecc.backend.plan import Batch, Method
+from wavecc.backend.plan import Batch
+from wavecc.backend.strategies.choice import Method
 from wavecc.backend.strategies.library import Library
 from wavecc.common.operations import INTRINSIC_PREFIX, SCALARS, Reduction
 

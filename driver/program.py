@@ -101,7 +101,7 @@ class Program:
 
         with self._quoting():
             if self._needs_rehearsal(name, stage):
-                launch.call_function(self._module("mir"), name, _copies(arguments), exec=exec, max_steps=max_steps)
+                launch.call_function(self._module("mir"), name, arguments, exec=exec, max_steps=max_steps, dry_run=True)
             return launch.call_function(self._module(stage), name, arguments, exec=exec, max_steps=max_steps)[0]
 
     def run(
@@ -114,13 +114,13 @@ class Program:
         stage: str = "mir",
         max_steps: int | None = None,
     ) -> Report:
-        """Simulates a kernel, and updates its arrays in place. A workgroup is one wave unless `block` says otherwise."""
+        """Simulates a kernel, and updates its arrays in place. By default a workgroup is one wave."""
         from wavecc.simulator import launch
 
         shape: dict[str, Any] = {"grid": grid, "block": self.wave if block is None else block, "max_steps": max_steps}
         with self._quoting():
             if self._needs_rehearsal(name, stage):
-                launch.run_kernel(self._module("mir"), name, _copies(arguments), **shape)
+                launch.run_kernel(self._module("mir"), name, arguments, **shape, dry_run=True)
             return launch.run_kernel(self._module(stage), name, arguments, **shape)
 
     @cached_property
@@ -151,10 +151,3 @@ class Program:
             yield
         except Error as error:
             raise type(error)(map(self._sources.quote, diagnostics_of(error))) from None
-
-
-def _copies(arguments: Sequence[Any]) -> list[Any]:
-    """Copies of the arrays among the arguments. An array that is passed twice stays one array."""
-    import copy
-
-    return copy.deepcopy(list(arguments))

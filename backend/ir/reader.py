@@ -18,9 +18,9 @@ _UNSIZED = {"void", "label", "metadata", "token"}
 _FLOAT_FORMATS = {"half": "e", "float": "f", "double": "d"}
 
 CASTS = frozenset(
-    "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast addrspacecast".split()  # noqa: SIM905
+    "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast addrspacecast".split()
 )
-BINARY = frozenset("add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem".split())  # noqa: SIM905
+BINARY = frozenset("add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem".split())
 _CONSTANT_EXPRESSIONS = CASTS | BINARY | {"getelementptr"}
 _CONSTANT_WORDS = {"true": 1, "false": 0, "null": 0, "none": 0, "zeroinitializer": 0}
 _VALUE_WORDS = {*_CONSTANT_WORDS, *_CONSTANT_EXPRESSIONS, "undef", "poison", "splat", "asm"}

@@ -1,12 +1,93 @@
-from wavecc.common.targets import Target
+"""Builds the expansions that a module needs, as functions for LLVM to inline at the call sites."""
+
+from typing import Any
+
+from llvmlite import ir
+
+from wavecc.backend.strategies import clusters, log_step, loop, per_group, uniform
+from wavecc.backend.strategies.choice import Choice, Method
+from wavecc.backend.strategies.lanes import Lanes, Term, Value, constant, llvm_type
+from wavecc.common.operations import OPERATIONS, SCALARS, Reduction, Scalar
+from wavecc.common.targets import DATA_LAYOUT, TRIPLE, Target
+
+_BY_MASK = {
+    Method.LOOP: loop.reduce,
+    Method.LOG_STEP: log_step.reduce,
+    Method.UNIFORM: uniform.reduce,
+    Method.PER_GROUP: per_group.reduce,
+}
 
 
 class Library:
     def __init__(self, target: Target) -> None:
-        pass
+        self._target = target
+        self._module = ir.Module()
+        self._module.triple, self._module.data_layout = TRIPLE, DATA_LAYOUT
+        self._functions: dict[tuple[Choice, tuple[Reduction, ...]], Any] = {}
+
+    def function(self, choice: Choice, reductions: list[Reduction]) -> tuple[str, str]:
+        """The name and result type of a function from the mask and a value for each reduction to a struct of results."""
+        key = choice, tuple(reductions)
+        if key not in self._functions:
+            self._functions[key] = self._build(choice, reductions)
+        return self._functions[key].name, str(self._functions[key].ftype.return_type)
 
     def declarations(self) -> list[str]:
-        return []
+        return [
+            f"declare {f.ftype.return_type} @{f.name}({', '.join(map(str, f.ftype.args))}) convergent nounwind"
+            for f in self._functions.values()
+        ]
 
     def text(self) -> str:
-        return ""
+        return str(self._module) if self._functions else ""
+
+    def _build(self, choice: Choice, reductions: list[Reduction]) -> Any:
+        value_types = [llvm_type(reduction.scalar) for reduction in reductions]
+        result_type = ir.LiteralStructType(value_types)
+        type = ir.FunctionType(result_type, [ir.IntType(reductions[0].mask_bits), *value_types])
+        function = ir.Function(self._module, type, f"wavecc.expansion.{len(self._functions)}")
+        for attribute in ("alwaysinline", "convergent", "nounwind"):
+            function.attributes.add(attribute)
+        lanes = Lanes(function.append_basic_block("entry"), self._target)
+        mask, *values = function.args
+
+        terms = [_enter(lanes, choice.method, *pair) for pair in zip(reductions, values, strict=True)]
+        if choice.lane_bits is None:
+            terms = _BY_MASK[choice.method](lanes, terms, lanes.effective_mask(mask))
+        else:
+            terms = clusters.reduce(lanes, terms, choice.lane_bits)
+        results = result_type(ir.Undefined)
+        for index, (reduction, term) in enumerate(zip(reductions, terms, strict=True)):
+            results = lanes.insert_value(results, _leave(lanes, reduction, term), index)
+        lanes.ret(results)
+        return function
+
+
+def _enter(lanes: Lanes, method: Method, reduction: Reduction, value: Value) -> Term:
+    """The reduction that the method really runs. `_leave` turns its result into the one that was asked for."""
+    operation, scalar = reduction.operation, reduction.scalar
+    if operation.negates and method != Method.LOOP:  # partial differences cannot be combined, but partial sums can
+        return Term(OPERATIONS[operation.negates], scalar, value)
+    if operation.by_key and method != Method.UNIFORM:
+        integer = SCALARS[f"i{scalar.bits}"]
+        is_nan = lanes.fcmp_unordered("uno", value, value)
+        bits = lanes.select(
+            is_nan, constant(integer, operation.keyed_nan(scalar)), lanes.bitcast(value, llvm_type(integer))
+        )
+        return Term(operation.worker, integer, _flip_negatives(lanes, integer, bits))
+    return Term(operation, scalar, value)
+
+
+def _leave(lanes: Lanes, reduction: Reduction, term: Term) -> Value:
+    operation, scalar = reduction.operation, reduction.scalar
+    if term.operation == operation:
+        return term.value
+    if operation.negates:
+        return lanes.combine(Term(operation, scalar, constant(scalar, 0)), term.value).value
+    return lanes.bitcast(_flip_negatives(lanes, term.scalar, term.value), llvm_type(scalar))
+
+
+def _flip_negatives(lanes: Lanes, integer: Scalar, bits: Value) -> Value:
+    """From a float's bits to its key, or back: see `Operation.by_key`."""
+    sign = lanes.ashr(bits, constant(integer, integer.bits - 1))
+    return lanes.xor(bits, lanes.lshr(sign, constant(integer, 1)))

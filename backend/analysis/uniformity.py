@@ -1,0 +1,78 @@
+"""Proves that a value is the same in every lane that executes a block. It says no when it cannot tell."""
+
+from functools import cached_property
+
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import types
+from wavecc.backend.ir.reader import BINARY, CASTS
+
+_PURE = BINARY | CASTS | {"icmp", "fcmp", "select", "fneg", "getelementptr", "extractvalue", "extractelement"}
+_PURE_CALLS = ("llvm.smin.", "llvm.smax.", "llvm.umin.", "llvm.umax.", "llvm.abs.", "llvm.fabs.", "llvm.ctpop.")
+_CONSTANT_CALLS = (
+    *("llvm.amdgcn.workgroup.id.", "llvm.amdgcn.wavefrontsize"),
+    *("llvm.amdgcn.implicitarg.ptr", "llvm.amdgcn.dispatch.ptr"),
+)
+_BROADCAST_CALLS = ("llvm.amdgcn.ballot.", "llvm.amdgcn.readfirstlane", "llvm.amdgcn.readlane")
+MAX_VISITS = 200
+
+
+class Uniformity:
+    def __init__(self, function: ir.Function) -> None:
+        self._function = function
+        self.definitions = {i.result: i for i in function.instructions() if i.result}
+        self._blocks = {i.result: block for block in function.blocks for i in block.instructions}
+        self._parameters = {p.value.name for p in function.parameters if function.is_kernel or "inreg" in p.attributes}
+
+    def is_uniform(self, value: ir.Value, block: ir.Block) -> bool:
+        pending, seen = [value], set()
+        while pending:
+            value = pending.pop()
+            if isinstance(value, ir.Undefined) or len(seen) > MAX_VISITS:
+                return False
+            if not isinstance(value, ir.Local) or value.name in seen or value.name in self._parameters:
+                continue
+            seen.add(value.name)
+            inputs = self._inputs(value.name, block)
+            if inputs is None:
+                return False
+            pending += inputs
+        return True
+
+    def _inputs(self, name: str, block: ir.Block) -> list[ir.Value] | None:
+        """The values that must be uniform for this one to be, or None if that would not be enough."""
+        instruction = self.definitions.get(name)
+        if instruction is None:
+            return None
+        callee = instruction.callee_name
+        if instruction.opcode in _PURE or callee.startswith(_PURE_CALLS + _CONSTANT_CALLS):
+            return instruction.operands
+        # These change from one pass of a loop to the next, and lanes may have left the loop in different passes.
+        if self._blocks[name] is not block and self._blocks[name].name in self._in_loops:
+            return None
+        if callee.startswith(_BROADCAST_CALLS):
+            return []
+        if instruction.opcode == "load" and not instruction.words:
+            pointer = instruction.operands[0].type
+            if isinstance(pointer, types.Pointer) and pointer.space in (types.GLOBAL, types.CONSTANT, types.LDS):
+                return instruction.operands
+        return None
+
+    @cached_property
+    def _in_loops(self) -> set[str]:
+        """The blocks in or between loops: those left when blocks without a way in or out are peeled off."""
+        after = {block.name: set(block.successors) for block in self._function.blocks}
+        before: dict[str, set[str]] = {name: set() for name in after}
+        for name, successors in after.items():
+            for successor in successors:
+                before[successor].add(name)
+        remaining, candidates = set(after), list(after)
+        while candidates:
+            name = candidates.pop()
+            if name in remaining and not (before[name] and after[name]):
+                remaining.remove(name)
+                for successor in after[name]:
+                    before[successor].discard(name)
+                for predecessor in before[name]:
+                    after[predecessor].discard(name)
+                candidates += after[name] | before[name]
+        return remaining

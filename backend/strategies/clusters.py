@@ -1,0 +1,98 @@
+"""Groups that are known when compiling: the whole wave, or regular clusters.
+
+The lanes of a group differ in some bits of their numbers. One step for each of those bits pairs every lane with the
+one that has the bit flipped, and both combine. Inactive lanes take part, holding the identity, because a partial
+result may pass through them.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+from wavecc.backend.strategies.lanes import I1, I32, Lanes, Term, Value
+from wavecc.common.targets import Target
+
+# DPP controls.
+QUAD_XOR = {1: 0xB1, 2: 0x4E}  # quad_perm:[1,0,3,2] and quad_perm:[2,3,0,1]
+ROW_ROR, ROW_XMASK, ROW_HALF_MIRROR, ROW_BCAST15, ROW_BCAST31 = 0x120, 0x160, 0x141, 0x142, 0x143
+SWIZZLE_XOR_SHIFT, SWIZZLE_KEEP_ALL = 10, 0x1F
+
+
+def handles(lane_bits: int, target: Target) -> bool:
+    """gfx10 crosses the halves of a wave64 only with `v_readlane`, which serves one group."""
+    return not (target.generation == 10 and 32 <= lane_bits < 63)
+
+
+def reduce(lanes: Lanes, terms: list[Term], lane_bits: int) -> list[Term]:
+    if lane_bits == 0:
+        return terms
+    if lane_bits.bit_count() == 1 and (control := _dpp_control(lanes.target, lane_bits, 0)):
+        # Nothing passes through a third lane, and DPP keeps the old value where the partner is inactive.
+        return [lanes.same_nan(lanes.combine(term, _dpp_or_identity(lanes, term, control))) for term in terms]
+
+    terms = [term.holding(lanes.fill_inactive(term.value, term.identity)) for term in terms]
+    generation = lanes.target.generation
+    if lane_bits == 63 and generation == 9:
+        terms = _butterfly(lanes, terms, 15)
+        for control in (ROW_BCAST15, ROW_BCAST31):  # only the last lane's result is right, and only it is read
+            terms = _step(lanes, terms, partial(_dpp, lanes, control))
+        return [_lane_total(lanes, term, 63) for term in terms]
+    if lane_bits == 63 and generation == 10:
+        terms = _butterfly(lanes, terms, 31)
+        return [lanes.combine(_lane_total(lanes, term, 0), _lane_total(lanes, term, 32).value) for term in terms]
+    terms = _butterfly(lanes, terms, lane_bits)
+    return [lanes.same_nan(term.holding(lanes.leave_whole_wave(term.value))) for term in terms]
+
+
+def _lane_total(lanes: Lanes, term: Term, lane: int) -> Term:
+    return term.holding(lanes.leave_whole_wave(lanes.read_lane(term.value, I32(lane))))
+
+
+def _butterfly(lanes: Lanes, terms: list[Term], lane_bits: int) -> list[Term]:
+    done = 0
+    for bit in (1, 2, 8, 4, 16, 32):  # 8 before 4 lets gfx9 rotate instead of swizzle
+        if lane_bits & bit:
+            terms = _step(lanes, terms, _exchange(lanes, bit, done))
+            done |= bit
+    return terms
+
+
+def _step(lanes: Lanes, terms: list[Term], move: Callable[[Value], Value]) -> list[Term]:
+    return [lanes.combine(term, lanes.by_words(move, term.value)) for term in terms]
+
+
+def _dpp_control(target: Target, bit: int, done: int) -> int | None:
+    """A DPP control that reads the lane with `bit` flipped, or one that differs from that only in bits of `done`."""
+    if bit in QUAD_XOR:
+        return QUAD_XOR[bit]
+    if bit > 8:
+        return None
+    if target.generation >= 10:
+        return ROW_XMASK | bit
+    if bit == 8 or done & 8:
+        return ROW_ROR | bit
+    return ROW_HALF_MIRROR if done == 3 else None
+
+
+def _exchange(lanes: Lanes, bit: int, done: int) -> Callable[[Value], Value]:
+    generation = lanes.target.generation
+    if control := _dpp_control(lanes.target, bit, done):
+        return partial(_dpp, lanes, control)
+    if bit == 32 and generation >= 11:
+        return lanes.swap_halves
+    if bit == 32:
+        address = lanes.address(lanes.xor(lanes.lane(), I32(32)))
+        return lambda word: lanes.shuffle(word, address)
+    if generation >= 10:  # each lane reads its own position in the other row
+        selects = I32(0x76543210), I32(0xFEDCBA98)
+        return lambda word: lanes.overloaded("llvm.amdgcn.permlanex16", I32(None), word, *selects, I1(0), I1(1))
+    pattern = I32(bit << SWIZZLE_XOR_SHIFT | SWIZZLE_KEEP_ALL)
+    return lambda word: lanes.intrinsic("llvm.amdgcn.ds.swizzle", I32, word, pattern)
+
+
+def _dpp(lanes: Lanes, control: int, word: Value) -> Value:
+    """With all rows on and `bound_ctrl` set, LLVM folds the move into the instruction that uses it."""
+    return lanes.overloaded("llvm.amdgcn.update.dpp", I32(None), word, I32(control), I32(15), I32(15), I1(1))
+
+
+def _dpp_or_identity(lanes: Lanes, term: Term, control: int) -> Value:
+    return lanes.overloaded("llvm.amdgcn.update.dpp", term.identity, term.value, I32(control), I32(15), I32(15), I1(0))

@@ -1,0 +1,58 @@
+"""Wave64 on gfx10 and gfx11, where `ds_bpermute` stays within a half: each half reduces alone, and then they join."""
+
+from typing import NamedTuple
+
+from wavecc.backend.strategies.lanes import I32, I64, Exits, Lanes, Loop, Term, Value
+
+
+class Halves(NamedTuple):
+    """A lane's effective mask, as 32-bit words."""
+
+    low: Value
+    high: Value
+    own: Value
+    other: Value
+
+
+def split(lanes: Lanes, mask: Value) -> Halves:
+    low, high = lanes.trunc(mask, I32), lanes.trunc(lanes.lshr(mask, I64(32)), I32)
+    is_low = lanes.icmp_unsigned("<", lanes.lane(), I32(32))
+    return Halves(low, high, lanes.select(is_low, low, high), lanes.select(is_low, high, low))
+
+
+def join(lanes: Lanes, terms: list[Term], halves: Halves) -> list[Term]:
+    """From each lane's total for its group's lanes in its own half, to the total for the whole group."""
+    spans = lanes.nonzero(halves.other)
+    spanning = lanes.ballot(spans)
+    exits = Exits(lanes)
+    exits.unless(lanes.nonzero(spanning), [term.value for term in terms])
+    if lanes.target.generation >= 11:
+        joined = [_join_by_swap(lanes, term, halves, spans) for term in terms]
+    else:
+        joined = _join_each_group(lanes, terms, halves, spanning)
+    return list(map(Term.holding, terms, exits.finish(joined)))
+
+
+def _join_by_swap(lanes: Lanes, term: Term, halves: Halves, spans: Value) -> Value:
+    # The lane opposite the one that we want may be inactive, so all lanes take part.
+    partner = lanes.fill_inactive(lanes.address(lanes.select(spans, lanes.lowest(halves.other), I32(0))), I32(0))
+    swapped = lanes.swap_halves(lanes.fill_inactive(term.value, term.identity))
+    other = lanes.leave_whole_wave(lanes.shuffle(swapped, partner))
+    return lanes.select(spans, lanes.same_nan(lanes.combine(term, other)).value, term.value)
+
+
+def _join_each_group(lanes: Lanes, terms: list[Term], halves: Halves, spanning: Value) -> list[Value]:
+    """On gfx10 only `v_readlane` crosses the halves, so each group that spans them takes a pass."""
+    loop = Loop(lanes)
+    pending = loop.variable(spanning)
+    results = [loop.variable(term.value) for term in terms]
+    lower = lanes.lowest(pending)
+    upper = lanes.or_(lanes.lowest(lanes.read_lane(halves.high, lower)), I32(32))
+    is_member = lanes.icmp_unsigned("==", halves.low, lanes.read_lane(halves.low, lower))
+    updated = []
+    for term, result in zip(terms, results, strict=True):
+        total = lanes.combine(term.holding(lanes.read_lane(term.value, lower)), lanes.read_lane(term.value, upper))
+        updated.append(lanes.select(is_member, total.value, result))
+    remaining = lanes.and_(pending, lanes.not_(lanes.ballot(is_member)))
+    loop.repeat_while(lanes.nonzero(remaining), [pending, *results], [remaining, *updated])
+    return updated

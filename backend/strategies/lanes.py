@@ -1,0 +1,193 @@
+"""An IR builder with the cross-lane operations that the strategies are written in, over LLVM's stock intrinsics."""
+
+import struct
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+
+from wavecc.common.operations import Operation, Scalar
+from wavecc.common.targets import Target
+
+Value = Any  # llvmlite has no type annotations
+I1, I32, I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
+_FLOATS = {16: ir.HalfType(), 32: ir.FloatType(), 64: ir.DoubleType()}
+_FORMATS = {16: ">e", 32: ">f", 64: ">d"}
+
+
+def llvm_type(scalar: Scalar) -> Any:
+    return _FLOATS[scalar.bits] if scalar.is_float else ir.IntType(scalar.bits)
+
+
+def constant(scalar: Scalar, bits: int) -> Value:
+    if scalar.is_float:
+        return llvm_type(scalar)(*struct.unpack(_FORMATS[scalar.bits], bits.to_bytes(scalar.bits // 8)))
+    return llvm_type(scalar)(bits)
+
+
+class Term(NamedTuple):
+    """One of the reductions that an expansion serves, with a lane's value or partial result."""
+
+    operation: Operation
+    scalar: Scalar
+    value: Value
+
+    def holding(self, value: Value) -> "Term":
+        return self._replace(value=value)
+
+    @property
+    def identity(self) -> Value:
+        return constant(self.scalar, self.operation.identity(self.scalar))
+
+
+class Loop:
+    """A loop that runs at least once, and whose exit is the same for all lanes."""
+
+    def __init__(self, lanes: "Lanes") -> None:
+        self._lanes = lanes
+        self._entry, self._header = lanes.block, lanes.append_basic_block("loop")
+        lanes.branch(self._header)
+        lanes.position_at_end(self._header)
+
+    def variable(self, initial: Value) -> Value:
+        phi = self._lanes.phi(initial.type)
+        phi.add_incoming(initial, self._entry)
+        return phi
+
+    def repeat_while(self, condition: Value, variables: list[Value], updates: list[Value]) -> None:
+        for phi, update in zip(variables, updates, strict=True):
+            phi.add_incoming(update, self._lanes.block)
+        after = self._lanes.append_basic_block("done")
+        self._lanes.cbranch(condition, self._header, after)
+        self._lanes.position_at_end(after)
+
+
+class Exits:
+    """Early ways out of a stretch of code. Each carries values, and `finish` returns those of the way that was taken."""
+
+    def __init__(self, lanes: "Lanes") -> None:
+        self._lanes = lanes
+        self._end = ir.Block(lanes.function, "merge")
+        self._ways: list[tuple[Any, list[Value]]] = []
+
+    def unless(self, condition: Value, values: list[Value]) -> None:
+        self._ways.append((self._lanes.block, values))
+        onward = self._lanes.append_basic_block("more")
+        self._lanes.cbranch(condition, onward, self._end)
+        self._lanes.position_at_end(onward)
+
+    def finish(self, values: list[Value]) -> list[Value]:
+        lanes = self._lanes
+        self._ways.append((lanes.block, values))
+        lanes.branch(self._end)
+        lanes.function.blocks.append(self._end)
+        lanes.position_at_end(self._end)
+        phis = [lanes.phi(value.type) for value in values]
+        for block, incoming in self._ways:
+            for phi, value in zip(phis, incoming, strict=True):
+                phi.add_incoming(value, block)
+        return phis
+
+
+class Lanes(ir.IRBuilder):
+    # After how many rounds the log-step reduction asks whether it may stop. Asking costs half as much as a round.
+    exit_rounds: tuple[int, ...] = (2, 4)
+
+    def __init__(self, block: Any, target: Target) -> None:
+        super().__init__(block)
+        self.target = target
+        self.mask_type = ir.IntType(target.wave)
+
+    def intrinsic(self, name: str, result: Any, *operands: Value) -> Value:
+        """LLVM supplies the attributes of an intrinsic that it knows."""
+        callee = self.module.globals.get(name)
+        if callee is None:
+            callee = ir.Function(self.module, ir.FunctionType(result, [operand.type for operand in operands]), name)
+        return self.call(callee, operands)
+
+    def overloaded(self, name: str, *operands: Value) -> Value:
+        """An intrinsic whose result has the type of its first operand."""
+        return self.intrinsic(f"{name}.{operands[0].type.intrinsic_name}", operands[0].type, *operands)
+
+    # Arithmetic
+
+    def combine(self, term: Term, other: Value) -> Term:
+        name = term.operation.combine
+        if name.startswith("llvm."):
+            return term.holding(self.overloaded(name, term.value, other))
+        return term.holding(getattr(self, name + "_" * (name in ("and", "or")))(term.value, other))
+
+    def resize(self, value: Value, type: Any) -> Value:
+        return self.zext(value, type) if value.type.width < type.width else self.trunc(value, type)
+
+    def lowest(self, mask: Value) -> Value:
+        """The number of the lowest set bit. If there is none, the result is poison."""
+        return self.resize(self.overloaded("llvm.cttz", mask, I1(1)), I32)
+
+    def rotate_right(self, mask: Value, distance: Value) -> Value:
+        return self.overloaded("llvm.fshr", mask, mask, self.resize(distance, mask.type))
+
+    def count(self, mask: Value) -> Value:
+        return self.resize(self.overloaded("llvm.ctpop", mask), I32)
+
+    def nonzero(self, value: Value) -> Value:
+        return self.icmp_unsigned("!=", value, value.type(0))
+
+    def same_nan(self, term: Term) -> Term:
+        """`a + b` and `b + a` can differ in a NaN's payload, but all lanes of a group must get the same bits."""
+        if not term.scalar.is_float:
+            return term
+        is_nan = self.fcmp_unordered("uno", term.value, term.value)
+        return term.holding(self.select(is_nan, constant(term.scalar, term.scalar.quiet_nan), term.value))
+
+    def by_words(self, move: Callable[[Value], Value], value: Value) -> Value:
+        """Applies a move of 32 bits to each word of a value."""
+        if value.type not in (I64, _FLOATS[64]):
+            return self.bitcast(move(self.bitcast(value, I32)), value.type)
+        words = self.bitcast(value, ir.VectorType(I32, 2))
+        for index in (I32(0), I32(1)):
+            words = self.insert_element(words, move(self.extract_element(words, index)), index)
+        return self.bitcast(words, value.type)
+
+    # Lanes
+
+    def lane(self, plus: int = 0) -> Value:
+        number = self.intrinsic("llvm.amdgcn.mbcnt.lo", I32, I32(-1), I32(plus))
+        return self.intrinsic("llvm.amdgcn.mbcnt.hi", I32, I32(-1), number) if self.target.wave == 64 else number
+
+    def ballot(self, condition: Value) -> Value:
+        return self.intrinsic(f"llvm.amdgcn.ballot.{self.mask_type}", self.mask_type, condition)
+
+    def active(self) -> Value:
+        return self.ballot(I1(1))
+
+    def any(self, condition: Value) -> Value:
+        return self.nonzero(self.ballot(condition))
+
+    def effective_mask(self, mask: Value) -> Value:
+        wide = self.resize(mask, self.mask_type)
+        if mask.type.width < self.mask_type.width:
+            wide = self.or_(wide, self.shl(wide, I64(32)))
+        return self.and_(wide, self.active())
+
+    def address(self, lane: Value) -> Value:
+        """What `shuffle` takes to read the lane. A number past the last lane wraps around."""
+        return self.shl(lane, I32(2))
+
+    def shuffle(self, value: Value, address: Value) -> Value:
+        return self.by_words(lambda word: self.intrinsic("llvm.amdgcn.ds.bpermute", I32, address, word), value)
+
+    def read_lane(self, value: Value, lane: Value) -> Value:
+        """`lane` is the same in all lanes."""
+        return self.by_words(lambda word: self.overloaded("llvm.amdgcn.readlane", word, lane), value)
+
+    # Whole-wave mode: from `fill_inactive` to `leave_whole_wave`, the inactive lanes compute too.
+
+    def fill_inactive(self, value: Value, filler: Value) -> Value:
+        return self.overloaded("llvm.amdgcn.set.inactive", value, filler)
+
+    def leave_whole_wave(self, value: Value) -> Value:
+        return self.overloaded("llvm.amdgcn.strict.wwm", value)
+
+    def swap_halves(self, value: Value) -> Value:
+        return self.by_words(lambda word: self.overloaded("llvm.amdgcn.permlane64", word), value)
