@@ -97,6 +97,8 @@ class Accesses:
         self.lanes = cohort.wave  # 1 for a scalar instruction
         # LLVM widens a load up to its alignment, since that cannot cross a page. The extra bytes are undefined.
         self.alignment = 1
+        # LLVM updates a byte or a short atomically through the word around it, whose other bytes it only hands back.
+        self.ignores_definedness = False
 
     def all_positions(self) -> Array:
         return np.arange(len(self.addresses)) if self.positions is None else self.positions
@@ -244,7 +246,7 @@ def load(space: Space, accesses: Accesses) -> list[Value]:
     words, shadows = np.empty(shape, UNSIGNED[8 * min(size, 4)]), None
     for part in accesses.cohort.batch.memory.resolve(space, accesses):
         words[:, part.chosen] = part.read(part.region.data, size)
-        if part.region.shadow is not None:
+        if part.region.shadow is not None and not accesses.ignores_definedness:
             shadows = np.zeros_like(words) if shadows is None else shadows
             shadows[:, part.chosen] = part.read(part.region.shadow, size)
     return [accesses.unflatten(word, None if shadows is None else shadows[index]) for index, word in enumerate(words)]

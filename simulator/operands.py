@@ -101,6 +101,9 @@ class Operands:
         self.target = module.target
         self.wave = module.target.wave
         self.frame = layout.frame_of(function)
+        attributes = module.ir.attributes(module.ir.functions[function.name])
+        subnormals = attributes.get("denormal-fp-math-f32") or attributes.get("denormal-fp-math", "")
+        self.flushes_subnormals = subnormals.startswith("preserve-sign")
         self.pc_distance = 0  # from the last S_GETPC_B64 to the literal of the instruction being decoded
         self._virtual: dict[str, Place] = {}
 

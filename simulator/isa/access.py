@@ -100,7 +100,12 @@ def _swizzled_address(operands: Operands, instruction: mir.Instruction, given: l
 def _alignment(instruction: mir.Instruction, size: int) -> int:
     """What LLVM knows of the address. It prints the alignment only where that is not the size."""
     found = re.search(r"\balign (\d{1,9})", instruction.memory)
-    return min(int(found[1]) or 1, 64) if found else size if instruction.opcode.startswith("S_") else 1
+    return min(int(found[1]) or 1, 64) if found else size if instruction.opcode.startswith("S_") else min(size, 4)
+
+
+def _is_around_byte(instruction: mir.Instruction) -> bool:
+    """Whether this is part of an atomic update of less than a word, which LLVM makes by way of the aligned word."""
+    return "%ir.AlignedAddr" in instruction.memory
 
 
 def _extended(value: Value, format: Format) -> Value:
@@ -119,7 +124,7 @@ def _load(
         words: list[Word] = []
         for address in addresses:
             accesses = address.accesses(cohort, "load", format.size)
-            accesses.alignment = alignment
+            accesses.alignment, accesses.ignores_definedness = alignment, _is_around_byte(instruction)
             words += [_extended(value, format) for value in load(address.space, accesses)]
         if read_old:
             selector = 5 if format.half == "_D16_HI" else 4
@@ -152,6 +157,8 @@ def _atomic(
 
     def step(cohort: Cohort) -> None:
         accesses = address.accesses(cohort, "atomic update", atomic.size)
+        if _is_around_byte(instruction):
+            accesses.alignment, accesses.ignores_definedness = 4, True
         values = [plain(word) for read in reads for word in read(cohort)]
         old = atomics.update(address.space, accesses, atomic, values, wants_old=write is not None)
         if write:

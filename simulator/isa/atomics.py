@@ -79,7 +79,6 @@ def update(space: Space, accesses: Accesses, atomic: Atomic, data: list[Value], 
     operands = [_joined(words[start : start + count], atomic.dtype) for start in range(0, len(words), count)]
     doubt = None if shadows is None else np.bitwise_or.reduce(shadows)
     old, old_shadow = np.zeros(total, atomic.dtype), None
-    accesses.alignment = atomic.size  # LLVM updates a byte through the word around it
     for part in accesses.cohort.batch.memory.resolve(space, accesses):
         if np.count_nonzero(unaligned := part.starts & atomic.size - 1):
             raise Fault(
@@ -92,6 +91,8 @@ def update(space: Space, accesses: Accesses, atomic: Atomic, data: list[Value], 
             atomic.combine.at(cells, places, chosen[0])
         else:
             old[part.chosen] = _in_order(cells, places, atomic, chosen)
+        if accesses.ignores_definedness:
+            continue
         if (spoiled := _track(part, places, atomic, None if doubt is None else doubt[part.chosen])) is not None:
             old_shadow = np.zeros(total, U32) if old_shadow is None else old_shadow
             old_shadow[part.chosen] = spoiled

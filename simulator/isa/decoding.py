@@ -3,7 +3,7 @@
 import re
 
 from wavecc.backend.mir import model as mir
-from wavecc.simulator.isa import access, control, crosslane, indexed, moves, packed, scalar, vector
+from wavecc.simulator.isa import access, control, crosslane, indexed, mode, moves, packed, scalar, vector
 from wavecc.simulator.operands import Decoder, Operands
 from wavecc.simulator.state import Fault, Step
 
@@ -19,7 +19,7 @@ _WITHOUT_EFFECT = re.compile(
     r"|S_BARRIER_SIGNAL_IMM|S_DCACHE_\w+|S_PREFETCH_\w+|BUFFER_(GL\d_INV|INV\w*|WB\w+)|GLOBAL_(INV|WB|WBINV)|DS_NOP"
 )
 
-_BY_NAME: dict[str, Decoder] = {**moves.DECODERS, **control.DECODERS, **crosslane.DECODERS}
+_BY_NAME: dict[str, Decoder] = {**moves.DECODERS, **control.DECODERS, **crosslane.DECODERS, **mode.DECODERS}
 _BY_PATTERN: tuple[Decoder, ...] = (vector.decode, scalar.decode, access.decode, packed.decode, indexed.decode)
 
 

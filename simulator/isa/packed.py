@@ -7,6 +7,7 @@ import numpy as np
 from wavecc.backend.mir import model as mir
 from wavecc.simulator.isa import modifiers
 from wavecc.simulator.isa.integers import VECTOR
+from wavecc.simulator.isa.mode import applier
 from wavecc.simulator.isa.modifiers import ABS, NEGATE, SELECT_FOR_HIGH, SELECT_HIGH
 from wavecc.simulator.isa.operation import Operation
 from wavecc.simulator.isa.vector import find_operation
@@ -57,10 +58,10 @@ def _packed(operands: Operands, instruction: mir.Instruction, operation: Operati
         ]
         for select, negate in ((SELECT_HIGH, NEGATE), (SELECT_FOR_HIGH, ABS))
     ]
-    write = operands.vector_sink(instruction.results[0], 2 * bits)
+    write, apply = operands.vector_sink(instruction.results[0], 2 * bits), applier(operands, "", operation)
 
     def step(cohort: Cohort) -> None:
-        low, high = (operation.apply([read(cohort) for read in half], cohort.active) for half in halves)
+        low, high = (apply([read(cohort) for read in half], cohort) for half in halves)
         write(cohort, modifiers.pack(low, high))
 
     return step

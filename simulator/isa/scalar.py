@@ -8,6 +8,7 @@ import numpy as np
 from wavecc.backend.mir import model as mir
 from wavecc.simulator.isa.floats import float_operations
 from wavecc.simulator.isa.integers import SCALAR
+from wavecc.simulator.isa.mode import applier
 from wavecc.simulator.isa.operation import FLAG, Operation, Type
 from wavecc.simulator.operands import EXEC_REGISTER, Operands, Sink, Source, expect, integer
 from wavecc.simulator.state import SCC, Cohort, Step
@@ -54,7 +55,7 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
         return _save_exec(operands, instruction, operation)
     types = [type for type in operation.operands if type is not FLAG]
     given = expect(instruction, 0 if operation.result is FLAG else 1, len(types))
-    if "K_" in instruction.opcode and "PACK" not in instruction.opcode:
+    if instruction.opcode.startswith(("S_MOVK_", "S_ADDK_", "S_MULK_", "S_CMPK_")):
         short = integer(given[-1]) & 0xFFFF
         given[-1] = short if instruction.opcode.endswith("U32") else (short ^ 0x8000) - 0x8000
     sources = [_source(operands, operand, type) for operand, type in zip(given, types, strict=True)]
@@ -63,11 +64,11 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
     write = write_scc if operation.result is FLAG else _sink(operands, instruction.results[0], operation.result)
     sets_scc = operation.flag is not None
     is_dead = any(register.name == "$scc" and "dead" in register.flags for register in instruction.written)
-    apply = operation.apply
+    apply = applier(operands, instruction.opcode[2:], operation)
 
     def step(cohort: Cohort) -> None:
         values = [source(cohort) for source in sources]
-        result = apply(values, cohort.active)
+        result = apply(values, cohort)
         if sets_scc:
             cohort.registers[SCC] = _UNDEFINED_FLAG if is_dead else operation.apply_flag(result, values)
         write(cohort, result)

@@ -10,6 +10,7 @@ from wavecc.simulator.isa import modifiers
 from wavecc.simulator.isa.dpp import Dpp, take_dpp
 from wavecc.simulator.isa.floats import float_operations
 from wavecc.simulator.isa.integers import VECTOR, truth_table
+from wavecc.simulator.isa.mode import applier
 from wavecc.simulator.isa.operation import FLAG, Operation, Rule
 from wavecc.simulator.operands import EXEC_REGISTER, VCC_REGISTER, Operands, Sink, Source, expect, integer
 from wavecc.simulator.state import Cohort, Fault, Step
@@ -225,11 +226,11 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
         return None
     decoded = Decoded(operands, instruction, opcode)
     sources, write, write_carry = decoded.sources(), decoded.sink(), decoded.carry_sink()
-    operation = decoded.operation
+    operation, apply = decoded.operation, applier(operands, opcode.name, decoded.operation)
 
     def step(cohort: Cohort) -> None:
         values = [source(cohort) for source in sources]
-        result = operation.apply(values, cohort.active)
+        result = apply(values, cohort)
         write(cohort, result)
         if write_carry:
             write_carry(cohort, operation.apply_flag(result, values))
@@ -249,14 +250,11 @@ def _dual(operands: Operands, instruction: mir.Instruction, *names: str) -> Step
             names, opcodes, instruction.results, (given[: counts[0]], given[counts[0] :]), strict=True
         )
     ]
-    computations = [(half.operation, half.sources()) for half in halves]
+    computations = [(applier(operands, half.opcode.name, half.operation), half.sources()) for half in halves]
     write_first, write_second = (half.sink() for half in halves)
 
     def step(cohort: Cohort) -> None:
-        first, second = (
-            operation.apply([source(cohort) for source in sources], cohort.active)
-            for operation, sources in computations
-        )
+        first, second = (apply([source(cohort) for source in sources], cohort) for apply, sources in computations)
         write_first(cohort, first)
         write_second(cohort, second)
 
