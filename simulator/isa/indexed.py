@@ -94,7 +94,8 @@ def _subregister_number(operand: mir.Operand) -> int:
     return _SUBREGISTER_INDICES.index(integer(operand))
 
 
-_SUBREGISTER_INDICES = [3]
+# The numbers of sub0, sub1, ... in LLVM 22.
+_SUBREGISTER_INDICES = [3, *range(11, 172, 10), *range(180, 244, 9), 251, 259, 266, 272, 277, 281]
 
 
 def _set_index(operands: Operands, instruction: mir.Instruction) -> Step:

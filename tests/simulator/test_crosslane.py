@@ -101,7 +101,8 @@ int other_half(int v) {{ return __builtin_amdgcn_permlane64(v); }}
 
 class Wave:
     def __init__(self, target, size, stage, level, exec):
-        self.module, self.size = build(SOURCE, target, size, stage, level), size
+        # Always optimised IR: a value that passes through the stack loses its inactive lanes.
+        self.module, self.size = build(SOURCE, target, size, stage, level, flags=("-O2",)), size
         self.generation = self.module.target.generation
         self.exec = exec % 2**size
         self.lanes = [lane for lane in range(size) if exec >> lane & 1]

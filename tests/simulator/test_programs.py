@@ -56,7 +56,7 @@ KERNEL anywhere(int *out) {
     *places[out[THREAD] % 3] = THREAD + 1;
     out[THREAD] = mine * 1000 + shared[THREAD];
 }
-KERNEL atomics(int *tickets, int *counts, long *wide, float *sums, double *most, unsigned char *bytes, const int *keys) {
+KERNEL atomics(int *tickets, int *counts, long *wide, float *sums, double *most, unsigned char *bytes, int *keys) {
     int i = GROUP * 70 + THREAD, key = keys[i];
     if (THREAD == 0) total = 0;
     __builtin_amdgcn_s_barrier();
@@ -70,8 +70,10 @@ KERNEL atomics(int *tickets, int *counts, long *wide, float *sums, double *most,
 }
 KERNEL place(unsigned *out) {
     unsigned x = GROUP * __builtin_amdgcn_workgroup_size_x() + THREAD;
-    unsigned y = __builtin_amdgcn_workgroup_id_y() * __builtin_amdgcn_workgroup_size_y() + __builtin_amdgcn_workitem_id_y();
-    unsigned z = __builtin_amdgcn_workgroup_id_z() * __builtin_amdgcn_workgroup_size_z() + __builtin_amdgcn_workitem_id_z();
+    unsigned y = __builtin_amdgcn_workgroup_id_y() * __builtin_amdgcn_workgroup_size_y()
+        + __builtin_amdgcn_workitem_id_y();
+    unsigned z = __builtin_amdgcn_workgroup_id_z() * __builtin_amdgcn_workgroup_size_z()
+        + __builtin_amdgcn_workitem_id_z();
     out[(z * __builtin_amdgcn_grid_size_y() + y) * __builtin_amdgcn_grid_size_x() + x] = x | y << 8 | z << 16;
 }
 struct padded { char tag; double value; short rest; };
