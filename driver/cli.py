@@ -8,7 +8,9 @@ COMMANDS = {
     "compile": "compile a file to IR, MIR, assembly or a code object",
     "check": "test each call site's expansion against the reference",
     "run": "run a kernel or a function",
+    "test": "run regression files",
     "builtins": "list the builtins",
+    "include-dir": "print the folder of wave_reduce.h, the header for stock clang",
 }
 _NEED_LLVM = ("compile", "check", "run", "test")
 
