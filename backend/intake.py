@@ -55,7 +55,7 @@ def set_attributes(module: ir.Module, function: ir.Function, add: list[str], rem
 
 def _set_target(module: ir.Module, target: Target) -> None:
     for function in module.functions.values():
-        if function.body is not None:
+        if function.body is not None and not target.is_spirv:
             features = module.attributes(function).get("target-features", "").split(",")
             kept = [feature for feature in features if feature and not re.search("wavefrontsize|real-true16", feature)]
             attributes = [f'"target-cpu"="{target.name}"', f'"target-features"="{",".join([*kept, target.features])}"']

@@ -14,7 +14,7 @@ DEFAULT_TARGET = "gfx1100"
 
 
 class Processor(NamedTuple):
-    generation: int
+    generation: int  # 0 for SPIR-V
     wave_sizes: tuple[int, ...]  # the default first
     scalar_float: bool = False  # has S_ADD_F32 and its relatives
     aligned_vgprs: bool = False  # a VGPR pair must start at an even register
@@ -29,6 +29,7 @@ _ROWS = {
     "gfx1100 gfx1101 gfx1102 gfx1103": Processor(11, (32, 64)),
     "gfx1150 gfx1151 gfx1152 gfx1153": Processor(11, (32, 64), scalar_float=True),
     "gfx1200 gfx1201": Processor(12, (32, 64), scalar_float=True),
+    "vulkan opencl": Processor(0, (64, 32, 16, 8, 4)),
 }
 PROCESSORS = {name: processor for names, processor in _ROWS.items() for name in names.split()}
 
@@ -39,9 +40,19 @@ class Target(NamedTuple):
     name: str
     wave: int
     processor: Processor
+    exact_wave: bool = True  # if not, the device decides, and `wave` is the largest size that the code works for
 
     def __str__(self) -> str:
-        return f"{self.name} wave{self.wave}"
+        return f"{self.name} wave{self.wave}" if self.exact_wave else self.name
+
+    @property
+    def is_spirv(self) -> bool:
+        return self.generation == 0
+
+    @property
+    def cpu(self) -> str:
+        """LLVM's `target-cpu`. For SPIR-V, LLVM only optimises, and must assume no processor or wave size."""
+        return "" if self.is_spirv else self.name
 
     @property
     def generation(self) -> int:
@@ -50,6 +61,8 @@ class Target(NamedTuple):
     @property
     def features(self) -> str:
         """LLVM's `target-features`. Without real true16, a 16-bit value takes a whole register, as elsewhere."""
+        if self.is_spirv:
+            return ""
         return f"+wavefrontsize{self.wave}" + (",-real-true16" if self.generation >= 11 else "")
 
     @property
@@ -68,4 +81,4 @@ def find_target(name: str = DEFAULT_TARGET, wave: int | None = None, location: L
     if wave is not None and wave not in processor.wave_sizes:
         sizes = " and ".join(map(str, processor.wave_sizes))
         raise CompileError(f"{key} has no wave size {wave!r}, only {sizes}", location)
-    return Target(key, int(wave or processor.wave_sizes[0]), processor)
+    return Target(key, int(wave or processor.wave_sizes[0]), processor, bool(wave or processor.generation))

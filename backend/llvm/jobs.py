@@ -33,7 +33,7 @@ def _run(file: str, job: str, *arguments: object) -> str:
 
 
 def _machine(target: Target, level: int) -> tuple[str, str, str, int]:
-    return TRIPLE, target.name, target.features, level
+    return TRIPLE, target.cpu, target.features, level
 
 
 def normalize(source: str | bytes, file: str) -> str:
