@@ -43,14 +43,23 @@ class Code:
 
     @cached_property
     def final_mir(self) -> mir.Module:
-        """After register allocation: the instructions of `assembly`."""
+        """After register allocation: the instructions of the assembly."""
         return parser.parse_module(self._llc("-stop-after=branch-relaxation").decode(errors="replace"))
 
-    def assembly(self) -> str:
-        return self._llc().decode(errors="replace")
+    def stock_ir(self) -> str:
+        raise CompileError("MIR cannot be turned back into IR", Location(self.file))
 
-    def code_object(self) -> bytes:
-        return tools.link(self._llc("-filetype=obj"), self.file)
+    def emit(self, kind: str) -> str | bytes:
+        match kind:
+            case "pseudo-mir":
+                return printer.print_module(self.pseudo_mir())
+            case "mir":
+                return printer.print_module(self.marked_mir)
+            case "asm":
+                return self._llc().decode(errors="replace")
+            case "hsaco":
+                return tools.link(self._llc("-filetype=obj"), self.file)
+        return self.stock_ir()
 
     @cached_property
     def _llc_input(self) -> str:

@@ -9,7 +9,7 @@ from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 from wavecc.common.sources import Sources, read_bytes
 from wavecc.common.targets import DEFAULT_TARGET, Target, find_target
 
-LANGUAGES = ("c", "ll", "bc", "mir")
+LANGUAGES = ("c", "ll", "bc", "mir", "mlir")
 _SUFFIXES = {**{f".{language}": language for language in LANGUAGES}, ".h": "c", ".i": "c"}
 
 
@@ -21,13 +21,16 @@ class Options(NamedTuple):
     include_dirs: Sequence[str] = ()
     defines: Sequence[str] = ()
     werror: bool = False
+    workgroup_scope: bool = False
 
 
 class Unit(NamedTuple):
     file: str
     text: str  # optimised IR, or a user's MIR
     target: Target | None  # None for MIR, which names its own
-    warnings: Sequence[Diagnostic] = ()
+
+
+Loaded = tuple[list[Unit], list[Diagnostic]]  # a unit for each part of the file, and the warnings
 
 
 def language_of(path: str) -> str:
@@ -39,7 +42,7 @@ def language_of(path: str) -> str:
     return _SUFFIXES[suffix]
 
 
-def load(sources: Sources, file: str, content: str | bytes | None, options: Options) -> Unit:
+def load(sources: Sources, file: str, content: str | bytes | None, options: Options) -> Loaded:
     """Without `content`, the file is read."""
     if content is None:
         content = read_bytes(file)
@@ -53,23 +56,31 @@ def load(sources: Sources, file: str, content: str | bytes | None, options: Opti
     if options.target is not None:
         find_target(options.target, options.wave, Location(file))
     if language == "mir":
-        return Unit(file, sources.add(file, content), None)
+        return [Unit(file, sources.add(file, content), None)], []
 
     process.start()
-    if language == "c":
-        sources.add(file, content)
-        return _load_c(sources, file, options)
+    source = content if language == "bc" else sources.add(file, content)
+    if language in ("c", "mlir"):
+        return _run_front_end(sources, file, language, options)
     from wavecc.backend import intake
 
-    source = sources.add(file, content) if language == "ll" else content
-    return Unit(file, *intake.from_user(source, file, options.target, options.wave, options.optimization))
+    return [Unit(file, *intake.from_user(source, file, options.target, options.wave, options.optimization))], []
 
 
-def _load_c(sources: Sources, file: str, options: Options) -> Unit:
-    from wavecc.frontend.c import compile_c
+def _run_front_end(sources: Sources, file: str, language: str, options: Options) -> Loaded:
+    if language == "mlir":
+        from wavecc.frontend.mlir import compile_mlir
 
-    target = find_target(options.target or DEFAULT_TARGET, options.wave, Location(file))
-    text, warnings = compile_c(sources, file, target, include_dirs=options.include_dirs, defines=options.defines)
+        parts, warnings = compile_mlir(
+            sources, file, options.target, options.wave, workgroup_scope=options.workgroup_scope
+        )
+    else:
+        from wavecc.frontend.c import compile_c
+
+        target = find_target(options.target or DEFAULT_TARGET, options.wave, Location(file))
+        text, warnings = compile_c(sources, file, target, include_dirs=options.include_dirs, defines=options.defines)
+        parts = [(text, target)]
     from wavecc.backend import intake
 
-    return Unit(file, intake.from_front_end(text, file, target, options.optimization), target, warnings)
+    level = options.optimization
+    return [Unit(file, intake.from_front_end(text, file, target, level), target) for text, target in parts], warnings

@@ -186,6 +186,11 @@ class Module:
             return None
         return signature
 
+    def required_block(self, function: Function) -> tuple[int, ...]:
+        """The workgroup size of `!reqd_work_group_size`, or nothing."""
+        node = self.metadata.get(function.attachments.get("reqd_work_group_size", ""), "")
+        return tuple(int(size) for size in re.findall(r"i32 (\d{1,9})", node))
+
     def location(self, debug: str) -> Location | None:
         """The source position of a DILocation or DISubprogram, given by number or spelled out."""
         fields = self._fields(debug)

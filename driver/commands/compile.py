@@ -6,10 +6,9 @@ import sys
 from typing import Any
 
 from wavecc.commands import shared
-from wavecc.program import KINDS, Program
+from wavecc.program import BINARY_KINDS, KINDS, Program
 
-_KIND_OF_SUFFIX = {".ll": "ll", ".mir": "mir", ".s": "asm", ".asm": "asm", ".hsaco": "hsaco", ".co": "hsaco"}
-_BINARY = ("hsaco",)
+_KIND_OF_SUFFIX = {f".{kind}": kind for kind in KINDS} | {".s": "asm", ".co": "hsaco"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,21 +20,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     path = None if arguments.output == "-" else arguments.output
     kind = arguments.emit or _kind_for(path)
-    if kind in _BINARY and not path and (arguments.json or sys.stdout.isatty()):
+    if kind in BINARY_KINDS and not path and (arguments.json or sys.stdout.isatty()):
         raise shared.UsageError(f"{kind} is binary: name a file with -o")
     if path and os.path.exists(path) and os.path.exists(arguments.file) and os.path.samefile(path, arguments.file):
         raise shared.UsageError(f"the output '{path}' is the input file")
 
     program = shared.load_program(arguments)
-    output = program.emit(kind)
-    sites = _sites(program) if arguments.json else []  # before writing, since it can fail
+    if kind in BINARY_KINDS and not path and len(program.parts) > 1:
+        raise shared.UsageError(
+            f"the file has {len(program.parts)} parts, each with its own {kind}: name a file with -o"
+        )
+    # Everything that can fail comes before the first write.
+    sites = [site for part in program.parts for site in _sites(part)] if arguments.json else []
     if path:
-        shared.write_file(path, output)
-    if arguments.json:
-        shared.report_json(program, True, kind=kind, sites=sites, **({"file": path} if path else {"output": output}))
-    elif not path:
+        files = _files(program, kind, path)
+        for name, content in files.items():
+            shared.write_file(name, content)
+        if arguments.json:
+            shared.report_json(program, True, kind=kind, sites=sites, files=list(files))
+    elif arguments.json:
+        shared.report_json(program, True, kind=kind, sites=sites, output=program.emit(kind))
+    else:
+        output = program.emit(kind)
         sys.stdout.buffer.write(output.encode() if isinstance(output, str) else output)
     return 0
+
+
+def _files(program: Program, kind: str, path: str) -> dict[str, str | bytes]:
+    """The parts of a split file go to out.0.spv, out.1.spv and so on."""
+    if len(program.parts) == 1:
+        return {path: program.emit(kind)}
+    stem, suffix = os.path.splitext(path)
+    return {f"{stem}.{number}{suffix}": part.emit(kind) for number, part in enumerate(program.parts)}
 
 
 def _kind_for(path: str | None) -> str:
@@ -47,7 +63,7 @@ def _kind_for(path: str | None) -> str:
 
 def _sites(program: Program) -> list[dict[str, Any]]:
     with program._quoting():
-        batches = program._code.batches
+        batches = (program._spirv if program._target.is_spirv else program._code).batches
     return [
         {
             "function": call.function.name,

@@ -28,12 +28,19 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     suffixes = ", ".join(f".{language}" for language in inputs.LANGUAGES)
     add("file", metavar="FILE", help=f"{suffixes}, or - for C on standard input")
-    add("--target", "-mcpu", help="the processor (default: the one that the file names, or gfx1100)")
-    add("--wave", type=int, help="the wave size, 32 or 64 (default: the target's own)")
+    add(
+        "--target", "-mcpu", help="a gfx processor, vulkan or opencl (default: the one that the file names, or gfx1100)"
+    )
+    add("--wave", type=int, help="the wave or subgroup size (default: the target's own)")
     add("-O", dest="optimization", type=int, choices=range(4), default=2, help="optimisation level (default: 2)")
     add("-I", dest="include_dirs", metavar="DIR", action="append", default=[], help="search DIR for headers")
     add("-D", dest="defines", metavar="NAME[=VALUE]", action="append", default=[], help="define a macro")
     add("-Werror", dest="werror", action="store_true", help="treat warnings as errors")
+    add(
+        "--workgroup-scope",
+        action="store_true",
+        help="lower gpu.all_reduce to one SPIR-V instruction, as mlir-opt does",
+    )
     add("--json", action="store_true", help="print the report as one JSON object")
 
 
@@ -69,7 +76,7 @@ def print_json(report: dict[str, Any]) -> None:
 
 
 def report_json(program: Program, ok: bool, **fields: Any) -> None:
-    diagnostics = _diagnostics_json(map(program._sources.quote, program._unit.warnings))
+    diagnostics = _diagnostics_json(map(program._sources.quote, program._warnings))
     print_json({"ok": ok, "target": program.target, "wave": program.wave, "diagnostics": diagnostics, **fields})
 
 
