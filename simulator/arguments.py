@@ -89,8 +89,9 @@ def check_dimensions(grid: object, block: object) -> tuple[Dimensions, Dimension
     return groups, threads
 
 
-def _dimensions(name: str, given: object) -> Dimensions:
-    sizes = list(given) if isinstance(given, tuple | list) or np.ndim(given) == 1 else [given]  # type: ignore
+def _dimensions(name: str, given: Any) -> Dimensions:
+    is_sequence = isinstance(given, tuple | list) or (isinstance(given, np.ndarray) and given.ndim == 1)
+    sizes = list(given) if is_sequence else [given]
     if not 1 <= len(sizes) <= 3 or not all(is_integer(size) and size >= 1 for size in sizes):
         raise SimulationError(f"{name} must be a positive integer, or a tuple of up to three, not {_shown(given)}")
     x, y, z = [*map(int, sizes), 1, 1][:3]

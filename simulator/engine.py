@@ -46,6 +46,7 @@ class Engine:
             if prologue:
                 prologue(everyone)
             with np.errstate(all="ignore"):
+                np.setbufsize(1 << 16)  # until the end of this block: it speeds up mixing scalars with vectors
                 while self._waiting:
                     self._run_next()
                     if not self._waiting and self._at_barrier:

@@ -22,8 +22,8 @@ from wavecc.simulator.program import Program
 from wavecc.simulator.state import EXEC, Batch, Fault
 from wavecc.simulator.values import U8, Array, Half, Value, ballot
 
-BATCH_LANES = 1 << 16  # enough to hide the cost of a NumPy call, and few enough for the cache
-BATCH_BYTES = 128 << 20
+BATCH_LANES = 1 << 17  # enough to hide the cost of a NumPy call, and few enough for the cache
+BATCH_BYTES = 256 << 20
 # Of all the lanes that retry a compare-and-swap on one address only one succeeds, so more lanes add only failures.
 CONTENDED_BATCH_LANES = 1 << 10
 MAX_STACK_BYTES = 256 << 10  # of one lane

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
@@ -133,10 +134,11 @@ class Program:
         distance = None  # in bytes, from the end of the last S_GETPC_B64
         for instruction in instructions:
             self.operands.pc_distance = 0 if distance is None else distance + 4
-            with _decoding(instruction):
-                if instruction.opcode == "PHI":
-                    raise Fault("malformed block: a PHI must stand at its head")
-                step = decode(self.operands, instruction)
+            try:
+                with _decoding(instruction):
+                    step = decode(self.operands, instruction)
+            except Fault as fault:
+                step = partial(_fail, fault)  # in its turn, since something before it may fail first
             yield Action(instruction, step and self._in_mode(instruction, step))
             if instruction.opcode == "S_GETPC_B64":
                 distance = 0
@@ -185,6 +187,10 @@ class Program:
                         slots += self.operands.known_slots(register.name)
             actions.append(action._replace(step=_then_drop(action.step, slots)) if slots and action.step else action)
         segment.actions = actions[::-1]
+
+
+def _fail(fault: Fault, cohort: Cohort) -> None:
+    raise fault
 
 
 def _then_drop(step: Step, slots: list[str]) -> Step:

@@ -84,7 +84,7 @@ class Registers(dict[str, Word]):
 
 
 class Cohort:
-    __slots__ = ("active", "batch", "registers", "rows", "size", "wave")
+    __slots__ = ("active", "batch", "last_comparison", "registers", "rows", "size", "wave")
 
     def __init__(self, batch: Batch, rows: Array, written: dict[str, Word]) -> None:
         self.batch = batch
@@ -94,6 +94,7 @@ class Cohort:
         self.registers = Registers(batch, rows)
         self.registers.update(written)
         self.active = all_lanes(batch.wave)
+        self.last_comparison: tuple[object, Value] = (None, UNDEFINED)  # its operands, and its result
         self.reload_exec()
 
     def reload_exec(self) -> None:

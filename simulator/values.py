@@ -174,7 +174,9 @@ def ballot(flags: Array, wave: int) -> Array:
 
 def trailing_zeros(bits: Array) -> Array:
     """The width of the type, for 0."""
-    return np.bitwise_count(~bits & (bits - 1))
+    below = bits - 1
+    below &= ~bits
+    return np.bitwise_count(below)
 
 
 def settle(bits: Array, shadow: Array | None) -> Value:

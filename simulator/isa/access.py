@@ -206,7 +206,9 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
         return _scalar_load(operands, instruction, format)
     if (found := _LDS.fullmatch(opcode)) and (format := _format(found[3])):
         return _decode_lds(operands, instruction, found, format)
-    if (found := _LDS_ATOMIC.fullmatch(opcode)) and (atomic := atomics.for_lds(*found.group(1, 3, 4), generation)):
+    if (found := _LDS_ATOMIC.fullmatch(opcode)) and (
+        atomic := atomics.for_lds(found[1], found[3], found[4], generation)
+    ):
         base, *data, offset, _ = expect(instruction, int(bool(found[2])), 3 + atomic.operands)
         address = _address(operands, Space.LDS, integer(offset) & 0xFFFF, (base, 32))
         return _atomic(operands, instruction, address, atomic, data[::-1] if found[1] == "CMPST" else data)

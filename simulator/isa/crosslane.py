@@ -62,7 +62,7 @@ def _read_lane(operands: Operands, instruction: mir.Instruction) -> Step:
 
 
 def _read_first_lane(operands: Operands, instruction: mir.Instruction) -> Step:
-    read, write = operands.source(*expect(instruction, 1, 1)[:1]), operands.scalar_sink(instruction.results[0])
+    read, write = operands.source(expect(instruction, 1, 1)[0]), operands.scalar_sink(instruction.results[0])
     last = operands.wave - 1
     return lambda cohort: write(cohort, _pick(read(cohort), trailing_zeros(cohort.active.mask) & last))
 
@@ -204,7 +204,7 @@ def _permute_rows(operands: Operands, instruction: mir.Instruction) -> Step:
 def _swap_halves(operands: Operands, instruction: mir.Instruction) -> Step:
     if operands.target.generation < 11:
         raise Fault(f"{operands.target.name} has no {instruction.opcode}")
-    read, write = operands.source(*expect(instruction, 1, 1)[:1]), operands.vector_sink(instruction.results[0])
+    read, write = operands.source(expect(instruction, 1, 1)[0]), operands.vector_sink(instruction.results[0])
     if operands.wave == 32:  # there it does nothing, so the result is whatever the register held
         return lambda cohort: write(cohort, UNDEFINED)
     sources = lane_numbers(64) ^ 32

@@ -30,6 +30,8 @@ def is_issued(opcode: str) -> bool:
 def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
     """The instruction's step, or None if it changes nothing."""
     opcode = instruction.opcode
+    if opcode == "PHI":  # the program takes the others away
+        raise Fault("malformed block: a PHI must stand at its head")
     if opcode in _BY_NAME:
         return _BY_NAME[opcode](operands, instruction)
     if _META.fullmatch(opcode) or _WITHOUT_EFFECT.fullmatch(opcode):

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from wavecc.simulator.isa.operation import Function, Operation, Rule, nonzero
-from wavecc.simulator.values import U8, U32, U64, Array, fill, trailing_zeros
+from wavecc.simulator.values import U8, U32, U64, Array, trailing_zeros
 
 BITWISE, UPWARD = Rule.BITWISE, Rule.UPWARD
 I32, I64 = np.dtype("i4"), np.dtype("i8")
@@ -29,7 +29,10 @@ _REVERSED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)],
 
 
 def _select(otherwise: Array, chosen: Array, flag: Array) -> Array:
-    return otherwise ^ ((otherwise ^ chosen) & fill(flag, chosen.dtype))
+    """Without branches, which np.where would mispredict, and in place where the shapes allow."""
+    change = otherwise ^ chosen
+    change = np.multiply(change, flag, out=change if len(change) >= len(flag) and change.shape[1] > 1 else None)
+    return np.bitwise_xor(change, otherwise, out=change)
 
 
 def _shift_left(a: Array, count: Array) -> Array:
@@ -45,7 +48,8 @@ def _reverse_bits(a: Array) -> Array:
 
 
 def _first_one(a: Array) -> Array:
-    return np.where(a == 0, -1, trailing_zeros(a).astype(I32))
+    count = trailing_zeros(a).view(np.int8)
+    return count | -(a == 0).view(np.int8)
 
 
 def _leading_zeros(a: Array) -> Array:

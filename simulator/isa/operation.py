@@ -144,7 +144,7 @@ class Operation:
             return (unknown != 0) & ((operands[0].bits ^ operands[1].bits) & ~unknown == 0)
         choices = map(_extremes, (operand.bits for operand in operands), shadows, self.operands)
         first, *others = (self._evaluate(choice) for choice in product(*choices))
-        changed = np.zeros((1, 1), result.dtype)
+        changed: Array = np.zeros((1, 1), result.dtype)
         for other in others:
             changed = changed | first ^ other
         return either(spoiled, changed | -changed if self.rule is Rule.UPWARD else changed)

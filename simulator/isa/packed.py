@@ -23,12 +23,12 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
     opcode, generation = instruction.opcode, operands.target.generation
     if found := _MIXED.fullmatch(opcode):
         operation = find_operation(f"{found[1]}_F32", generation)
-        return operation and _mixed(operands, instruction, operation, found[2])
+        return _mixed(operands, instruction, operation, found[2]) if operation else None
     if opcode == "V_PK_MOV_B32":
         return _move(operands, instruction)
     if opcode.startswith("V_PK_"):
         operation = find_operation(opcode.removeprefix("V_PK_"), generation)
-        return operation and _packed(operands, instruction, operation)
+        return _packed(operands, instruction, operation) if operation else None
     if opcode.startswith("V_DOT") and opcode[2:] in VECTOR:
         return _dot(operands, instruction, VECTOR[opcode[2:]])
     return None

@@ -1,6 +1,7 @@
 """Vector arithmetic. An opcode is a row of the operation tables in one of the encodings e32, e64, SDWA and DPP."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
@@ -42,7 +43,7 @@ def _parse(opcode: str, generation: int) -> Opcode | None:
         return None
     name = _ALIASES.get(found[1], found[1]).replace("CMPX_", "CMP_")
     operation = _truth_table(name[-2:], 0) if name in ("BITOP3_B16", "BITOP3_B32") else find_operation(name, generation)
-    return operation and Opcode(name, operation, found[2] or "", (found[3] or "").lower())
+    return Opcode(name, operation, found[2] or "", (found[3] or "").lower()) if operation else None
 
 
 @cache
@@ -227,6 +228,8 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
     decoded = Decoded(operands, instruction, opcode)
     sources, write, write_carry = decoded.sources(), decoded.sink(), decoded.carry_sink()
     operation, apply = decoded.operation, applier(operands, opcode.name, decoded.operation)
+    if operation.result is FLAG:
+        apply = partial(_compare_once, operation, apply)
 
     def step(cohort: Cohort) -> None:
         values = [source(cohort) for source in sources]
@@ -236,6 +239,16 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
             write_carry(cohort, operation.apply_flag(result, values))
 
     return step
+
+
+def _compare_once(
+    operation: Operation, apply: Callable[[list[Value], Cohort], Value], values: list[Value], cohort: Cohort
+) -> Value:
+    """Instruction selection repeats a comparison for a ballot and for a select, in the inner loop of match-any."""
+    key = (operation, cohort.active, *values)
+    if cohort.last_comparison[0] != key:
+        cohort.last_comparison = key, apply(values, cohort)
+    return cohort.last_comparison[1]
 
 
 def _dual(operands: Operands, instruction: mir.Instruction, *names: str) -> Step | None:
