@@ -13,7 +13,7 @@ from wavecc.backend.strategies.library import Library
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.targets import Target
 
-# What an inlined expansion needs. LLVM's whole pipeline could unroll a loop again, and copy the marks in it.
+# What a marked expansion needs. LLVM's whole pipeline could unroll a loop again, and copy the marks in it.
 _CLEAN_UP = ("sroa", "instruction_combine", "aggressive_dce", "simplify_cfg")
 
 
@@ -87,11 +87,12 @@ class CodeFromIR(Code):
     def stock_ir(self, form: Form = Form.STOCK) -> str:
         library = Library(self.target)
         text = rewrite(self._module, self.batches, form, library)
-        helpers = library.text()
-        if not helpers and form != Form.STOCK:
+        if not self.batches:
             return text
-        passes = ["always_inliner", *(_CLEAN_UP if self.level else ()), "global_dead_code_eliminate"]
-        return jobs.transform(text, self.file, self.target, self.level, passes, helpers)
+        # Only now can LLVM's pipeline see which kernel inputs go unused: it must assume that an unknown call reads all.
+        optimize = () if not self.level else _CLEAN_UP if form == Form.MARKED else ("default",)
+        passes = ["always_inliner", *optimize, "global_dead_code_eliminate"]
+        return jobs.transform(text, self.file, self.target, self.level, passes, library.text())
 
     def pseudo_mir(self, form: Form = Form.PSEUDO) -> mir.Module:
         module = parser.parse_module(jobs.select_instructions(self.stock_ir(form), self.file, self.target, self.level))

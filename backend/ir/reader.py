@@ -18,7 +18,8 @@ _UNSIZED = {"void", "label", "metadata", "token"}
 _FLOAT_FORMATS = {"half": "e", "float": "f", "double": "d"}
 
 CASTS = frozenset(
-    "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast addrspacecast".split()
+    "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp "
+    "ptrtoint ptrtoaddr inttoptr bitcast addrspacecast".split()
 )
 BINARY = frozenset("add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem".split())
 _CONSTANT_EXPRESSIONS = CASTS | BINARY | {"getelementptr"}

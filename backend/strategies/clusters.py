@@ -82,8 +82,9 @@ def _exchange(lanes: Lanes, bit: int, done: int) -> Callable[[Value], Value]:
     if bit == 32:
         address = lanes.address(lanes.xor(lanes.lane(), I32(32)))
         return lambda word: lanes.shuffle(word, address)
-    if generation >= 10:  # each lane reads its own position in the other row
-        selects = I32(0x76543210), I32(0xFEDCBA98)
+    if generation >= 10:
+        # A lane reads its own position in the other row, or any if they are all alike: that takes no constant.
+        selects = (I32(0), I32(0)) if done == 15 else (I32(0x76543210), I32(0xFEDCBA98))
         return lambda word: lanes.overloaded("llvm.amdgcn.permlanex16", I32(None), word, *selects, I1(0), I1(1))
     pattern = I32(bit << SWIZZLE_XOR_SHIFT | SWIZZLE_KEEP_ALL)
     return lambda word: lanes.intrinsic("llvm.amdgcn.ds.swizzle", I32, word, pattern)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from wavecc.backend.strategies.lanes import I32, I64, Exits, Lanes, Loop, Term, Value
+from wavecc.backend.strategies.lanes import I32, Exits, Lanes, Loop, Term, Value
 
 
 class Halves(NamedTuple):
@@ -15,7 +15,7 @@ class Halves(NamedTuple):
 
 
 def split(lanes: Lanes, mask: Value) -> Halves:
-    low, high = lanes.trunc(mask, I32), lanes.trunc(lanes.lshr(mask, I64(32)), I32)
+    low, high = lanes.words(mask)
     is_low = lanes.icmp_unsigned("<", lanes.lane(), I32(32))
     return Halves(low, high, lanes.select(is_low, low, high), lanes.select(is_low, high, low))
 

@@ -12,6 +12,7 @@ from wavecc.common.targets import Target
 Value = Any  # llvmlite has no type annotations
 I1, I32, I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
 _FLOATS = {16: ir.HalfType(), 32: ir.FloatType(), 64: ir.DoubleType()}
+_ALL_BUT_DS = 0x47F
 _FORMATS = {16: ">e", 32: ">f", 64: ">d"}
 
 
@@ -63,7 +64,7 @@ class Loop:
 
 
 class Exits:
-    """Early ways out of a stretch of code. Each carries values, and `finish` returns those of the way that was taken."""
+    """Early ways out of a stretch of code. Each carries values; `finish` returns those of the way taken."""
 
     def __init__(self, lanes: "Lanes") -> None:
         self._lanes = lanes
@@ -128,7 +129,12 @@ class Lanes(ir.IRBuilder):
         return self.overloaded("llvm.fshr", mask, mask, self.resize(distance, mask.type))
 
     def count(self, mask: Value) -> Value:
-        return self.resize(self.overloaded("llvm.ctpop", mask), I32)
+        if mask.type == I32:
+            return self.overloaded("llvm.ctpop", mask)
+        return self.add(*map(self.count, self.words(mask)))  # of the whole, LLVM would compare the count in 64 bits
+
+    def words(self, mask: Value) -> tuple[Value, Value]:
+        return self.trunc(mask, I32), self.trunc(self.lshr(mask, I64(32)), I32)
 
     def nonzero(self, value: Value) -> Value:
         return self.icmp_unsigned("!=", value, value.type(0))
@@ -176,6 +182,10 @@ class Lanes(ir.IRBuilder):
 
     def shuffle(self, value: Value, address: Value) -> Value:
         return self.by_words(lambda word: self.intrinsic("llvm.amdgcn.ds.bpermute", I32, address, word), value)
+
+    def keep_shuffles_in_order(self) -> None:
+        """LLVM's scheduler may move anything past this point but a shuffle. It issues no instruction."""
+        self.intrinsic("llvm.amdgcn.sched.barrier", ir.VoidType(), I32(_ALL_BUT_DS))
 
     def read_lane(self, value: Value, lane: Value) -> Value:
         """`lane` is the same in all lanes."""

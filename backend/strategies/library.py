@@ -26,7 +26,7 @@ class Library:
         self._functions: dict[tuple[Choice, tuple[Reduction, ...]], Any] = {}
 
     def function(self, choice: Choice, reductions: list[Reduction]) -> tuple[str, str]:
-        """The name and result type of a function from the mask and a value for each reduction to a struct of results."""
+        """The name and result type of a function that takes the mask and the values, and returns a struct."""
         key = choice, tuple(reductions)
         if key not in self._functions:
             self._functions[key] = self._build(choice, reductions)

@@ -57,8 +57,11 @@ def _rounds(lanes: Lanes, terms: list[Term], pointer: Value, mask: Value, spare_
         if done in lanes.exit_rounds:
             unfinished = lanes.icmp_unsigned(">", size, I32((1 << done) + spare_lanes))
             exits.unless(lanes.any(unfinished), [pointer, *(term.value for term in terms)])
+        # Shuffles finish in order. So if the first use is of the last one, a round takes a single wait.
+        onward = lanes.shuffle(pointer, pointer)
+        lanes.keep_shuffles_in_order()
         fetched = [lanes.shuffle(term.value, pointer) for term in terms]
-        pointer = lanes.shuffle(pointer, pointer)
-        terms = list(map(lanes.combine, terms, fetched))
+        terms = list(map(lanes.combine, terms[::-1], fetched[::-1]))[::-1]
+        pointer = onward
     pointer, *values = exits.finish([pointer, *(term.value for term in terms)])
     return list(map(Term.holding, terms, values)), pointer
