@@ -1,0 +1,1 @@
+"""The SPIR-V back end, for Vulkan and OpenCL. `code.py` lists its stages."""

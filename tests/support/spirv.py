@@ -1,0 +1,31 @@
+"""Checks SPIR-V with the Khronos tools."""
+
+import subprocess
+
+from support.tools import need
+
+_ENVIRONMENTS = {
+    "vulkan": ["vulkan1.0", "vulkan1.1", "vulkan1.1", "vulkan1.1", "vulkan1.1spv1.4", "vulkan1.2", "vulkan1.3"],
+    # spirv-val has no OpenCL environment past SPIR-V 1.2.
+    "opencl": ["opencl2.0", "opencl2.2", "opencl2.2", "spv1.3", "spv1.4", "spv1.5", "spv1.6"],
+}
+
+
+def _run(tool, data, *options):
+    done = subprocess.run([need(tool), *options, "-"], input=data, capture_output=True, check=False)
+    assert done.returncode == 0, (done.stdout + done.stderr).decode(errors="replace")
+    return done.stdout
+
+
+def validate(binary, target="vulkan"):
+    """Fails unless spirv-val accepts the module for the target, at the module's own version. Returns the module."""
+    _run("spirv-val", binary, "--target-env", _ENVIRONMENTS[target][binary[5]])
+    return binary
+
+
+def disassemble(binary):
+    return _run("spirv-dis", binary, "--no-color").decode()
+
+
+def assemble(text, minor_version):
+    return _run("spirv-as", text.encode(), "--target-env", f"spv1.{minor_version}", "-o", "-")
