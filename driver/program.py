@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from wavecc.backend.amdgpu import Code
     from wavecc.backend.mir.model import Module
     from wavecc.backend.spirv.code import SpirvCode
+    from wavecc.simulator.checker.verdicts import CheckReport
     from wavecc.simulator.launch import Report
 
 KINDS = ("ll", "pseudo-mir", "mir", "stock-ll", "asm", "hsaco", "spv", "spvasm")
@@ -128,6 +129,18 @@ class Program:
     ) -> Report:
         """Runs a kernel, and updates its arrays in place. By default a workgroup is one wave."""
         return self._launch("run_kernel", name, arguments, stage, device, grid=grid, block=block, max_steps=max_steps)
+
+    def check(self, *, cases: int | None = None, seed: int = 0, max_steps: int | None = None) -> CheckReport:
+        """Tests each call site's expansion against the reference. The report is true if all of them pass."""
+        return self._check(cases=cases, seed=seed, max_steps=max_steps)
+
+    def _check(self, **options: Any) -> CheckReport:
+        from wavecc.simulator.checker.mir import check_modules
+
+        if self._target.is_spirv:
+            raise SimulationError(f"check simulates MIR, so it needs a gfx target, not {self.target}")
+        with self._quoting():
+            return check_modules([part._code.marked_mir for part in self.parts], **options)
 
     def _launch(
         self, entry: str, name: str, arguments: Sequence[Any], stage: str, device: int | str | None, **options: Any

@@ -1,0 +1,70 @@
+"""`wavecc check`."""
+
+import argparse
+from typing import Any
+
+from wavecc.commands import shared
+from wavecc.commands.progress import progress_bar
+from wavecc.commands.values import integer_from
+from wavecc.simulator.checker import mir, search
+from wavecc.simulator.checker.verdicts import Counterexample, Verdict
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    shared.add_source_arguments(parser)
+    add = parser.add_argument
+    add(
+        "--cases",
+        type=integer_from(1, search.MAX_CASES),
+        metavar="N",
+        help=f"waves to try at each call site (default: {search.DEFAULT_CASES})",
+    )
+    add("--seed", type=integer_from(0), default=0, metavar="N", help="picks the random cases (default: 0)")
+    add(
+        "--max-steps",
+        type=integer_from(1),
+        metavar="N",
+        help=f"instructions that one expansion may issue (default: {mir.DEFAULT_MAX_STEPS})",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    program = shared.load_program(arguments)
+    with progress_bar("sites") as progress:
+        report = program._check(
+            cases=arguments.cases, seed=arguments.seed, max_steps=arguments.max_steps, progress=progress
+        )
+    if arguments.json:
+        fields = {"cases": report.cases, "seed": report.seed, "summary": report.summary}
+        shared.report_json(program, bool(report), **fields, sites=list(map(_site_json, report.sites)))
+    else:
+        print(report)
+    return 0 if report else 1
+
+
+def _site_json(site: Verdict) -> dict[str, Any]:
+    error = site.refusal or (site.counterexample and site.counterexample.error)
+    return {
+        "function": site.function,
+        **shared.location_json(site.location),
+        "operation": str(site.reduction),
+        "strategy": site.strategy,
+        "assumptions": site.assumptions,
+        "status": site.status,
+        "error": str(error) if error else None,
+        "counterexample": site.counterexample and _counterexample_json(site.counterexample),
+    }
+
+
+def _counterexample_json(found: Counterexample) -> dict[str, Any]:
+    """Bits are hexadecimal strings, because many JSON readers round a 64-bit number."""
+    columns = {"mask": found.masks, "value": found.values, "expected": found.expected, "got": found.got}
+    lanes = [
+        {
+            "lane": lane,
+            **{name: bits and hex(bits[lane]) for name, bits in columns.items()},
+            "wrong": lane in found.wrong,
+        }
+        for lane in found.lanes
+    ]
+    return {"exec": hex(found.exec), "lanes": lanes}

@@ -1,0 +1,240 @@
+"""`wavecc run`."""
+
+import argparse
+import os
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir.text import parse_module
+from wavecc.commands import shared, values
+from wavecc.commands.progress import progress_bar
+from wavecc.common.diagnostics import Error, Location, SimulationError, did_you_mean
+from wavecc.common.signatures import Pointer, Signature
+from wavecc.program import STAGES, Program
+from wavecc.simulator.arguments import convert_arguments, signature_of
+from wavecc.simulator.reference import Array
+from wavecc.views.watcher import Watcher
+
+_RESULT = "return"  # a keyword, so no parameter in C has this name
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    shared.add_source_arguments(parser)
+    add = parser.add_argument
+    add(
+        "values",
+        nargs="*",
+        default=[],
+        metavar="ARG",
+        help="one for each parameter: a number, a list such as 1,2,3, zeros:N, range:N, null or a .npy file",
+    )
+    add("--kernel", metavar="NAME", help="the kernel or plain function (default: the only one that fits)")
+    add("--grid", type=values.dimensions, metavar="X[,Y,Z]", help="workgroups (default: 1)")
+    add("--block", type=values.dimensions, metavar="X[,Y,Z]", help="threads in a workgroup (default: one wave)")
+    add("--exec", type=values.integer_from(-1 << 63), metavar="MASK", help="the lanes that call a plain function")
+    add("--stage", choices=STAGES, default="mir", help="the expanded MIR (default), or the final code")
+    add("--max-steps", type=values.integer_from(1), metavar="N", help="instructions that one wave may issue")
+    add("--device", type=_device, help="for the target vulkan: a device's number, or part of its name")
+    add(
+        "-o",
+        dest="outputs",
+        action="append",
+        default=[],
+        metavar="[NAME=]FILE",
+        help=f"save a buffer, by its parameter's name or number, or '{_RESULT}', as a .npy file",
+    )
+    add("--trace", action="store_true", help="print one wave's lanes after each instruction")
+    add("--html", metavar="FILE", help="write a page that steps through one wave's run")
+    add("--watch", type=values.integer_from(0), metavar="N", help="the wave for --trace and --html (default: 0)")
+
+
+def _device(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
+
+
+class _Entry(NamedTuple):
+    """A function that can be run."""
+
+    part: Program
+    module: ir.Module
+    function: ir.Function
+
+    @property
+    def signature(self) -> Signature:
+        return signature_of(self.module, self.function)
+
+    def __str__(self) -> str:
+        parameters = (f"{p.name}: {p.type}" if p.name else str(p.type) for p in self.signature.parameters)
+        return f"{self.function.name}({', '.join(parameters)})"
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.watch is not None and not (arguments.trace or arguments.html):
+        raise shared.UsageError("--watch picks the wave for --trace or --html: add one of them")
+    program = shared.load_program(arguments)
+    entry = _choose(program, arguments)
+    inputs = _read_inputs(entry, arguments.values)
+    files = _output_files(entry, inputs, arguments)
+    result, report = _launch(entry, inputs, arguments)
+
+    names, parameters = _names(entry.signature), entry.signature.parameters
+    arrays = {**dict(zip(names, inputs, strict=True)), _RESULT: result}
+    for path, name in files.items():
+        shared.write_file(path, values.npy_bytes(arrays[name]))
+    saved = {name: path for path, name in files.items()}
+    writable = [n for n, p in zip(names, parameters, strict=True) if isinstance(p.type, Pointer) and not p.type.const]
+    shown = {name: arrays[name] for name in (*writable, _RESULT) if arrays[name] is not None and name not in saved}
+    figures = {name: figure for name, figure in report._asdict().items() if figure is not None}
+    if arguments.json:
+        outputs = {name: values.to_json(array) for name, array in shown.items()}
+        shared.report_json(program, True, function=entry.function.name, **figures, outputs=outputs, files=saved)
+        return 0
+    for name, array in shown.items():
+        print(values.show_array(name, array, _active_lanes(array, arguments.exec) if name == _RESULT else None))
+    sys.stdout.flush()
+    print(
+        _summary(entry, figures),
+        *(f"wrote {name} to {path}" for name, path in saved.items()),
+        sep="\n",
+        file=sys.stderr,
+    )
+    return 0
+
+
+def _choose(program: Program, arguments: argparse.Namespace) -> _Entry:
+    entries = []
+    for part in program.parts:
+        with part._quoting():
+            module = parse_module(part._unit.text) if part._target.is_spirv else part._code.marked_mir.ir
+        entries += [_Entry(part, module, function) for function in module.functions.values() if function.is_exported]
+    place, names = Location(program._unit.file), [entry.function.name for entry in entries]
+    if not entries:
+        raise SimulationError("the file defines no function that can be run; a static one cannot be", place)
+    if arguments.kernel is not None:
+        if arguments.kernel not in names:
+            hint = did_you_mean(arguments.kernel, names) or f"; there are: {', '.join(names)}"
+            raise SimulationError(f"there is no function '{arguments.kernel}'{hint}", place)
+        program._part_with(arguments.kernel)  # refuses a name that several parts define
+        return entries[names.index(arguments.kernel)]
+
+    # Kernels go before the helpers that they call, even if the arguments are miscounted.
+    entries = [entry for entry in entries if entry.function.is_kernel == (arguments.exec is None)] or entries
+    entries = [entry for entry in entries if len(entry.function.parameters) == len(arguments.values)] or entries
+    if len(entries) > 1:
+        raise shared.UsageError(f"pick a function with --kernel: {', '.join(e.function.name for e in entries)}")
+    return entries[0]
+
+
+def _read_inputs(entry: _Entry, texts: list[str]) -> list[Any]:
+    parameters, per_lane = entry.signature.parameters, not entry.function.is_kernel
+    if len(texts) != len(parameters):
+        given = f"{len(texts)} {'was' if len(texts) == 1 else 'were'} given"
+        hint = "; a list is one argument, so write it without spaces" * any(t.endswith(",") for t in texts)
+        raise SimulationError(
+            f"{entry} takes {len(parameters)} argument{'s' * (len(parameters) != 1)}, but {given}{hint}"
+        )
+    inputs = [
+        values.read_argument(text, number, parameter, per_lane)
+        for number, (text, parameter) in enumerate(zip(texts, parameters, strict=True), 1)
+    ]
+    convert_arguments(entry.function.name, entry.signature, inputs, per_lane=per_lane)  # before a page is begun
+    return inputs
+
+
+def _names(signature: Signature) -> list[str]:
+    return [parameter.name or str(number) for number, parameter in enumerate(signature.parameters, 1)]
+
+
+def _output_files(entry: _Entry, inputs: list[Any], arguments: argparse.Namespace) -> dict[str, str]:
+    """The name of the array that goes to each path. Mistakes are found here, before a long run."""
+    known: dict[str, str] = {}
+    writable = []
+    signature = entry.signature
+    for number, (name, parameter) in enumerate(zip(_names(signature), signature.parameters, strict=True), 1):
+        if isinstance(parameter.type, Pointer) and inputs[number - 1] is not None:
+            known |= {name: name, str(number): name}
+            writable += [name] * (not parameter.type.const)
+    if signature.result is not None:
+        known[_RESULT], writable = _RESULT, [_RESULT]
+
+    files = []
+    for output in arguments.outputs:
+        name, has_name, path = output.partition("=")
+        if not has_name and len(writable) == 1:
+            name, path = writable[0], output
+            if any(_is_same_file(path, text) for text in arguments.values):
+                raise shared.UsageError(f"'{path}' is an input; to overwrite it, write -o {name}={path}")
+        if name not in known or not path:
+            choices = ", ".join(dict.fromkeys(known.values())) or "none"
+            raise shared.UsageError(
+                f"-o {output}: write NAME=FILE; the outputs of '{entry.function.name}' are: {choices}"
+            )
+        files.append((path, known[name]))
+
+    paths = [path for path, _ in files] + [arguments.html] * bool(arguments.html)
+    for index, path in enumerate(paths):
+        sources = [arguments.file, *(arguments.values if path is arguments.html else ())]
+        if any(_is_same_file(path, source) for source in sources):
+            raise shared.UsageError(f"the output '{path}' is an input file")
+        if os.path.realpath(path) in map(os.path.realpath, paths[:index]):
+            raise shared.UsageError(f"'{path}' is named for two outputs")
+        if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
+            cause = "it is a folder" if os.path.isdir(path) else "its folder does not exist"
+            raise Error(f"cannot write the file: {cause}", Location(path))
+    return dict(files)
+
+
+def _is_same_file(first: str, second: str) -> bool:
+    return os.path.isfile(first) and os.path.isfile(second) and os.path.samefile(first, second)
+
+
+def _launch(entry: _Entry, inputs: list[Any], arguments: argparse.Namespace) -> tuple[Any, Any]:
+    """Returns a plain function's result, and the report."""
+    name, is_kernel = entry.function.name, entry.function.is_kernel
+    if is_kernel and arguments.exec is not None:
+        raise shared.UsageError(f"--exec is for a plain function, and '{name}' is a kernel: use --block")
+    if not is_kernel and (arguments.grid or arguments.block):
+        raise shared.UsageError(f"--grid and --block are for a kernel, and '{name}' is a plain function")
+
+    trace = (sys.stderr if arguments.json else sys.stdout) if arguments.trace else None
+    watcher = None
+    if trace or arguments.html:
+        watcher = Watcher(entry.part, name, arguments.stage, arguments.watch or 0, trace, bool(arguments.html))
+    try:
+        with progress_bar("workgroups", wanted=not trace) as progress:
+            shape = {"grid": arguments.grid or 1, "block": arguments.block, "progress": progress}
+            outcome = entry.part._launch(
+                "run_kernel" if is_kernel else "call_function",
+                *(name, inputs, arguments.stage, arguments.device),
+                **(shape if is_kernel else {"exec": arguments.exec}),
+                max_steps=arguments.max_steps,
+                observer=watcher,
+            )
+    except SimulationError as error:
+        if watcher and watcher.steps and arguments.html:  # the steps up to a fault are the ones that most need a look
+            shared.write_file(arguments.html, watcher.page(error))
+        raise
+    if watcher and not watcher.steps:
+        raise SimulationError(f"wave {watcher.wave} did not run, so there is nothing to show; waves count from 0")
+    if watcher and arguments.html:
+        shared.write_file(arguments.html, watcher.page())
+    return (None, outcome) if is_kernel else outcome
+
+
+def _active_lanes(result: Array, exec: int | None) -> Array | None:
+    if exec is None or result.ndim != 1:
+        return None
+    return np.array([exec >> lane & 1 for lane in range(len(result))], bool)
+
+
+def _summary(entry: _Entry, figures: dict[str, Any]) -> str:
+    if "instructions" not in figures:
+        return f"ran '{entry.function.name}' on {figures.get('device', entry.part.target)}"
+    waves, instructions = figures["waves"], figures["instructions"]
+    return (
+        f"simulated '{entry.function.name}' on {entry.part._target}: "
+        f"{waves:,} wave{'s' * (waves != 1)}, {instructions:,} instruction{'s' * (instructions != 1)}"
+    )

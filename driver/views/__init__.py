@@ -1,0 +1,1 @@
+"""Ways to see what one wave did: a text trace, and a page."""
