@@ -29,6 +29,13 @@ def reduce(lanes: Lanes, terms: list[Term], lane_bits: int) -> list[Term]:
         # Nothing passes through a third lane, and DPP keeps the old value where the partner is inactive.
         return [lanes.same_nan(lanes.combine(term, _dpp_or_identity(lanes, term, control))) for term in terms]
 
+    lanes.keep_together()
+    terms = _in_whole_wave_mode(lanes, terms, lane_bits)
+    lanes.keep_together()
+    return terms
+
+
+def _in_whole_wave_mode(lanes: Lanes, terms: list[Term], lane_bits: int) -> list[Term]:
     terms = [term.holding(lanes.fill_inactive(term.value, term.identity)) for term in terms]
     generation = lanes.target.generation
     if lane_bits == 63 and generation == 9:

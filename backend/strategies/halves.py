@@ -35,7 +35,7 @@ def join(lanes: Lanes, terms: list[Term], halves: Halves) -> list[Term]:
 
 def _join_by_swap(lanes: Lanes, term: Term, halves: Halves, spans: Value) -> Value:
     # The lane opposite the one that we want may be inactive, so all lanes take part.
-    partner = lanes.fill_inactive(lanes.address(lanes.select(spans, lanes.lowest(halves.other), I32(0))), I32(0))
+    partner = lanes.fill_inactive(lanes.address(lanes.lowest(halves.other, or_width=True)), I32(0))
     swapped = lanes.swap_halves(lanes.fill_inactive(term.value, term.identity))
     other = lanes.leave_whole_wave(lanes.shuffle(swapped, partner))
     return lanes.select(spans, lanes.same_nan(lanes.combine(term, other)).value, term.value)

@@ -77,10 +77,13 @@ class Exits:
         self._lanes.cbranch(condition, onward, self._end)
         self._lanes.position_at_end(onward)
 
+    def leave(self, values: list[Value]) -> None:
+        self._ways.append((self._lanes.block, values))
+        self._lanes.branch(self._end)
+
     def finish(self, values: list[Value]) -> list[Value]:
         lanes = self._lanes
-        self._ways.append((lanes.block, values))
-        lanes.branch(self._end)
+        self.leave(values)
         lanes.function.blocks.append(self._end)
         lanes.position_at_end(self._end)
         phis = [lanes.phi(value.type) for value in values]
@@ -110,6 +113,16 @@ class Lanes(ir.IRBuilder):
         """An intrinsic whose result has the type of its first operand."""
         return self.intrinsic(f"{name}.{operands[0].type.intrinsic_name}", operands[0].type, *operands)
 
+    def either(self, condition: Value, yes: Callable[[], list[Value]], no: Callable[[], list[Value]]) -> list[Value]:
+        """The values of one of two pieces of code. The condition is the same in all lanes."""
+        exits = Exits(self)
+        blocks = self.append_basic_block("yes"), self.append_basic_block("no")
+        self.cbranch(condition, *blocks)
+        self.position_at_end(blocks[0])
+        exits.leave(yes())
+        self.position_at_end(blocks[1])
+        return exits.finish(no())
+
     # Arithmetic
 
     def combine(self, term: Term, other: Value) -> Term:
@@ -121,9 +134,9 @@ class Lanes(ir.IRBuilder):
     def resize(self, value: Value, type: Any) -> Value:
         return self.zext(value, type) if value.type.width < type.width else self.trunc(value, type)
 
-    def lowest(self, mask: Value) -> Value:
-        """The number of the lowest set bit. If there is none, the result is poison."""
-        return self.resize(self.overloaded("llvm.cttz", mask, I1(1)), I32)
+    def lowest(self, mask: Value, or_width: bool = False) -> Value:
+        """The number of the lowest set bit. If there is none, the result is the mask's width, or else poison."""
+        return self.resize(self.overloaded("llvm.cttz", mask, I1(not or_width)), I32)
 
     def rotate_right(self, mask: Value, distance: Value) -> Value:
         return self.overloaded("llvm.fshr", mask, mask, self.resize(distance, mask.type))
@@ -192,6 +205,10 @@ class Lanes(ir.IRBuilder):
         return self.by_words(lambda word: self.overloaded("llvm.amdgcn.readlane", word, lane), value)
 
     # Whole-wave mode: from `fill_inactive` to `leave_whole_wave`, the inactive lanes compute too.
+
+    def keep_together(self) -> None:
+        """LLVM's scheduler moves nothing past this. Other code among ours would switch the mode off and on again."""
+        self.intrinsic("llvm.amdgcn.sched.barrier", ir.VoidType(), I32(0))
 
     def fill_inactive(self, value: Value, filler: Value) -> Value:
         return self.overloaded("llvm.amdgcn.set.inactive", value, filler)

@@ -4,7 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from wavecc.backend.strategies import clusters, log_step, loop, per_group, uniform
+from wavecc.backend.strategies import clusters, loop, majority, per_group, uniform
 from wavecc.backend.strategies.choice import Choice, Method
 from wavecc.backend.strategies.lanes import Lanes, Term, Value, constant, llvm_type
 from wavecc.common.operations import OPERATIONS, SCALARS, Reduction, Scalar
@@ -12,7 +12,7 @@ from wavecc.common.targets import DATA_LAYOUT, TRIPLE, Target
 
 _BY_MASK = {
     Method.LOOP: loop.reduce,
-    Method.LOG_STEP: log_step.reduce,
+    Method.LOG_STEP: majority.reduce,
     Method.UNIFORM: uniform.reduce,
     Method.PER_GROUP: per_group.reduce,
 }

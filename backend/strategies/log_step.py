@@ -39,7 +39,7 @@ def _along_chain(lanes: Lanes, terms: list[Term], mask: Value) -> list[Term]:
     width = mask.type.width
     above = lanes.and_(lanes.lshr(mask, lanes.resize(lanes.and_(lane, I32(width - 1)), mask.type)), mask.type(-2))
     has_next = lanes.nonzero(above)
-    pointer = lanes.address(lanes.add(lane, lanes.select(has_next, lanes.lowest(above), I32(0))))
+    pointer = lanes.address(lanes.add(lane, lanes.lowest(above, or_width=True)))  # a full turn leads back here
     first = lanes.address(lanes.lowest(mask))
     partials = [term.holding(lanes.select(has_next, term.value, term.identity)) for term in terms]
     partials, last = _rounds(lanes, partials, pointer, mask, spare_lanes=1)

@@ -1,0 +1,83 @@
+// One kernel, built around each way to reduce. The benchmark defines T, OP (such as umax_i32), COMBINE and RESULT.
+#include <stdint.h>
+
+#define PASTE(a, b) a##b
+#define BUILTIN(op) PASTE(__builtin_amdgcn_wave_reduce_wrt_divergent_mask_, op)
+#define REDUCE BUILTIN(OP)
+
+#if WAVE == 64
+typedef uint64_t mask_t;
+#else
+typedef uint32_t mask_t;
+#endif
+#define COUNT(m) (WAVE == 64 ? __builtin_popcountll(m) : __builtin_popcount(m))
+#define LOWEST(m) (WAVE == 64 ? __builtin_ctzll(m) : __builtin_ctz(m))
+
+static unsigned lane_id(void) {
+  unsigned low = __builtin_amdgcn_mbcnt_lo(~0u, 0);
+  return WAVE == 64 ? __builtin_amdgcn_mbcnt_hi(~0u, low) : low;
+}
+
+static T fetch(T value, unsigned lane) {
+  return __builtin_bit_cast(T, __builtin_amdgcn_ds_bpermute(lane << 2, __builtin_bit_cast(int, value)));
+}
+
+// The algorithm of HIP's __reduce_*_sync: a shuffle tree over the ranks within the mask, in which a lane finds its
+// partner by stepping over set bits. A run from lane 0 takes a shortcut, for which it gets our whole-wave DPP code.
+static T hip_tree(T value, mask_t mask) {
+  if ((mask & (mask + 1)) == 0)
+    return REDUCE(value, ~0ull, 0);
+  unsigned size = COUNT(mask), partner = lane_id();
+  unsigned rank = COUNT(mask & (((mask_t)1 << partner) - 1));
+  mask_t ahead = mask >> partner >> 1;
+  for (unsigned distance = 1; distance < size; distance *= 2) {
+    _Bool exists = rank + distance < size;
+    if (exists)
+      for (unsigned steps = distance - distance / 2; steps; steps--) {
+        unsigned gap = LOWEST(ahead) + 1;
+        ahead >>= gap;
+        partner += gap;
+      }
+    T other = fetch(value, partner);
+    if (exists)
+      value = COMBINE(value, other);
+  }
+  return fetch(value, LOWEST(mask));
+}
+
+// HIP's way with several masks in a wave: the lanes of one mask go at a time.
+static T hip_passes(T value, mask_t mask) {
+  _Bool waiting = 1;
+  while (__builtin_amdgcn_ballot_w64(waiting))
+    if (waiting) {
+      mask_t chosen = (uint32_t)__builtin_amdgcn_readfirstlane((int)mask);
+#if WAVE == 64
+      chosen |= (mask_t)__builtin_amdgcn_readfirstlane((int)(mask >> 32)) << 32;
+#endif
+      if (mask == chosen) {
+        value = hip_tree(value, chosen);
+        waiting = 0;
+      }
+    }
+  return value;
+}
+
+// The masks are stored again so that the kernel without a reduction loads them too.
+__attribute__((amdgpu_kernel)) void kernel(T *restrict results, const T *restrict values, const mask_t *restrict masks,
+                                           mask_t *restrict copies) {
+  unsigned thread = __builtin_amdgcn_workitem_id_x();
+  T inputs[VALUES];
+  mask_t mask[MASKS];
+#pragma unroll
+  for (int i = 0; i < MASKS; i++)
+    copies[i * 64 + thread] = mask[i] = masks[i * 64 + thread];
+#pragma unroll
+  for (int i = 0; i < VALUES; i++)
+    inputs[i] = values[i * 64 + thread];
+#pragma unroll
+  for (int i = 0; i < VALUES; i++) {
+    T v = inputs[i];
+    mask_t m = mask[i % MASKS];
+    results[i * 64 + thread] = RESULT;
+  }
+}

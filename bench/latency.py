@@ -1,0 +1,52 @@
+"""A latency model for one wave that has its SIMD to itself. The numbers are round assumptions, not measurements.
+
+Instructions issue in order. Each occupies the wave for its issue time, and starts no sooner than its operands are
+ready. Waits, nops aside, are free in themselves, since the operands already hold the instruction back. Loads and
+stores take no time, because every contender has the same ones.
+"""
+
+from wavecc.backend.mir.model import Register
+
+# In cycles: (issue, result ready), for gfx9 and for later generations.
+VALU = {9: (4, 4), 10: (1, 5)}
+SALU = {9: (4, 4), 10: (1, 2)}
+LDS = {9: (4, 64), 10: (1, 32)}  # ds_bpermute and ds_swizzle
+TAKEN_BRANCH = 16
+FREE = ("S_WAIT", "S_DELAY_ALU", "S_CLAUSE", "S_LOAD", "GLOBAL_")
+
+
+def _units(register: Register) -> list[str]:
+    name = register.name[1:]
+    return [name[:3]] if name.startswith(("vcc", "exec")) else name.split("_")
+
+
+class Clock:
+    """An observer for a run of one wave."""
+
+    def __init__(self, generation: int, wave: int, layout: list[int]) -> None:
+        self.cycles = 0
+        self._family = min(generation, 10)
+        self._passes = 2 if generation > 9 and wave == 64 else 1
+        self._following = dict(zip(layout, layout[1:], strict=False))
+        self._block, self._line = layout[0], 0
+        self._ready: dict[str, int] = {}
+
+    def __call__(self, step) -> None:
+        opcode = step.instruction.opcode
+        went_back = step.instruction.line <= self._line
+        if went_back or step.block not in (self._block, self._following.get(self._block)):
+            self.cycles += TAKEN_BRANCH
+        self._block, self._line = step.block, step.instruction.line
+        if not step.is_issued or opcode.startswith(FREE):
+            return
+        issue, latency = (LDS if opcode.startswith("DS_") else VALU if opcode.startswith("V_") else SALU)[self._family]
+        if opcode == "S_NOP":
+            issue *= step.instruction.operands[0] + 1
+        elif not opcode.startswith("S_"):
+            issue *= self._passes
+        operands = (self._ready.get(unit, 0) for register in step.instruction.read for unit in _units(register))
+        start = max(self.cycles, max(operands, default=0))
+        self.cycles = start + issue
+        self._ready.update(
+            {unit: start + latency for register in step.instruction.written for unit in _units(register)}
+        )

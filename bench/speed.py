@@ -1,0 +1,105 @@
+"""Measures wavecc itself: compile time beside clang's, and simulation time beside a plain Python loop.
+
+    python bench/speed.py [compile] [simulate]
+
+Run it from an ordinary install on an idle machine: an editable install adds to every process's start. Needs clang 22.
+"""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import wavecc
+
+HISTOGRAM = Path(__file__).parent.parent / "examples" / "histogram.c"
+CLANG = ["clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-nogpulib", "-O2", "-S", "-emit-llvm"]
+SNIPPET = "int f{n}(int v, int m) {{ return __builtin_amdgcn_wave_reduce_wrt_divergent_mask_smax_i32(v, m, 1); }}\n"
+LONGER = """
+unsigned g{n}(const unsigned *rows, unsigned count, unsigned long long mask) {{
+  unsigned total = {n};
+  for (unsigned i = 0; i < count; i++)
+    total += rows[i] > {n} ? rows[i] * 3 : rows[i] >> 1;
+  return __builtin_amdgcn_wave_reduce_wrt_divergent_mask_add_i32(total, mask, 0);
+}}
+"""
+
+
+def best_times(rounds, *jobs):
+    """The shortest time of each job. They take turns, so that a busy spell hurts them alike."""
+    best = [float("inf")] * len(jobs)
+    for _ in range(rounds):
+        for index, job in enumerate(jobs):
+            start = time.perf_counter()
+            job()
+            best[index] = min(best[index], time.perf_counter() - start)
+    return best
+
+
+def show(what, ours, baseline, against):
+    print(f"{what}: {ours * 1000:,.1f} ms, {ours / baseline:.2f} times {against} ({baseline * 1000:,.1f} ms)")
+
+
+def process(*command):
+    return lambda: subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+
+
+def compile_time():
+    snippet = SNIPPET.format(n=0)
+    with tempfile.TemporaryDirectory() as folder:
+        ours, theirs = Path(folder, "ours.c"), Path(folder, "theirs.c")
+        ours.write_text(snippet)
+        # Clang gets the intrinsic from one declaration, which is the least that it can be given.
+        name, intrinsic = "__builtin_amdgcn_wave_reduce_wrt_divergent_mask_smax_i32", "divergent.mask.smax.i32"
+        theirs.write_text(f'int {name}(int, int, int) __asm__("llvm.amdgcn.wave.reduce.wrt.{intrinsic}");\n{snippet}')
+        command = Path(sys.executable).with_name("wavecc")
+        jobs = process(*CLANG, theirs, "-o", "-"), process(command, "compile", ours)
+        clang, as_process, in_process = best_times(30, *jobs, lambda: wavecc.compile(snippet).emit("ll"))
+    show("C to .ll, as a process", as_process, clang, "clang 22")
+    show("C to .ll, through the API", in_process, clang, "clang 22")
+    small, large = ("".join(LONGER.format(n=n) for n in range(count)) for count in (100, 1000))
+    short, long = best_times(3, lambda: wavecc.compile(small), lambda: wavecc.compile(large))
+    show("1,000 functions", long, short, "100")
+
+
+def simulation_time():
+    threads, bins, block = 1 << 20, 16, 256
+    random = np.random.default_rng(0)
+    keys, weights = (random.integers(0, top, 10 * threads, np.uint32) for top in (bins, 100))
+    key_list, weight_list = keys[:threads].tolist(), weights[:threads].tolist()
+    program = wavecc.compile(HISTOGRAM)
+
+    def plain():
+        totals = [0] * bins
+        for key, weight in zip(key_list, weight_list, strict=True):
+            totals[key] += weight
+
+    def simulate(count):
+        expected = np.bincount(keys[:count], weights[:count])
+
+        def job():
+            totals = np.zeros(bins, np.uint32)
+            program.run("histogram", totals, keys[:count], weights[:count], count, grid=count // block, block=block)
+            np.testing.assert_array_equal(totals, expected)
+
+        return job
+
+    loop, small = best_times(5, plain, simulate(threads))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    show(f"histogram of 2^20 threads in {bins} bins", small, loop, "a plain Python loop")
+    print(f"peak memory so far, with the rows for the next run: {peak} MiB")
+    small, large = best_times(3, simulate(threads), simulate(10 * threads))
+    show("ten times the threads", large, small, "2^20")
+
+
+if __name__ == "__main__":
+    parts = {"compile": compile_time, "simulate": simulation_time}
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("parts", nargs="*", metavar="|".join(parts))
+    for part in parser.parse_args().parts or parts:
+        parts[part]()
