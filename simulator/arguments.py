@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.common.diagnostics import SimulationError
+from wavecc.common.diagnostics import Location, SimulationError, did_you_mean
 from wavecc.common.signatures import Array, Field, Number, Parameter, Pointer, Record, Signature, Type
 
 MAX_BLOCK_THREADS = 1024
@@ -76,6 +76,28 @@ def dtype_of(type: Type) -> np.dtype[Any]:
             formats = [dtype_of(field.type) for field in fields]
             return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": size})
     return np.dtype(np.uint64)
+
+
+def check_name(name: object, kinds: dict[str, bool], is_kernel: bool, place: Location | None) -> None:
+    """`kinds` tells of each function whether it is a kernel."""
+    if not isinstance(name, str) or name not in kinds:
+        hint = did_you_mean(str(name), kinds) or f"; there are: {', '.join(kinds) or 'none'}"
+        raise SimulationError(f"there is no function '{name}'{hint}", place)
+    if kinds[name] != is_kernel:
+        advice = "a kernel: use run" if kinds[name] else "a plain function, not a kernel: use call"
+        raise SimulationError(f"'{name}' is {advice}", place)
+
+
+def check_block(module: ir.Module, function: ir.Function, block: Dimensions) -> None:
+    """LLVM takes these promises for granted, and may drop a barrier or the high bits of an index on their strength."""
+    threads = math.prod(block)
+    least, _, greatest = module.attributes(function).get("amdgpu-flat-work-group-size", "").partition(",")
+    if least.isdecimal() and greatest.isdecimal() and not int(least) <= threads <= int(greatest):
+        sizes = least if least == greatest else f"{least} to {greatest}"
+        raise SimulationError(f"'{function.name}' was compiled for blocks of {sizes} threads, not {threads}")
+    required = module.required_block(function)
+    if required and required != block:
+        raise SimulationError(f"'{function.name}' was compiled for blocks of {required}, not {block}")
 
 
 def check_dimensions(grid: object, block: object) -> tuple[Dimensions, Dimensions]:

@@ -31,7 +31,7 @@ class GlobalMemory:
         self._addresses: dict[str, int] = {}  # by argument name
         self._copies: list[tuple[Array, Region, int]] = []  # each array, and where its bytes lie
         first_window = layout.FIRST_VARIABLE_WINDOW + len(module.variables)
-        for window, group in enumerate(_overlapping([b for b in buffers if b.array is not None]), first_window):
+        for window, group in enumerate(overlapping([b for b in buffers if b.array is not None]), first_window):
             self._place(window, group)
 
     def address(self, buffer: Buffer) -> int:
@@ -138,7 +138,7 @@ def _padding(dtype: np.dtype[Any]) -> Array | None:
     return (owners == 0) | (owners.max() > 1) if dtype.itemsize else None
 
 
-def _overlapping(buffers: list[Buffer]) -> list[list[Buffer]]:
+def overlapping(buffers: list[Buffer]) -> list[list[Buffer]]:
     groups: list[list[Buffer]] = []
     for buffer in buffers:
         touched = [group for group in groups if any(_overlap(other, buffer) for other in group)]

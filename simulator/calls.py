@@ -15,6 +15,48 @@ from wavecc.simulator.state import Cohort, Fault, name_lanes
 from wavecc.simulator.values import U8, U32, U64, UNSIGNED, Array, Lanes, Value, expand, only, plain, spread
 
 
+class Waves:
+    """How many waves and lanes a call's arguments describe, and which lanes are active. Devices use this too."""
+
+    def __init__(self, function: str, signature: Signature, values: list[Array], exec: object, wave: int) -> None:
+        self._function, self._wave = function, wave
+        names = [argument_name(number, parameter) for number, parameter in enumerate(signature.parameters, 1)]
+        # Each argument's shape without its type's own: (), (lanes,) or (waves, lanes).
+        dtypes = [dtype_of(parameter.type) for parameter in signature.parameters]
+        self.shapes = [value.shape[: value.ndim - dtype.ndim] for value, dtype in zip(values, dtypes, strict=True)]
+        shapes, masks = dict(zip(names, self.shapes, strict=True)), _masks(exec)
+        self.lanes = self._agreed("lanes", {name: shape[-1] for name, shape in shapes.items() if shape}, wave)
+        if self.lanes > wave:
+            raise SimulationError(f"the arguments of '{function}' have {self.lanes} lanes, and a wave has {wave}")
+        counts = {name: shape[0] for name, shape in shapes.items() if len(shape) == 2}
+        counts |= {"exec": len(masks)} if masks is not None and masks.ndim else {}
+        self.count, self.has_axis = self._agreed("waves", counts, 1), bool(counts)
+        self.exec = self._exec(masks)  # uint64 [waves]
+
+    def _agreed(self, axis: str, lengths: dict[str, int], default: int) -> int:
+        if len(set(lengths.values())) > 1:
+            listed = ", ".join(f"{name} has {length}" for name, length in lengths.items())
+            raise SimulationError(f"the arguments of '{self._function}' differ in their number of {axis}: {listed}")
+        if 0 in lengths.values():
+            raise SimulationError(f"the arguments of '{self._function}' have no {axis}")
+        return next(iter(lengths.values()), default)
+
+    def _exec(self, masks: Array | None) -> Array:
+        given = np.uint64((1 << self.lanes) - 1)
+        if masks is None:
+            return np.full(self.count, given)
+        masks = np.broadcast_to(masks, self.count)[:, None]
+        # All ones, in either width, means every lane that there is.
+        beyond = masks & ~given * ((masks != (1 << 64) - 1) & (masks != (1 << max(self._wave, 32)) - 1))
+        if self._wave <= 32:
+            beyond = beyond * (masks >> 31 != (1 << 33) - 1) | beyond & 0xFFFF_FFFF  # a negative 32-bit mask
+        if beyond.any():
+            lanes = name_lanes(np.flatnonzero(spread(beyond[beyond.any(axis=1)][:1])).tolist())
+            limit = f"the arguments have only {self.lanes}" if self.lanes < self._wave else f"a wave has {self._wave}"
+            raise SimulationError(f"exec names {lanes}, but {limit} lanes")
+        return (masks & given)[:, 0]
+
+
 class Call:
     def __init__(
         self,
@@ -31,20 +73,12 @@ class Call:
             if parameter.in_memory or parameter.value.type in (types.Pointer(types.PRIVATE), types.Pointer(types.LDS)):
                 raise SimulationError(f"{name} of '{source.name}' lies on the stack or in LDS: call it from a kernel")
 
-        # Each argument's shape without its type's own: (), (lanes,) or (waves, lanes).
-        dtypes = [dtype_of(parameter.type) for parameter in signature.parameters]
-        shapes = [value.shape[: value.ndim - dtype.ndim] for value, dtype in zip(values, dtypes, strict=True)]
-        masks = _masks(exec)
-        self.lanes = self._agreed("lanes", {n: s[-1] for n, s in zip(self._names, shapes, strict=True) if s}, wave)
-        if self.lanes > wave:
-            raise SimulationError(f"the arguments of '{source.name}' have {self.lanes} lanes, and a wave has {wave}")
-        counts = {name: shape[0] for name, shape in zip(self._names, shapes, strict=True) if len(shape) == 2}
-        counts |= {"exec": len(masks)} if masks is not None and masks.ndim else {}
-        self.waves, self._has_wave_axis = self._agreed("waves", counts, 1), bool(counts)
-        self.exec = self._exec(masks)
+        waves = Waves(source.name, signature, values, exec, wave)
+        self.waves, self.lanes, self._has_wave_axis = waves.count, waves.lanes, waves.has_axis
+        self.exec = waves.exec[:, None].astype(UNSIGNED[wave])
         self._words = [
             self._to_words(parameter, value, shape)
-            for parameter, value, shape in zip(source.parameters, values, shapes, strict=True)
+            for parameter, value, shape in zip(source.parameters, values, waves.shapes, strict=True)
         ]
 
         self._pieces = abi.result_pieces(source)
@@ -52,29 +86,6 @@ class Call:
         if (self._dtype.itemsize if self._dtype is not None else 0) > types.size_of(source.result):
             raise SimulationError(f"the recorded signature of '{source.name}' does not match its result")
         self._result = np.zeros((self.waves, wave, types.size_of(source.result)), U8)
-
-    def _agreed(self, axis: str, lengths: dict[str, int], default: int) -> int:
-        if len(set(lengths.values())) > 1:
-            listed = ", ".join(f"{name} has {length}" for name, length in lengths.items())
-            raise SimulationError(f"the arguments of '{self.source.name}' differ in their number of {axis}: {listed}")
-        if 0 in lengths.values():
-            raise SimulationError(f"the arguments of '{self.source.name}' have no {axis}")
-        return next(iter(lengths.values()), default)
-
-    def _exec(self, masks: Array | None) -> Array:
-        given = np.uint64((1 << self.lanes) - 1)
-        if masks is None:
-            return np.full((self.waves, 1), given, UNSIGNED[self.wave])
-        masks = np.broadcast_to(masks, self.waves)[:, None]
-        # All ones, in either width, means every lane that there is.
-        beyond = masks & ~given * ((masks != (1 << 64) - 1) & (masks != (1 << self.wave) - 1))
-        if self.wave == 32:
-            beyond = beyond * (masks >> 31 != (1 << 33) - 1) | beyond & 0xFFFF_FFFF  # a negative 32-bit mask
-        if beyond.any():
-            lanes = name_lanes(np.flatnonzero(spread(beyond[beyond.any(axis=1)][:1])).tolist())
-            limit = f"the arguments have only {self.lanes}" if self.lanes < self.wave else f"a wave has {self.wave}"
-            raise SimulationError(f"exec names {lanes}, but {limit} lanes")
-        return (masks & given).astype(UNSIGNED[self.wave])
 
     def _to_words(self, parameter: ir.Parameter, value: Array, shape: tuple[int, ...]) -> list[Array]:
         waves, lanes = (1, 1, *shape)[-2:]

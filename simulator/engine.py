@@ -122,7 +122,9 @@ class Engine:
 
     def _following(self, cohort: Cohort, segment: Segment) -> Segment:
         if segment.following is None:
-            raise Fault(f"{cohort.name_wave(0)} runs past the end of '{self.program.function.name}'")
+            raise Fault(
+                f"{cohort.name_wave(0)} reaches code that should be unreachable: the end of %bb.{segment.block}, which leads nowhere"
+            )
         return segment.following
 
     def _release_barriers(self, batch: Batch) -> None:

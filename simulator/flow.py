@@ -5,6 +5,7 @@ Before register allocation, MIR leaves some of its meaning to later passes. Thes
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from wavecc.backend.mir import model as mir
 
@@ -32,12 +33,12 @@ class Flow:
     def __init__(self, function: mir.Function) -> None:
         self.blocks = {block.number: flatten(block) for block in function.blocks}
         numbers = list(self.blocks)
-        self.following = dict(zip(numbers, numbers[1:], strict=False))  # noqa: RUF007
-        self.successors = {number: self._successors(number) for number in numbers}
+        self.following = {a.number: b.number for a, b in pairwise(function.blocks) if self._falls_into(a, b)}
+        self.successors = {block.number: self._successors(block) for block in function.blocks}
         self.order: list[int] = []  # each block after those that lead to it, and a loop before its exits
         self.loops: dict[int, set[int]] = {}  # by header
         self._innermost: dict[int, set[int]] = {}
-        self._arrange(numbers)
+        self._arrange(self._reachable(numbers[0]))
 
         self._definitions: dict[str, list[tuple[int, mir.Instruction]]] = defaultdict(list)
         self._uses: dict[str, set[int]] = defaultdict(set)
@@ -72,8 +73,18 @@ class Flow:
             for register in instruction.written
         )
 
-    def _successors(self, number: int) -> list[int]:
-        instructions = self.blocks[number]
+    def _falls_into(self, block: mir.Block, following: mir.Block) -> bool:
+        """A block that lists no successors is a dead end if it is empty, or if the next one does not expect it."""
+        instructions = self.blocks[block.number]
+        if instructions and instructions[-1].opcode.startswith(_ENDS_BLOCK):
+            return False
+        if block.successors:
+            return following.number in block.successors
+        phis = [instruction for instruction in following.instructions if instruction.opcode == "PHI"]
+        return bool(instructions) and all(any(source == block.number for _, source in phi_inputs(phi)) for phi in phis)
+
+    def _successors(self, block: mir.Block) -> list[int]:
+        instructions = self.blocks[block.number]
         targets = [
             operand.number
             for instruction in instructions
@@ -81,9 +92,21 @@ class Flow:
             for operand in instruction.operands
             if isinstance(operand, mir.BlockRef) and operand.number in self.blocks
         ]
-        if number in self.following and not (instructions and instructions[-1].opcode.startswith(_ENDS_BLOCK)):
-            targets.append(self.following[number])
+        if block.number in self.following:
+            targets.append(self.following[block.number])
+        if instructions and instructions[-1].opcode == "S_SETPC_B64":  # a branch too long for S_BRANCH
+            targets += [number for number in block.successors if number in self.blocks]
         return targets
+
+    def _reachable(self, entry: int) -> list[int]:
+        """The blocks that can run. The others lose their successors, so that nothing waits for them."""
+        reached, pending = {entry}, [entry]
+        while pending:
+            new = set(self.successors[pending.pop()]) - reached
+            reached |= new
+            pending += new
+        self.successors.update({number: [] for number in self.blocks if number not in reached})
+        return [number for number in self.blocks if number in reached]
 
     def _arrange(self, numbers: list[int]) -> None:
         pending = _components(self.successors, numbers, set(numbers))[::-1]

@@ -1,7 +1,6 @@
 """The simulator's entry points: calling a plain function, and running a kernel over a grid."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -10,9 +9,17 @@ import numpy as np
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.mir import model as mir
-from wavecc.common.diagnostics import Location, SimulationError, did_you_mean
+from wavecc.common.diagnostics import Location, SimulationError
 from wavecc.simulator import abi, layout
-from wavecc.simulator.arguments import Buffer, check_dimensions, convert_arguments, is_integer, signature_of
+from wavecc.simulator.arguments import (
+    Buffer,
+    check_block,
+    check_dimensions,
+    check_name,
+    convert_arguments,
+    is_integer,
+    signature_of,
+)
 from wavecc.simulator.buffers import GlobalMemory, bytes_of
 from wavecc.simulator.calls import Call
 from wavecc.simulator.engine import DEFAULT_MAX_STEPS, Engine
@@ -104,15 +111,10 @@ class _Launch:
 
 def _find(module: mir.Module, name: str, is_kernel: bool) -> tuple[mir.Function, ir.Function]:
     place = Location(module.file) if module.file else None
-    if not isinstance(name, str) or name not in module.functions:
-        hint = did_you_mean(str(name), module.functions) or f"; there are: {', '.join(module.functions) or 'none'}"
-        raise SimulationError(f"there is no function '{name}'{hint}", place)
+    check_name(name, {key: function.is_kernel for key, function in module.functions.items()}, is_kernel, place)
     function = module.functions[name]
     if name not in module.ir.functions or not function.blocks:
         raise SimulationError(f"'{name}' needs both an IR definition, for its parameters, and a MIR body", place)
-    if function.is_kernel != is_kernel:
-        advice = "a kernel: use run" if function.is_kernel else "a plain function, not a kernel: use call"
-        raise SimulationError(f"'{name}' is {advice}", place)
     return function, module.ir.functions[name]
 
 
@@ -167,7 +169,7 @@ def run_kernel(
     """
     launch = _Launch(module, name, arguments, True, max_steps, observer)
     shape = abi.Grid(*check_dimensions(grid, block), module.target.wave)
-    _check_block(module.ir, launch.source, shape)
+    check_block(module.ir, launch.source, shape.block)
     values = [_kernel_argument(launch, *pair) for pair in zip(launch.source.parameters, launch.arguments, strict=True)]
     kernarg, hidden = abi.kernel_arguments(launch.source, values, shape)
     launch.add_segments(shape, kernarg)
@@ -190,16 +192,3 @@ def _kernel_argument(launch: _Launch, parameter: ir.Parameter, value: Buffer | A
         launch.memory.lds_size = start + int(value)
         return start.to_bytes(8, "little")[:4]
     return bytes_of(value).tobytes()
-
-
-def _check_block(module: ir.Module, function: ir.Function, grid: abi.Grid) -> None:
-    """LLVM takes these promises for granted, and may drop a barrier or the high bits of an index on their strength."""
-    threads = math.prod(grid.block)
-    least, _, greatest = module.attributes(function).get("amdgpu-flat-work-group-size", "").partition(",")
-    if least.isdecimal() and greatest.isdecimal() and not int(least) <= threads <= int(greatest):
-        sizes = least if least == greatest else f"{least} to {greatest}"
-        raise SimulationError(f"'{function.name}' was compiled for blocks of {sizes} threads, not {threads}")
-    node = module.metadata.get(function.attachments.get("reqd_work_group_size", ""), "")
-    required = tuple(int(size) for size in re.findall(r"i32 (\d{1,9})", node))
-    if required and required != grid.block:
-        raise SimulationError(f"'{function.name}' was compiled for blocks of {required}, not {grid.block}")

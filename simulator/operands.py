@@ -138,6 +138,8 @@ class Operands:
                 return _CONSTANTS.get(operand.name)
             case mir.StackSlot() if operand in self.frame.offsets:
                 return self.frame.offsets[operand]
+            case mir.Opaque() if "<mcsymbol" in operand.text:
+                return 0  # the distance of a long branch, which is found by its block's successor instead
             case mir.Symbol():
                 address = layout.symbol_address(self.module.ir, operand)
                 address -= self.pc_distance if "rel32" in operand.relocation else 0

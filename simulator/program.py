@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
@@ -75,7 +76,7 @@ class Program:
                 pieces.append([])
             pieces[-1].append(instruction)
         segments = [Segment(len(self.segments) + index, block, piece, not index) for index, piece in enumerate(pieces)]
-        for segment, following in zip(segments, segments[1:], strict=False):  # noqa: RUF007
+        for segment, following in pairwise(segments):
             segment.following = following
         branching = (s for s in segments if s.instructions and s.instructions[-1].opcode in control.BRANCHES)
         next(branching, segments[-1]).feeds_phis = True
@@ -103,7 +104,7 @@ class Program:
             self._drop_dead_registers(segment)
         if segment.last and segment.last.opcode in control.BRANCHES:
             with _decoding(segment.last):
-                segment.branch = control.decode_branch(self.operands, segment.last)
+                segment.branch = control.decode_branch(self.operands, segment.last, segment.block)
         segment.is_decoded = True
 
     def _refuse_calls(self, segment: Segment) -> None:

@@ -35,6 +35,10 @@ def _scc(cohort: Cohort) -> Array:
     return cohort.require_scalar(read_scc(cohort), _UNDEFINED)
 
 
+def _undefined(cohort: Cohort) -> Array:
+    raise Fault(f"{_UNDEFINED} in {cohort.name_wave(0)}")
+
+
 def _vcc(operands: Operands) -> Condition:
     read = operands.mask_source(VCC_REGISTER)
 
@@ -155,7 +159,8 @@ def _trap(operands: Operands, instruction: mir.Instruction) -> Step:
 
 
 _CONDITIONS: dict[str, Callable[[Operands, mir.Instruction], Condition]] = {
-    "S_BRANCH": lambda operands, instruction: lambda cohort: _ALWAYS,
+    **dict.fromkeys(("S_BRANCH", "S_SETPC_B64"), lambda operands, instruction: lambda cohort: _ALWAYS),
+    "SI_BR_UNDEF": lambda operands, instruction: _undefined,
     "S_CBRANCH_SCC1": lambda operands, instruction: _scc,
     "S_CBRANCH_SCC0": lambda operands, instruction: _negated(_scc),
     "S_CBRANCH_VCCNZ": lambda operands, instruction: _vcc(operands),
@@ -172,8 +177,10 @@ RETURNS = frozenset({"S_ENDPGM", "SI_RETURN", "S_SETPC_B64_return"})
 BARRIERS = frozenset({"S_BARRIER", "S_BARRIER_WAIT"})
 
 
-def decode_branch(operands: Operands, instruction: mir.Instruction) -> Branch:
+def decode_branch(operands: Operands, instruction: mir.Instruction, block: int) -> Branch:
     target = instruction.explicit[-1:]
+    if instruction.opcode == "S_SETPC_B64" and len(successors := operands.flow.successors[block]) == 1:
+        target = [mir.BlockRef(successors[0])]
     if not target or not isinstance(target[0], mir.BlockRef) or target[0].number not in operands.flow.blocks:
         raise Fault("malformed instruction: it names no block of this function")
     return Branch(_CONDITIONS[instruction.opcode](operands, instruction), target[0].number)

@@ -109,6 +109,14 @@ def _pack(low: Array, high: Array) -> Array:
     return low.astype(U32) | high.astype(U32) << 16
 
 
+def _halves(x: Array) -> list[Array]:
+    return [(x >> start).astype(np.uint16).view(np.float16) for start in (0, 16)]
+
+
+def _dot(a: Array, b: Array, c: Array) -> Array:
+    return sum((x.astype(F64) * y for x, y in zip(_halves(a), _halves(b), strict=True)), c.astype(F64))
+
+
 def _to_bfloat(x: Array) -> Array:
     bits = bits_of(x)
     return np.where(np.isnan(x), bits >> 16 | 0x40, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
@@ -121,7 +129,7 @@ def _conversions() -> Iterator[tuple[str, Operation]]:
             dtype = TYPES[result].dtype
             convert: Function = np.asarray if dtype.kind == "f" else partial(ieee.to_integer, dtype=dtype)
             yield f"CVT_{result}_{source}".upper(), Operation(f"{result} {source}", convert)
-    yield "CVT_HI_F32_F16", Operation("f32 u32", lambda x: (x >> 16).astype(np.uint16).view(np.float16))
+    yield "CVT_HI_F32_F16", Operation("f32 u32", lambda x: _halves(x)[1])
     for name, rounding in (("FLR", np.floor), ("RPI", lambda x: np.floor(x.astype(F64) + 0.5))):
         yield f"CVT_{name}_I32_F32", Operation("i32 f32", lambda x, f=rounding: ieee.to_integer(f(x), np.dtype("i4")))
     toward_zero = Operation("u32 f32 f32", lambda a, b: _pack(*map(ieee.to_half_toward_zero, (a, b))))
@@ -129,6 +137,9 @@ def _conversions() -> Iterator[tuple[str, Operation]]:
     yield "CVT_PK_RTZ_F16_F32", toward_zero
     yield "CVT_PK_F16_F32", Operation("u32 f32 f32", lambda a, b: _pack(*(bits_of(x.astype("f2")) for x in (a, b))))
     yield "CVT_PK_BF16_F32", Operation("u32 f32 f32", lambda a, b: _pack(_to_bfloat(a), _to_bfloat(b)))
+    yield "DOT2_F32_F16", Operation("f32 u32 u32 f32", _dot)
+    yield "DOT2C_F32_F16", Operation("f32 u32 u32 f32", _dot)
+    yield "PK_FMAC_F16", Operation("u32 u32 u32 u32", lambda *x: _pack(*map(bits_of, map(ieee.fma, *map(_halves, x)))))
     yield "PACK_B32_F16", Operation("u32 f16 f16", lambda a, b: _pack(bits_of(a), bits_of(b)), Rule.BITWISE)
 
 

@@ -118,8 +118,8 @@ def _parts(a: Array, width: int, signed: bool) -> list[Array]:
     return [a.view(I32 if signed else U32) << start >> 32 - width for start in range(0, 32, width)]
 
 
-def _dot(width: int, signed: bool, a: Array, b: Array, c: Array) -> Array:
-    pairs = zip(_parts(a.astype(U32), width, signed), _parts(b.astype(U32), width, signed), strict=True)
+def dot(width: int, signed: tuple[bool, ...], a: Array, b: Array, c: Array) -> Array:
+    pairs = zip(_parts(a.astype(U32), width, signed[0]), _parts(b.astype(U32), width, signed[1]), strict=True)
     return sum((x.astype(I64) * y for x, y in pairs), c.astype(I64))
 
 
@@ -233,13 +233,19 @@ VECTOR = {
     "SAD_U32": Operation("u32 u32 u32 u32", partial(_sum_of_differences, 32)),
     "SAD_U16": Operation("u32 u32 u32 u32", partial(_sum_of_differences, 16)),
     "SAD_U8": Operation("u32 u32 u32 u32", partial(_sum_of_differences, 8)),
+    "MOV_B16": Operation("u16 u16", np.asarray, BITWISE),
+    "CVT_U32_U16": Operation("u32 u16", np.asarray, BITWISE),
+    "CVT_I32_I16": Operation("i32 i16", np.asarray, BITWISE),
+    "SAT_PK_U8_I16": Operation(
+        "u16 u32", lambda a: np.clip(a.view(I32) >> 16, 0, 255) << 8 | np.clip(a.view(I32) << 16 >> 16, 0, 255)
+    ),
     "CVT_PK_U16_U32": Operation("u32 u32 u32", lambda a, b: np.minimum(a, 0xFFFF) | np.minimum(b, 0xFFFF) << 16),
     "CVT_PK_I16_I32": Operation(
         "i32 i32 i32", lambda a, b: np.clip(a, -0x8000, 0x7FFF) & 0xFFFF | np.clip(b, -0x8000, 0x7FFF) << 16
     ),
     **{
         f"DOT{32 // width}{c}_{t.upper()}32_{t.upper()}{width}": Operation(
-            f"{t}32 u32 u32 {t}32", partial(_dot, width, t == "i")
+            f"{t}32 u32 u32 {t}32", partial(dot, width, (t == "i",) * 2)
         )
         for width in (4, 8, 16)
         for t in "ui"

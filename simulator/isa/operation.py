@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from functools import reduce
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -144,9 +145,7 @@ class Operation:
             return (unknown != 0) & ((operands[0].bits ^ operands[1].bits) & ~unknown == 0)
         choices = map(_extremes, (operand.bits for operand in operands), shadows, self.operands)
         first, *others = (self._evaluate(choice) for choice in product(*choices))
-        changed: Array = np.zeros((1, 1), result.dtype)
-        for other in others:
-            changed = changed | first ^ other
+        changed = reduce(np.bitwise_or, (first ^ other for other in others))
         return either(spoiled, changed | -changed if self.rule is Rule.UPWARD else changed)
 
 

@@ -1,12 +1,13 @@
 """Packed and mixed-precision arithmetic: V_PK_* and V_FMA_MIX*."""
 
 import re
+from functools import partial
 
 import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.simulator.isa import modifiers
-from wavecc.simulator.isa.integers import VECTOR
+from wavecc.simulator.isa.integers import dot
 from wavecc.simulator.isa.mode import applier
 from wavecc.simulator.isa.modifiers import ABS, NEGATE, SELECT_FOR_HIGH, SELECT_HIGH
 from wavecc.simulator.isa.operation import Operation
@@ -29,8 +30,11 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
     if opcode.startswith("V_PK_"):
         operation = find_operation(opcode.removeprefix("V_PK_"), generation)
         return _packed(operands, instruction, operation) if operation else None
-    if opcode.startswith("V_DOT") and opcode[2:] in VECTOR:
-        return _dot(operands, instruction, VECTOR[opcode[2:]])
+    if opcode in ("V_DOT4_I32_IU8", "V_DOT8_I32_IU4"):  # the negation bits say which sources are signed
+        signs = tuple(bool(flags & NEGATE) for flags, _ in _sources(instruction, 3)[0])
+        return _dot(operands, instruction, Operation("i32 u32 u32 i32", partial(dot, int(opcode[-1]), signs)))
+    if opcode.startswith("V_DOT") and (operation := find_operation(opcode[2:], generation)):
+        return _dot(operands, instruction, operation)
     return None
 
 
@@ -48,16 +52,23 @@ def _half(operands: Operands, operand: mir.Operand, bits: int, is_high: int) -> 
     return modifiers.part(operands.source(operand, 64), 32 if is_high else 0, U32)
 
 
+def _halves(operands: Operands, flags: int, operand: mir.Operand, bits: int) -> list[Source]:
+    """What the source gives to the low half of the operation, and to the high half."""
+    return [
+        modifiers.signed(_half(operands, operand, bits, flags & select), bits, NEGATE if flags & negate else 0)
+        for select, negate in ((SELECT_HIGH, NEGATE), (SELECT_FOR_HIGH, ABS))
+    ]
+
+
+def _pair(operands: Operands, flags: int, operand: mir.Operand) -> Source:
+    low, high = _halves(operands, flags, operand, 16)
+    return lambda cohort: modifiers.pack(low(cohort), high(cohort))
+
+
 def _packed(operands: Operands, instruction: mir.Instruction, operation: Operation) -> Step:
     sources, clamp = _sources(instruction, len(operation.operands))
     operation, bits = modifiers.finished(operation, clamp, 0), operation.result.bits
-    halves = [
-        [
-            modifiers.signed(_half(operands, operand, bits, flags & select), bits, NEGATE if flags & negate else 0)
-            for flags, operand in sources
-        ]
-        for select, negate in ((SELECT_HIGH, NEGATE), (SELECT_FOR_HIGH, ABS))
-    ]
+    halves = list(zip(*(_halves(operands, flags, operand, bits) for flags, operand in sources), strict=True))
     write, apply = operands.vector_sink(instruction.results[0], 2 * bits), applier(operands, "", operation)
 
     def step(cohort: Cohort) -> None:
@@ -77,6 +88,11 @@ def _dot(operands: Operands, instruction: mir.Instruction, operation: Operation)
     sources, clamp = _sources(instruction, 3)
     operation = modifiers.finished(operation, clamp, 0)
     reads, write = [operands.source(operand) for _, operand in sources], operands.vector_sink(instruction.results[0])
+    if instruction.opcode.startswith("V_DOT2"):  # its sources are pairs, and have the modifiers of pairs
+        reads = [
+            *(_pair(operands, *source) for source in sources[:2]),
+            modifiers.signed(reads[2], 32, sources[2][0] & NEGATE),
+        ]
     return lambda cohort: write(cohort, operation.apply([read(cohort) for read in reads], cohort.active))
 
 

@@ -39,7 +39,9 @@ def find_operation(name: str, generation: int) -> Operation | None:
 @cache
 def _parse(opcode: str, generation: int) -> Opcode | None:
     found = _ENCODING.fullmatch(_VARIANT.sub("", opcode))
-    if not found or (found[1].startswith("DOT") and not found[2]):  # the packed encoding is decoded elsewhere
+    if not found or (
+        found[1].startswith("DOT") and not found[2] and not found[3]
+    ):  # the packed encoding is decoded elsewhere
         return None
     name = _ALIASES.get(found[1], found[1]).replace("CMPX_", "CMP_")
     operation = _truth_table(name[-2:], 0) if name in ("BITOP3_B16", "BITOP3_B32") else find_operation(name, generation)
@@ -115,7 +117,9 @@ class Decoded:
         if opcode.dpp:
             self.dpp = take_dpp(operands, given, opcode.dpp)
             if self.operation.result is not FLAG:
-                self.old = given[-1] if re.match("F?MAC_", opcode.name) and opcode.encoding != "_e64" else given.pop(0)
+                self.old = (
+                    given[-1] if re.match(r"F?MAC_|DOT\dC", opcode.name) and opcode.encoding != "_e64" else given.pop(0)
+                )
         self.fields = _split(opcode, given)
         self.selectors = self._take_selectors() if opcode.encoding == "_sdwa" else []
         if opcode.name.startswith("BITOP3"):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.simulation import build
+from support.simulation import build, written
 from wavecc.simulator.launch import call_function, run_kernel
 
 SOURCE = """
@@ -231,3 +231,50 @@ def test_exp_and_log(module):
 def test_arguments_that_overflow_to_the_stack(module):
     result, _ = call_function(module, "many", [[-3, 4], *range(10, 26), [True, False], 1e12])
     assert result.tolist() == [c + 10 - 24 * 25 + flag + 10**12 for c, flag in [(-3, 1), (4, 0)]]
+
+
+def test_branches_too_long_for_s_branch():
+    source = SOURCE[: SOURCE.index("KERNEL arrays")]
+    module = build(source, "gfx1100", 32, "final", 0, llc_flags=("-amdgpu-s-branch-bits=6",))
+    assert any(instruction.opcode == "S_SETPC_B64" for instruction in module.functions["collatz"].instructions())
+    out = np.zeros(9, np.int32)
+    run_kernel(module, "collatz", [out, np.arange(1, 10, dtype=np.uint32)], grid=1, block=9)
+    assert out.tolist() == [collatz(x, 0) for x in range(1, 10)]
+
+
+@pytest.mark.parametrize("target", ["gfx900", "gfx1100"])
+@pytest.mark.parametrize("stage", ["selected", "final"])
+def test_a_function_that_flushes_subnormals_still_divides_exactly(target, stage):
+    source = "float times(float a, float b) { return a * b; } float over(float a, float b) { return a / b; }"
+    module = build(source, target, stage=stage, flags=("-fdenormal-fp-math=preserve-sign",))
+    a, b = np.array([[1e-20, 1e-40, 3e-37, 7], [1e-20, 1e30, 3, 1e38]], np.float32)
+    assert call_function(module, "times", [a[:3], b[:3]])[0].tolist() == [0, 0, a[2] * b[2]]
+    assert call_function(module, "over", [a[2:], b[2:]])[0].tolist() == (a / b)[2:].tolist()
+
+
+@pytest.mark.parametrize("target", ["gfx90a", "gfx1030", "gfx1100"])
+def test_dot_products(target):
+    source = """
+    typedef _Float16 halves __attribute__((ext_vector_type(2)));
+    #define TERM(n) (signed char)(a >> n) * (signed char)(b >> n)
+    int bytes(int a, int b) { return a + TERM(0) + TERM(8) + TERM(16) + TERM(24); }
+    float reals(halves a, halves b) { return __builtin_amdgcn_fdot2(a.yx, -b, 0.25f, 0); }
+    """
+    module = build(source, target, stage="final")
+    a, b = np.random.default_rng(6).integers(-128, 128, (2, 20, 4), np.int8)
+    words = [x.view(np.int32)[:, 0] for x in (a, b)]
+    assert (call_function(module, "bytes", words)[0] == words[0] + (a.astype(np.int32) * b).sum(axis=1)).all()
+    assert call_function(module, "reals", [[1, 2], [3, 40]])[0][0] == 0.25 - 2 * 3 - 1 * 40
+
+
+def test_a_dead_block_does_not_fall_into_the_next():
+    body = """
+        S_BRANCH %bb.2
+      bb.1:
+        successors:
+      bb.2:
+        %0:vgpr_32 = PHI $vgpr1, %bb.0
+        $vgpr0 = COPY %0
+        SI_RETURN
+    """
+    assert call_function(written(body), "f", [[1], [2]])[0].tolist() == [2]

@@ -36,8 +36,8 @@ def _ir(source, target, wave, level, flags):
 
 
 @functools.cache
-def build(source, target="gfx1100", wave=None, stage="selected", level=2, flags=()):
-    command = [need("llc-22"), f"-O{level}", f"-stop-after={STAGES[stage]}"]
+def build(source, target="gfx1100", wave=None, stage="selected", level=2, flags=(), llc_flags=()):
+    command = [need("llc-22"), f"-O{level}", f"-stop-after={STAGES[stage]}", *llc_flags]
     return parse_module(_run(command, _ir(source, target, wave, level, flags)))
 
 
