@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from wavecc.backend import inlining, plan, resources
+from wavecc.backend import hoisting, inlining, plan, resources
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import text as ir_text
 from wavecc.backend.llvm import jobs, tools
@@ -24,6 +24,8 @@ class Code:
         self.file = file
         self.target = target
         self.level = level
+        # At level 0 LLVM 22 divides a sign-extended short as if it had 24 bits, and gets it wrong.
+        self._codegen_level = max(level, 1)
 
     @cached_property
     def batches(self) -> list[plan.Batch]:
@@ -66,7 +68,7 @@ class Code:
         return printer.print_module(self._expanded(marked=False))
 
     def _llc(self, *options: str) -> bytes:
-        return tools.llc(self._llc_input, self.file, self.target, self.level, *options)
+        return tools.llc(self._llc_input, self.file, self.target, self._codegen_level, *options)
 
 
 class CodeFromIR(Code):
@@ -88,14 +90,18 @@ class CodeFromIR(Code):
         library = Library(self.target)
         text = rewrite(self._module, self.batches, form, library)
         if not self.batches:
-            return text
+            return hoisting.prevent_hoisting(text)
         # Only now can LLVM's pipeline see which kernel inputs go unused: it must assume that an unknown call reads all.
         optimize = () if not self.level else _CLEAN_UP if form == Form.MARKED else ("default",)
         passes = ["always_inliner", *optimize, "global_dead_code_eliminate"]
-        return jobs.transform(text, self.file, self.target, self.level, passes, library.text())
+        return hoisting.prevent_hoisting(
+            jobs.transform(text, self.file, self.target, self.level, passes, library.text())
+        )
 
     def pseudo_mir(self, form: Form = Form.PSEUDO) -> mir.Module:
-        module = parser.parse_module(jobs.select_instructions(self.stock_ir(form), self.file, self.target, self.level))
+        module = parser.parse_module(
+            jobs.select_instructions(self.stock_ir(form), self.file, self.target, self._codegen_level)
+        )
         module.target = self.target  # a module without functions names none
         resources.check_functions(module, self.file)
         pseudo.form_pseudos(module)
@@ -143,9 +149,11 @@ class CodeFromMIR(Code):
             )
         text = printer.print_module(self._expanded(marked=False))
         try:
-            tools.llc(text, self.file, self.target, self.level, "-verify-machineinstrs", "-filetype=null")
+            tools.llc(text, self.file, self.target, self._codegen_level, "-verify-machineinstrs", "-filetype=null")
         except CompileError:
             if pseudo.PREFIX not in self._text:  # llc can read the file itself, and so name the user's line
-                tools.llc(self._text, self.file, self.target, self.level, "-verify-machineinstrs", verbatim=True)
+                tools.llc(
+                    self._text, self.file, self.target, self._codegen_level, "-verify-machineinstrs", verbatim=True
+                )
             raise
         return text

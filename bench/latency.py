@@ -5,6 +5,8 @@ ready. Waits, nops aside, are free in themselves, since the operands already hol
 stores take no time, because every contender has the same ones.
 """
 
+from itertools import pairwise
+
 from wavecc.backend.mir.model import Register
 
 # In cycles: (issue, result ready), for gfx9 and for later generations.
@@ -27,7 +29,7 @@ class Clock:
         self.cycles = 0
         self._family = min(generation, 10)
         self._passes = 2 if generation > 9 and wave == 64 else 1
-        self._following = dict(zip(layout, layout[1:], strict=False))
+        self._following = dict(pairwise(layout))
         self._block, self._line = layout[0], 0
         self._ready: dict[str, int] = {}
 

@@ -10,6 +10,7 @@ COMMANDS = {
     "run": "run a kernel or a function",
     "test": "run regression files",
     "builtins": "list the builtins",
+    "devices": "list the Vulkan devices",
     "include-dir": "print the folder of wave_reduce.h, the header for stock clang",
 }
 _NEED_LLVM = ("compile", "check", "run", "test")

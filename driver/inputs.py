@@ -22,6 +22,7 @@ class Options(NamedTuple):
     defines: Sequence[str] = ()
     werror: bool = False
     workgroup_scope: bool = False
+    default_target: str = DEFAULT_TARGET  # where neither `target` nor the file names one
 
 
 class Unit(NamedTuple):
@@ -72,12 +73,17 @@ def _run_front_end(sources: Sources, file: str, language: str, options: Options)
         from wavecc.frontend.mlir import compile_mlir
 
         parts, warnings = compile_mlir(
-            sources, file, options.target, options.wave, workgroup_scope=options.workgroup_scope
+            sources,
+            file,
+            options.target,
+            options.wave,
+            workgroup_scope=options.workgroup_scope,
+            default_target=options.default_target,
         )
     else:
         from wavecc.frontend.c import compile_c
 
-        target = find_target(options.target or DEFAULT_TARGET, options.wave, Location(file))
+        target = find_target(options.target or options.default_target, options.wave, Location(file))
         text, warnings = compile_c(sources, file, target, include_dirs=options.include_dirs, defines=options.defines)
         parts = [(text, target)]
     from wavecc.backend import intake

@@ -25,6 +25,8 @@ def run(arguments: argparse.Namespace) -> int:
     if path and os.path.exists(path) and os.path.exists(arguments.file) and os.path.samefile(path, arguments.file):
         raise shared.UsageError(f"the output '{path}' is the input file")
 
+    if kind.startswith("spv"):
+        arguments.default_target = "vulkan"
     program = shared.load_program(arguments)
     if kind in BINARY_KINDS and not path and len(program.parts) > 1:
         raise shared.UsageError(
