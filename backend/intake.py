@@ -2,6 +2,7 @@
 
 import re
 
+from wavecc.backend import device_library
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import text as ir_text
 from wavecc.backend.llvm import jobs
@@ -21,6 +22,7 @@ def from_user(source: str | bytes, file: str, name: str | None, wave: int | None
     module = ir_text.parse_module(jobs.normalize(source, file))
     _require_amdgpu(module, file)
     target = _agreed_target(module, file, name, wave)
+    module = _with_device_library(module, file, target)
     _set_target(module, target)
     for function in module.functions.values():
         if function.name.startswith(INTRINSIC_PREFIX):
@@ -31,6 +33,16 @@ def from_user(source: str | bytes, file: str, name: str | None, wave: int | None
             set_attributes(module, function, add=["convergent"], remove={"optnone", "noinline"})
     text = ir_text.print_module(module)
     return (from_front_end(text, file, target, level) if level else text), target
+
+
+def _with_device_library(module: ir.Module, file: str, target: Target) -> ir.Module:
+    if not (supplied := device_library.supply(module, target)):
+        return module
+    for function in supplied:
+        set_attributes(module, function, add=["alwaysinline", "convergent", "nounwind"], remove=set())
+    for name, group in module.attribute_groups.items():  # the new bodies read inputs that clang saw no use for
+        module.attribute_groups[name] = [word for word in group if not word.startswith('"amdgpu-no-')] or ["nounwind"]
+    return ir_text.parse_module(jobs.normalize(ir_text.print_module(module), file))
 
 
 def place_of(name: str, source: str | bytes, file: str) -> Location:

@@ -1,0 +1,191 @@
+"""Defines the common functions of ROCm's device libraries, libm and OpenCL C, for IR that was built without them."""
+
+import re
+from collections.abc import Callable
+
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import types
+from wavecc.common.diagnostics import CompileError, Location
+from wavecc.common.targets import Target
+
+# A body calls its parameters %a, %b and %c, and leaves its result in %r.
+Body = list[str]
+
+_EXACT_MATH = {
+    **{name: (name, 1) for name in "fabs floor ceil trunc round rint nearbyint sqrt".split()},
+    **{"fmin": ("minnum", 2), "fmax": ("maxnum", 2), "copysign": ("copysign", 2)},
+    **{"fma": ("fma", 3), "mad": ("fmuladd", 3)},
+}
+_MATH_UP_TO_FLOAT = {name: (name, 1) for name in "exp exp2 exp10 log log2 log10".split()}  # LLVM has none for double
+_INTEGER_MATH = {
+    ("min", 2): "{sign}min({type} %a, {type} %b)",
+    ("max", 2): "{sign}max({type} %a, {type} %b)",
+    ("popcount", 1): "ctpop({type} %a)",
+    ("clz", 1): "ctlz({type} %a, i1 false)",
+    ("ctz", 1): "cttz({type} %a, i1 false)",
+}
+_ATOMICS = {
+    **{(name, 2): f"{name} {{pointer}} %a, {{type}} %b" for name in "add sub and or xor xchg".split()},
+    **{(name, 2): f"{{unsigned}}{name} {{pointer}} %a, {{type}} %b" for name in ("min", "max")},
+    ("inc", 1): "add {pointer} %a, {type} 1",
+    ("dec", 1): "sub {pointer} %a, {type} 1",
+}
+# Each function's value on one axis, and its value past the third. The last workgroup of an OpenCL grid may be short.
+_GRID = {
+    "get_local_id": (["%value = or i64 %thread, 0"], 0),
+    "get_group_id": (["%value = or i64 %group, 0"], 0),
+    "get_global_offset": (["%value = or i64 %offset, 0"], 0),
+    "get_global_size": (["%value = or i64 %total, 0"], 1),
+    "get_enqueued_local_size": (["%value = or i64 %size, 0"], 1),
+    "get_global_id": (["%index = add i64 %first, %thread", "%value = add i64 %index, %offset"], 0),
+    "get_local_size": (["%left = sub i64 %total, %first", "%value = call i64 @llvm.umin(i64 %left, i64 %size)"], 1),
+    "get_num_groups": (
+        [
+            "%last = sub i32 %total32, 1",
+            "%size32 = zext i16 %size16 to i32",
+            "%full = udiv i32 %last, %size32",
+            "%count = add i32 %full, 1",
+            "%value = zext i32 %count to i64",
+        ],
+        1,
+    ),
+}
+_BARRIER = [
+    'fence syncscope("workgroup") release',
+    "call void @llvm.amdgcn.s.barrier()",
+    'fence syncscope("workgroup") acquire',
+]
+_LANE = [
+    "%low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)",
+    "%r = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)",
+]
+_FIXED = {  # by name and type
+    ("_Z7barrierj", "void (i32)"): _BARRIER,
+    ("_Z18work_group_barrierj", "void (i32)"): _BARRIER,
+    ("_Z22get_sub_group_local_idv", "i32 ()"): _LANE,
+    ("__ockl_lane_u32", "i32 ()"): _LANE,
+}
+_UNSIGNED_CODES = "htjm"  # in a mangled name
+
+
+def supply(module: ir.Module, target: Target) -> list[ir.Function]:
+    """Turns the declarations that it knows into definitions, and returns them. They print, but are not parsed."""
+    supplied = []
+    for function in module.functions.values():
+        if function.body is None and (body := _body(function, target)):
+            parameters = ", ".join(
+                f"{p.value.type} %{name}" for p, name in zip(function.parameters, "abc", strict=False)
+            )
+            function.head = f'define internal {function.result} @"{function.name}"({parameters})'
+            function.body = [*body, "ret void" if function.result == types.VOID else f"ret {function.result} %r"]
+            function.tail, function.attachments = [], {}
+            supplied.append(function)
+    return supplied
+
+
+def require_defined(module: ir.Module, file: str) -> None:
+    """Machine code cannot call out of its file. IR can: its user may link it later."""
+    missing = {name for name, f in module.functions.items() if f.body is None and not name.startswith("llvm.")}
+    for function in module.functions.values() if missing else ():
+        for call in function.instructions() if function.body is not None else ():
+            if call.callee_name in missing:
+                raise CompileError(
+                    f"'{function.name}' calls '{call.callee_name}', which has no definition; define it, or build the "
+                    "IR with the device libraries (without -nogpulib)",
+                    module.location(call.debug) or Location(file),
+                )
+
+
+def _body(function: ir.Function, target: Target) -> Body | None:
+    signature = f"{function.result} ({', '.join(str(p.value.type) for p in function.parameters)})"
+    if (function.name, signature) in _FIXED:
+        return _FIXED[function.name, signature]
+    name, codes = _plain_name(function)
+    if name in _GRID and signature == "i64 (i32)":
+        return _grid_function(name, target)
+    is_unsigned = codes[-1:] in tuple(_UNSIGNED_CODES)
+    makers: tuple[Callable[[ir.Function, str, bool], Body | None], ...] = (_math, _atomic) if codes else (_math,)
+    return next(filter(None, (make(function, name, is_unsigned) for make in makers)), None)
+
+
+def _plain_name(function: ir.Function) -> tuple[str, str]:
+    """The name without its library's prefix and its type's suffix, and the parameters' codes if it is mangled."""
+    if found := re.fullmatch(r"_Z(\d{1,2})(\w+)", function.name):
+        return found[2][: int(found[1])], re.sub(r"(S\d*_)+$", "", found[2][int(found[1]) :])
+    if found := re.fullmatch(r"__ocml_(\w+)_f(?:16|32|64)|__ockl_(get_\w+)", function.name):
+        return found[1] or found[2], ""
+    is_libm = function.result == types.Float("double") or function.name.endswith("f")
+    name = function.name.removesuffix("f" * (function.result == types.Float("float")))
+    return name if is_libm and isinstance(function.result, types.Float) else "", ""
+
+
+def _math(function: ir.Function, name: str, is_unsigned: bool) -> Body | None:
+    type, count = function.result, len(function.parameters)
+    element = type.element if isinstance(type, types.Vector) else type
+    if any(parameter.value.type != type for parameter in function.parameters):
+        return None
+    if isinstance(element, types.Int) and (call := _INTEGER_MATH.get((name, count))):
+        return [f"%r = call {type} @llvm." + call.format(sign="u" if is_unsigned else "s", type=type)]
+    if not isinstance(element, types.Float):
+        return None
+    name = name.removeprefix("native_")
+    if (name, count) == ("rsqrt", 1):
+        one = "1.0" if type == element else f"splat ({element} 1.0)"
+        return [f"%root = call {type} @llvm.sqrt({type} %a)", f"%r = fdiv {type} {one}, %root"]
+    intrinsic, expected = (_EXACT_MATH | (_MATH_UP_TO_FLOAT if element.bits <= 32 else {})).get(name, ("", -1))
+    arguments = ", ".join(f"{type} %{letter}" for letter in "abc"[:count])
+    return [f"%r = call {type} @llvm.{intrinsic}({arguments})"] if count == expected else None
+
+
+def _atomic(function: ir.Function, name: str, is_unsigned: bool) -> Body | None:
+    """OpenCL 1's atomics: relaxed, and atomic across the device."""
+    family, _, operation = name.partition("_")
+    if family not in ("atomic", "atom") or not function.parameters or not isinstance(function.result, types.Int):
+        return None
+    type, (pointer, *others) = function.result, (parameter.value.type for parameter in function.parameters)
+    if not isinstance(pointer, types.Pointer) or any(other != type for other in others):
+        return None
+    if (operation, len(others)) == ("cmpxchg", 2):
+        return [
+            f'%pair = cmpxchg {pointer} %a, {type} %b, {type} %c syncscope("agent") monotonic monotonic',
+            f"%r = extractvalue {{ {type}, i1 }} %pair, 0",
+        ]
+    if operands := _ATOMICS.get((operation, len(function.parameters))):
+        operands = operands.format(pointer=pointer, type=type, unsigned="u" * is_unsigned)
+        return [f'%r = atomicrmw {operands} syncscope("agent") monotonic']
+    return None
+
+
+def _grid_function(name: str, target: Target) -> Body:
+    """A switch on the axis, which is nearly always a constant. LLVM removes the inputs that the value does not use."""
+    lines, outside = _GRID[name]
+    body = ["switch i32 %a, label %outside [ i32 0, label %x i32 1, label %y i32 2, label %z ]"]
+    for number, axis in enumerate("xyz"):
+        steps = [*_grid_inputs(number, axis, target), *lines]
+        body += [f"{axis}:", *(re.sub(r"%\w+", rf"\g<0>.{axis}", step) for step in steps), "br label %done"]
+    values = ", ".join(f"[ %value.{axis}, %{axis} ]" for axis in "xyz")
+    return [*body, "outside:", "br label %done", "done:", f"%r = phi i64 {values}, [ {outside}, %outside ]"]
+
+
+def _grid_inputs(number: int, axis: str, target: Target) -> Body:
+    """The offsets are those of the hidden arguments of code object version 5, and of the dispatch packet."""
+    offset = [
+        f"%offset_at = getelementptr inbounds i8, ptr addrspace(4) %hidden, i64 {40 + 8 * number}",
+        "%offset = load i64, ptr addrspace(4) %offset_at, align 8",
+    ]
+    return [
+        f"%thread32 = call i32 @llvm.amdgcn.workitem.id.{axis}()",
+        "%thread = zext i32 %thread32 to i64",
+        f"%group32 = call i32 @llvm.amdgcn.workgroup.id.{axis}()",
+        "%group = zext i32 %group32 to i64",
+        "%hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()",
+        f"%size_at = getelementptr inbounds i8, ptr addrspace(4) %hidden, i64 {12 + 2 * number}",
+        "%size16 = load i16, ptr addrspace(4) %size_at, align 2",
+        "%size = zext i16 %size16 to i64",
+        "%packet = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()",
+        f"%total_at = getelementptr inbounds i8, ptr addrspace(4) %packet, i64 {12 + 4 * number}",
+        "%total32 = load i32, ptr addrspace(4) %total_at, align 4",
+        "%total = zext i32 %total32 to i64",
+        "%first = mul i64 %group, %size",
+        *(["%offset = or i64 0, 0"] if target.is_spirv else offset),
+    ]

@@ -1,0 +1,168 @@
+"""Turns written values into arrays, compares results with them, and writes results back as text."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavecc.common.signatures import Pointer, Type
+from wavecc.regression.values import ANYTHING, Approximate, Bits, Typed
+from wavecc.simulator.arguments import dtype_of, numbers
+
+_SHOWN_ROWS = 12
+_SHORTEST_RUN = 8  # of equal values, that is written as `[x] * n`
+
+# In this module a ValueError holds the rest of a sentence about the value.
+
+
+def to_argument(value: Any, type: Type) -> NDArray[Any] | None:
+    if not isinstance(type, Pointer):
+        return to_array(value, dtype_of(type).base)
+    if value is None:
+        return None
+    if isinstance(value, Typed):
+        return to_array(value.elements, np.dtype(value.dtype))
+    if not isinstance(value, list):
+        raise ValueError("is a pointer, and needs a list")
+    if type.pointee is None:
+        raise ValueError("is a pointer to an unknown type: name one, as in int32([1, 2]) or float32([0] * 4)")
+    return to_array(value, dtype_of(type.pointee).base)
+
+
+def to_array(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """A list is an axis, and a tuple is a struct."""
+    if isinstance(value, Typed):
+        if np.dtype(value.dtype).itemsize != dtype.itemsize or value.dtype.startswith("f") != (dtype.kind == "f"):
+            raise ValueError(f"must be of type {dtype}, not {value.dtype}")
+        value = value.elements
+    if isinstance(value, list) and (dtype.names or not all(isinstance(item, int | float) for item in value)):
+        rows = [to_array(item, dtype) for item in value]
+        if len({row.shape for row in rows}) > 1:
+            raise ValueError("has rows of different lengths")
+        return np.stack(rows, dtype=dtype) if rows else np.zeros(0, dtype)
+    if dtype.names:
+        return _to_record(value, dtype)
+    if isinstance(value, Bits):
+        return numbers(value.pattern, np.dtype(f"u{dtype.itemsize}")).view(dtype)
+    if not isinstance(value, int | float | list):
+        raise ValueError("must be made of numbers" + (", and '_' is only for results" * (value is ANYTHING)))
+    return numbers(value, dtype)
+
+
+def _to_record(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+    record = np.zeros((), dtype)
+    for name, item in _fields(value, dtype):
+        field = to_array(item, dtype[name].base)
+        if field.shape != dtype[name].shape:
+            raise ValueError(f"must have the shape {dtype[name].shape} in its field '{name}', not {field.shape}")
+        record[name] = field
+    return record
+
+
+def _fields(value: Any, dtype: np.dtype[Any]) -> Iterator[tuple[str, Any]]:
+    names = dtype.names or ()
+    if not isinstance(value, tuple) or len(value) != len(names):
+        raise ValueError(f"must give each struct as a tuple ({', '.join(names)})")
+    return zip(names, value, strict=True)
+
+
+class Result(NamedTuple):
+    array: NDArray[Any]
+    active: NDArray[np.bool_] | None = None  # for the result of a call: which lanes have one
+    is_new: bool = True  # false for a buffer that the run left as it was, and for a buffer's second name
+
+
+class _Pair(NamedTuple):
+    place: tuple[int | str, ...]
+    expected: Any
+    got: NDArray[Any]  # one number
+
+
+def differences(expected: Any, result: Result) -> list[str]:
+    """The lines of a table of the elements that differ, or nothing."""
+    tolerance = expected if isinstance(expected, Approximate) else None
+    expected = tolerance.value if tolerance else expected
+    pairs = list(_pairs(expected, result.array, result.active, ()))
+    if not pairs:
+        raise ValueError("compares nothing")
+    wrong = [pair for pair in pairs if not _agree(to_array(pair.expected, pair.got.dtype), pair, tolerance)]
+    rows = [("index" if result.active is None else "lane", "expected", "got")]
+    for place, wanted, got in wrong[:_SHOWN_ROWS]:
+        by_bits = isinstance(wanted, Bits)
+        shown = (_show_bits(x) if by_bits else _show(x) for x in (to_array(wanted, got.dtype), got))
+        rows.append((".".join(map(str, place)), next(shown), next(shown)))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = ["  ".join(map(str.rjust, row, widths)) for row in rows]
+    more = [f"and {len(wrong) - _SHOWN_ROWS} more"] * (len(wrong) > _SHOWN_ROWS)
+    return [f"differs in {len(wrong)} of {len(pairs)} values", *table, *more] if wrong else []
+
+
+def _pairs(expected: Any, got: NDArray[Any], active: Any, place: tuple[int | str, ...]) -> Iterator[_Pair]:
+    """One value where a list could stand is meant for every element, or for every active lane."""
+    expected = expected.elements if isinstance(expected, Typed) else expected
+    if expected is ANYTHING:
+        return
+    if isinstance(expected, Approximate):
+        raise ValueError("has approx inside it: put approx around the whole value")
+    if got.ndim:
+        if isinstance(expected, list) and len(expected) != len(got):
+            raise ValueError(f"has {len(expected)} elements where the result has {len(got)}")
+        for index in range(len(got)):
+            lanes = active[index] if np.ndim(active) else None
+            if isinstance(expected, list):
+                yield from _pairs(expected[index], got[index, ...], lanes, (*place, index))
+            elif lanes is None or lanes.any():
+                yield from _pairs(expected, got[index, ...], lanes, (*place, index))
+    elif got.dtype.names:
+        for name, item in _fields(expected, got.dtype):
+            yield from _pairs(item, got[name], None, (*place, name))
+    elif isinstance(expected, list):
+        raise ValueError("has a list where the result has a number")
+    else:
+        yield _Pair(place, expected, got)
+
+
+def _agree(wanted: NDArray[Any], pair: _Pair, tolerance: Approximate | None) -> bool:
+    if wanted.tobytes() == pair.got.tobytes():
+        return True
+    if wanted.dtype.kind != "f" or isinstance(pair.expected, Bits):
+        return False
+    a, b = wanted.item(), pair.got.item()
+    if math.isnan(a) or math.isnan(b):
+        return math.isnan(a) and math.isnan(b)
+    return tolerance is not None and math.isclose(a, b, rel_tol=tolerance.rel, abs_tol=tolerance.abs)
+
+
+def _show_bits(number: NDArray[Any]) -> str:
+    return f"bits({number.view(f'u{number.itemsize}').item():#x})"
+
+
+def _show(number: NDArray[Any]) -> str:
+    return str(number[()]) if number.dtype.kind == "f" else str(int(number))
+
+
+def to_text(result: Result, exact_nans: bool = False) -> str:
+    """What `differences` finds no fault with."""
+    array, active = result.array, result.active
+    if active is not None and not active.ndim and not active:
+        return "_"
+    if array.ndim:
+        lanes = [active[index] if active is not None and active.ndim else None for index in range(len(array))]
+        return list_text([to_text(Result(array[n, ...], lanes[n]), exact_nans) for n in range(len(array))])
+    if names := array.dtype.names:
+        return "(" + ", ".join(to_text(Result(array[name])) for name in names) + "," * (len(names) == 1) + ")"
+    return _show_bits(array) if exact_nans and np.isnan(array) else _show(array)
+
+
+def list_text(items: list[str]) -> str:
+    runs = [list(run) for _, run in itertools.groupby(items)]
+    parts = []
+    for is_long, group in itertools.groupby(runs, key=lambda run: len(run) >= _SHORTEST_RUN):
+        if is_long:
+            parts += [f"[{run[0]}] * {len(run)}" for run in group]
+        else:
+            parts.append(f"[{', '.join(itertools.chain(*group))}]")
+    return " + ".join(parts) or "[]"

@@ -1,0 +1,134 @@
+"""Finds the directives in a file's comments, and refuses whatever only looks like one."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wavecc.common.diagnostics import CompileError, Location, did_you_mean
+from wavecc.regression.discovery import COMMENT_LEADERS, suffix_of
+
+VERSION = "WAVECC-TEST"
+_CHECKS = ("CHECK", *(f"CHECK-{kind}" for kind in "NEXT SAME NOT DAG LABEL EMPTY".split()))
+_WITH_VALUES = ("CALL", "LAUNCH", "SITE", "EXPECT")  # these go on in the next comment while a bracket is open
+_NAMES = (VERSION, *"TARGETS OPTIONS STAGES ERROR WARNING EMIT FAULT".split(), *_WITH_VALUES, *_CHECKS)
+_PROSE = ("COM", "NOTE", "TODO", "FIXME", "SPDX-LICENSE-IDENTIFIER", "SPDX-FILECOPYRIGHTTEXT")
+# What people write from habit of other tools.
+_INSTEAD = {
+    "RUN": "; there is no shell command here: use EMIT, CALL or LAUNCH",
+    "EXPECTED-ERROR": "; use 'ERROR: text'",
+    "EXPECTED-WARNING": "; use 'WARNING: text'",
+    "RESULT": "; did you mean 'EXPECT'?",
+}
+
+_NAME = "(?:" + "|".join(_NAMES) + r"|CHECK-COUNT-[1-9]\d{0,5})"
+_DIRECTIVE = re.compile(rf"({_NAME}(?:(?<=[A-Z\d])\{{LITERAL\}})?)(?:\(([^()]*)\))?:(.*)")
+_ANYWHERE = re.compile(rf"(?<![\w-])({_NAME})(?:\{{LITERAL\}})?(?:\([^()]{{0,200}}\))?:")
+_FIRST_WORD = re.compile(r"([A-Za-z][\w-]*)(?:@[+-]?\d+)?(?:\{\w*\})?\s*(?:\([^()]*\))?\s*(:?)")
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_NOT_LINE_COMMENTS = {".c": _STRING + r"|'(?:[^'\\\n]|\\.)*+'|(?P<block>/\*(?s:.*?)(?:\*/|\Z))"}
+
+
+class Comment(NamedTuple):
+    text: str  # without the leader, and with single spaces
+    location: Location  # of the leader
+    follows_code: bool
+
+
+class Directive(NamedTuple):
+    name: str
+    condition: str | None  # what stands in brackets after the name
+    text: str
+    location: Location
+    last_line: int
+    follows_code: bool
+
+    @property
+    def line(self) -> int:
+        return self.location.line
+
+    def error(self, message: str) -> CompileError:
+        return CompileError(message, self.location)
+
+
+class Scanned(NamedTuple):
+    directives: list[Directive]
+    source: str  # the file without its directives, line for line, so that no output can echo a CHECK back at itself
+    code_lines: list[int]  # those that hold more than comments
+
+
+def scan(path: str, text: str) -> Scanned:
+    comments, code = _split(path, text)
+    directives = list(_directives(comments))
+    lines = text.split("\n")
+    columns = {comment.location.line: comment.location.column for comment in comments}
+    for directive in directives:
+        for number in range(directive.line, directive.last_line + 1):
+            lines[number - 1] = lines[number - 1][: columns[number] - 1].rstrip()
+    return Scanned(directives, "\n".join(lines), [n for n, line in enumerate(code.split("\n"), 1) if line.strip()])
+
+
+def _split(path: str, text: str) -> tuple[list[Comment], str]:
+    """The line comments, and the text without any comment."""
+    leaders = COMMENT_LEADERS[suffix_of(path)]
+    others = _NOT_LINE_COMMENTS.get(suffix_of(path), _STRING)
+    comments, code, line, end = [], [], 1, 0
+    for found in re.finditer(rf"{others}|(?P<line>(?:{'|'.join(leaders)}).*)", text):
+        code.append(text[end : found.start()])
+        line, end = line + code[-1].count("\n"), found.end()
+        if found.lastgroup == "line":
+            before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+            words = found[0].lstrip("/;#").split()
+            comments.append(Comment(" ".join(words), Location(path, line, len(before) + 1), bool(before.strip())))
+        elif found.lastgroup == "block" and (hidden := _ANYWHERE.search(found[0])):
+            place = Location(path, line + found[0].count("\n", 0, hidden.start()))
+            raise CompileError(f"'{hidden[1]}' is read only in a '//' comment", place)
+        code.append("\n" * found[0].count("\n") if found.lastgroup else '""')
+        line += found[0].count("\n")
+    return comments, "".join([*code, text[end:]])
+
+
+def _directives(comments: list[Comment]) -> Iterator[Directive]:
+    remaining = iter(comments)
+    for comment in remaining:
+        if not (found := _DIRECTIVE.fullmatch(comment.text)):
+            _require_prose(comment)
+            continue
+        name, parts, last_line = found[1], [found[3].strip()], comment.location.line
+        depth = _depth(parts[0]) if name in _WITH_VALUES else 0
+        while depth > 0:
+            more = next(remaining, None)
+            if not more or more.location.line != last_line + 1 or more.follows_code or _DIRECTIVE.match(more.text):
+                raise CompileError(f"a bracket of this {name} is never closed", comment.location)
+            parts.append(more.text)
+            depth, last_line = depth + _depth(more.text), last_line + 1
+        yield Directive(name, found[2], " ".join(parts), comment.location, last_line, comment.follows_code)
+
+
+def _depth(text: str) -> int:
+    return sum(map(text.count, "([")) - sum(map(text.count, ")]"))
+
+
+def _require_prose(comment: Comment) -> None:
+    first = _FIRST_WORD.match(comment.text)
+    word, has_colon = (first[1], bool(first[2])) if first else ("", False)
+    name = word.upper()
+    if has_colon and word == "COM":
+        return
+    if name in _INSTEAD and (has_colon or "-" in name):
+        problem = f"unknown directive '{word}'{_INSTEAD[name]}"
+    elif re.fullmatch(_NAME, name) and (has_colon or word == name or "-" in name):
+        problem = f"write this directive as '{name}: ...' or '{name}(condition): ...'"
+    elif has_colon and name not in _PROSE and ((word == name and len(word) > 1) or _is_near_a_name(name)):
+        problem = f"unknown directive '{word}'{did_you_mean(name, _NAMES)}"
+    elif word == name and _is_near_a_name(name):
+        problem = f"unknown directive '{word}'{did_you_mean(name, _NAMES)}"
+    elif inner := _ANYWHERE.search(comment.text):
+        problem = f"'{inner[1]}' must be the first word of its comment"
+    else:
+        return
+    raise CompileError(f"{problem} (if this is prose, start it with 'COM:')", comment.location)
+
+
+def _is_near_a_name(name: str) -> bool:
+    return name.startswith(("CHECK-", "CHECK_")) or bool(difflib.get_close_matches(name[:40], _NAMES, 1, 0.75))

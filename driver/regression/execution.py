@@ -1,0 +1,81 @@
+"""Runs a CALL or a LAUNCH."""
+
+from typing import Any
+
+import numpy as np
+
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import text as ir_text
+from wavecc.backend.mir import parser as mir_parser
+from wavecc.common.diagnostics import did_you_mean
+from wavecc.common.signatures import Pointer, Signature
+from wavecc.program import STAGES, Program
+from wavecc.regression import arrays
+from wavecc.regression.arrays import Result
+from wavecc.regression.model import Execution
+from wavecc.regression.reader import blaming
+from wavecc.regression.values import Evaluator
+from wavecc.simulator.arguments import argument_name, dtype_of, signature_of
+
+# By the names that EXPECT knows them by. None is the result of a call.
+Results = dict[str | None, Result]
+
+
+def modules_of(program: Program, is_mir: bool) -> list[ir.Module]:
+    """The IR that tells the functions' signatures, for any target."""
+    if is_mir:
+        return [mir_parser.parse_module(program.emit("pseudo-mir")).ir]
+    return [ir_text.parse_module(part.emit("ll")) for part in program.parts]
+
+
+def evaluate(step: Execution, wave: int | None) -> tuple[list[Any], dict[str, Any]]:
+    evaluator = Evaluator(wave)
+    with blaming(step.directive):
+        keywords = {name: evaluator.evaluate(node) for name, node in step.keywords.items()}
+        return list(map(evaluator.evaluate, step.arguments)), keywords
+
+
+def execute(program: Program, modules: list[ir.Module], step: Execution, stage: str) -> Results:
+    """A fault in the directive is a CompileError, and one in the run a SimulationError."""
+    signature = _signature(modules, step)
+    given, keywords = evaluate(step, program.wave)
+    if len(given) != len(signature.parameters):
+        names = ", ".join(parameter.name or str(parameter.type) for parameter in signature.parameters)
+        raise step.directive.error(f"'{step.function}' takes ({names}), and this gives {len(given)} arguments")
+
+    arguments, buffers = [], []
+    for number, (parameter, value) in enumerate(zip(signature.parameters, given, strict=True), 1):
+        with blaming(step.directive, argument_name(number, parameter)):
+            arguments.append(array := arrays.to_argument(value, parameter.type))
+        if isinstance(parameter.type, Pointer) and array is not None:
+            buffers.append((parameter.name, f"arg{number}", array, array.tobytes()))
+    if stage != STAGES[0]:
+        keywords["stage"] = stage
+
+    results: Results = {}
+    if step.directive.name == "LAUNCH":
+        program.run(step.function, *arguments, **keywords)
+    elif (lanes := program.call(step.function, *arguments, **keywords)) is not None and signature.result:
+        results[None] = Result(lanes, _active(lanes, dtype_of(signature.result).ndim, keywords.get("exec")))
+    for name, position, array, before in buffers:
+        results[name or position] = Result(array, is_new=array.tobytes() != before)
+        results.setdefault(position, Result(array, is_new=False))
+    return results
+
+
+def _signature(modules: list[ir.Module], step: Execution) -> Signature:
+    defined = {f.name: (module, f) for module in modules for f in module.functions.values() if f.is_exported}
+    if step.function not in defined:
+        hint = did_you_mean(step.function, defined) or f"; there are: {', '.join(defined) or 'none'}"
+        raise step.directive.error(f"there is no function '{step.function}'{hint}")
+    module, function = defined[step.function]
+    if function.is_kernel != (step.directive.name == "LAUNCH"):
+        advice = "a kernel: use LAUNCH" if function.is_kernel else "not a kernel: use CALL"
+        raise step.directive.error(f"'{step.function}' is {advice}")
+    return signature_of(module, function)
+
+
+def _active(lanes: Any, element_axes: int, exec: Any) -> Any:
+    shape = lanes.shape[: lanes.ndim - element_axes]
+    masks = np.array(-1 if exec is None else exec, object)[..., None]
+    return np.broadcast_to((masks >> np.arange(shape[-1]).astype(object) & 1).astype(bool), shape)
