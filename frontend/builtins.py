@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ _BASES = {
     "Q": "strategy",
     ".": "...",
 }
+_FEATURES: dict[str, Callable[[Target], bool]] = {"wavefrontsize32": lambda target: target.wave <= 32}
 
 
 class Slot(NamedTuple):
@@ -81,7 +83,7 @@ class Builtin(NamedTuple):
         return parse_reduction(self.intrinsic.removeprefix(INTRINSIC_PREFIX))
 
     def exists_on(self, target: Target) -> bool:
-        return not self.feature or f"+{self.feature}" in target.features.split(",")
+        return not self.feature or _FEATURES[self.feature](target)
 
 
 @cache

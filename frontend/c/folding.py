@@ -107,7 +107,8 @@ def address_of(lvalue: Expression, type: Pointer, at: Location) -> Expression:
 def _without_members(lvalue: Expression) -> tuple[Expression, int]:
     distance = 0
     while isinstance(lvalue, tree.Member):
-        lvalue, distance = lvalue.record, distance + lvalue.field.offset
+        distance += lvalue.field.offset
+        lvalue = lvalue.record
     return lvalue, distance
 
 

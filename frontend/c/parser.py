@@ -20,6 +20,20 @@ Node = Any  # one of pycparser's c_ast nodes, whose `coord` is a Location
 
 _SPELLINGS = {type: f"'{text}'" for text, type in TYPES.items()} | {"ID": "a name", "PPPRAGMASTR": "the pragma's end"}
 _TAKE_TYPES = ("__builtin_bit_cast", "__builtin_types_compatible_p")
+_BEFORE_TYPES = (
+    "",
+    "SEMI",
+    "LBRACE",
+    "RBRACE",
+    "LPAREN",
+    "COMMA",
+    QUALIFIER,
+    "CONST",
+    "STATIC",
+    "INLINE",
+    "TYPEDEF",
+    "EXTERN",
+)
 _REWORDED = {
     "Invalid expression": "expected an expression",
     "Invalid declarator": "expected a name to declare",
@@ -37,6 +51,13 @@ class Range:
 
     def __init__(self, first: Node, last: Node) -> None:
         self.first, self.last, self.coord = first, last, first.coord
+
+
+class StatementExpression(c_ast.Node):
+    """GNU's `({ ... })`, which pycparser does not tell from a block."""
+
+    def __init__(self, block: Node) -> None:
+        self.items, self.coord = block.block_items or [], block.coord
 
 
 class SkippedBody:
@@ -137,15 +158,11 @@ class Parser(CParser):
         """An undeclared name near the error that stands where only a type makes sense."""
         near = [self._previous(3), self._previous(2), self._previous(), self._peek(), self._peek(2)]
         kinds = [token.type if token else "" for token in near]
-        starts_declaration = kinds[1] in ("", "SEMI", "LBRACE", "RBRACE", "LPAREN", "COMMA", QUALIFIER) or (
-            kinds[1] in ("CONST", "STATIC", "INLINE", "TYPEDEF", "EXTERN")
-        )
+        ends_cast = kinds[2] in ("RPAREN", "TIMES") and kinds[3] in ("ID", "RPAREN", "INT_CONST_DEC")
         candidates = {
-            2: starts_declaration and (kinds[3] in ("ID", "TYPEID", "TIMES") or self._starts_declaration()),
-            1: kinds[0] == "LPAREN"
-            and kinds[2] in ("RPAREN", "TIMES")
-            and kinds[3] in ("ID", "RPAREN", "INT_CONST_DEC"),
-            3: kinds[4] in ("ID", "TIMES") and kinds[2] in ("COMMA", "SEMI", "LBRACE", "CONST"),
+            2: kinds[1] in _BEFORE_TYPES and (kinds[3] in ("ID", "TIMES") or self._starts_declaration()),
+            1: kinds[0] == "LPAREN" and ends_cast,
+            3: kinds[2] in _BEFORE_TYPES and kinds[4] in ("ID", "TIMES"),
         }
         for index, plausible in candidates.items():
             name = near[index]
@@ -164,7 +181,9 @@ class Parser(CParser):
         part = decl
         for _ in range(limits.NESTING):
             if isinstance(part, c_ast.TypeDecl):
-                return super()._type_modify_decl(decl, modifier)
+                modified = super()._type_modify_decl(decl, modifier)
+                modified.coord = part.coord or modified.coord  # a declaration stands at its name, not at a `*`
+                return modified
             part = part.type
         raise CompileError(f"the type is nested deeper than the limit of {limits.NESTING}", self.at)
 
@@ -323,7 +342,8 @@ class Parser(CParser):
     def _parse_primary_expression(self) -> Node:
         name = self._lexemes[self._position]
         if name is None or name.value not in _TAKE_TYPES:
-            return super()._parse_primary_expression()
+            node = super()._parse_primary_expression()
+            return StatementExpression(node) if isinstance(node, c_ast.Compound) else node
         self._advance()
         self._expect("LPAREN")
         return c_ast.FuncCall(c_ast.ID(name.value, name.at), c_ast.ExprList(self._parse_arguments()), name.at)

@@ -1,9 +1,7 @@
 """C's types as AMDGPU lays them out: `char` is signed, `long` has 64 bits, and `long double` is `double`."""
 
-from typing import TYPE_CHECKING, Self
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+from collections.abc import Sequence
+from typing import Any
 
 INCOMPLETE = -1
 
@@ -23,8 +21,8 @@ class Type:
         self.name = name
         self.size = size
         self.align = align
-        self.plain: Self = self
-        self.variants: dict[tuple[bool, bool, bool, int, int], Self] = {}
+        self.plain: Type = self
+        self.variants: dict[tuple[bool, bool, bool, int, int], Any] = {}
 
     def __str__(self) -> str:
         return describe(self)
@@ -98,7 +96,7 @@ class Array(Type):
 
 
 class FunctionType(Type):
-    def __init__(self, result: Type, parameters: "Sequence[Type] | None", variadic: bool = False) -> None:
+    def __init__(self, result: Type, parameters: Sequence[Type] | None, variadic: bool = False) -> None:
         super().__init__("()", INCOMPLETE, 1)
         self.result = result
         self.parameters = parameters  # None for a declaration with empty parentheses

@@ -50,7 +50,7 @@ static uint32_t __gpu_num_blocks(int __dim) {
 static uint32_t __gpu_num_lanes(void) { return __builtin_amdgcn_wavefrontsize(); }
 static uint32_t __gpu_lane_id(void) {
   uint32_t __low = __builtin_amdgcn_mbcnt_lo(-1, 0);
-  return __builtin_amdgcn_wavefrontsize() == 32 ? __low : __builtin_amdgcn_mbcnt_hi(-1, __low);
+  return __AMDGCN_WAVEFRONT_SIZE__ <= 32 ? __low : __builtin_amdgcn_mbcnt_hi(-1, __low);
 }
 static uint64_t __gpu_lane_mask(void) { return __builtin_amdgcn_read_exec(); }
 static uint64_t __gpu_ballot(uint64_t __mask, _Bool __vote) { return __builtin_amdgcn_ballot_w64(__vote) & __mask; }

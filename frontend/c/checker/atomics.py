@@ -16,7 +16,12 @@ from wavecc.frontend.c.types import BOOL, INT, VOID, Floating, Integer, Pointer,
 
 _ORDERINGS = ("monotonic", "acquire", "acquire", "release", "acq_rel", "seq_cst")  # by the value of __ATOMIC_*
 _SCOPES = ("", "agent", "workgroup", "wavefront", "singlethread")  # by the value of __MEMORY_SCOPE_*
-_NOT_FOR_LOADS, _NOT_FOR_STORES = ("release", "acq_rel"), ("acquire", "acq_rel")
+# For each memory order that an operation takes.
+_INVALID_ORDERINGS: dict[str, list[tuple[str, ...]]] = {
+    "load": [("release", "acq_rel")],
+    "store": [("acquire", "acq_rel")],
+    "cmpxchg": [(), ("release", "acq_rel")],
+}
 # atomicrmw's operation on signed, unsigned and floating objects, and the C operator that repeats it.
 _UPDATES = {
     "add": ("add", "add", "fadd", "+"),
@@ -135,9 +140,7 @@ class _Access:
         return folding.bit_cast(bits, self.type, self.at) if is_float else folding.convert(bits, self.type)
 
     def atomic(self, operation: str, type: Type, *operands: Expression) -> Expression:
-        invalid = {"load": [_NOT_FOR_LOADS], "store": [_NOT_FOR_STORES], "cmpxchg": [(), _NOT_FOR_LOADS]}.get(
-            operation, [()]
-        )
+        invalid = _INVALID_ORDERINGS.get(operation, [()])
         orderings = map(_ordering, self._orders, invalid) if self._orders else ["seq_cst"] * len(invalid)
         access = tree.Atomic(type, self.at, operation, [self.pointer, *operands], " ".join(orderings), self._scope)
         return _after(self._settings, access)

@@ -100,6 +100,17 @@ def _declare_object(cx: Context, node: Node) -> None:
         variable.is_constexpr = True
     if cx.body and "extern" not in node.storage:
         declarators.require_complete(variable.type, f"variable '{node.name}'", at)
+        if node.init is None:
+            _default_initialize(cx, variable)
+
+
+def _default_initialize(cx: Context, variable: tree.Variable) -> None:
+    part = types.innermost(variable.type)
+    if variable.static and not variable.starts_undefined:
+        variable.initial = initializers.zero_entries(cx, variable.type)
+    elif cx.body and not variable.static and isinstance(part, types.Record) and part.has_bit_field:
+        # A store to a bit-field reads its neighbours' bits, which would make the whole byte undefined.
+        cx.body.statements.append(tree.Initialize(variable.at, variable, []))
 
 
 def _declare_variable(cx: Context, node: Node, type: Type) -> tree.Variable:
@@ -161,6 +172,8 @@ def complete_tentative_definitions(cx: Context) -> None:
             if isinstance(variable.type, Array) and variable.type.length is None:
                 raise CompileError(f"array '{variable.name}' needs a length or an initialiser", variable.at)
             declarators.require_complete(variable.type, f"variable '{variable.name}'", variable.at)
+            if variable.initial is None:
+                _default_initialize(cx, variable)
 
 
 def _declare_function(cx: Context, node: Node, type: FunctionType, attributes: list[Attribute]) -> tree.Function:

@@ -75,8 +75,14 @@ def _launch_size(use: Use) -> Expression:
 
 
 def _wave_ballot(use: Use, predicate: Expression) -> Expression:
-    wave = use.cx.target.wave
-    return Intrinsic(types.UNSIGNED_BY_SIZE[wave // 8], use.at, f"llvm.amdgcn.ballot.i{wave}", [predicate])
+    bits = max(use.cx.target.wave, 32)
+    return Intrinsic(types.UNSIGNED_BY_SIZE[bits // 8], use.at, f"llvm.amdgcn.ballot.i{bits}", [predicate])
+
+
+def _wave_size(use: Use) -> Expression:
+    if use.cx.target.exact_wave:
+        return use.integer(use.cx.target.wave, use.result)
+    return Intrinsic(use.result, use.at, "llvm.amdgcn.wavefrontsize")
 
 
 def _read_exec(use: Use) -> Expression:
@@ -204,7 +210,7 @@ def _atomic(use: Use) -> Expression:
 _EXPANSIONS: dict[str, Callable[[Use], Expression]] = {
     "workgroup_size": _launch_size,
     "grid_size": _launch_size,
-    "wavefrontsize": lambda use: use.integer(use.cx.target.wave, use.result),
+    "wavefrontsize": _wave_size,
     "read_exec": _read_exec,
     "ballot": lambda use: folding.convert(_wave_ballot(use, use.arguments[0]), use.result),
     "atomic": _atomic,

@@ -11,7 +11,7 @@ from wavecc.frontend.c.checker import calls, conversions, declarators, initializ
 from wavecc.frontend.c.checker.context import Context
 from wavecc.frontend.c.hints import hint_for_unknown_name
 from wavecc.frontend.c.literals import parse_character, parse_number, parse_string
-from wavecc.frontend.c.parser import Node, Range
+from wavecc.frontend.c.parser import Node, Range, StatementExpression
 from wavecc.frontend.c.tree import Constant, Expression
 from wavecc.frontend.c.types import Array, Integer, Pointer, Record, Type
 
@@ -259,5 +259,5 @@ _CHECKERS: dict[type, Callable[[Context, Node], Expression]] = {
     c_ast.CompoundLiteral: _compound_literal,
     c_ast.GenericSelection: lambda cx, node: check(cx, select_generic(cx, node)),
     c_ast.FuncCall: lambda cx, node: calls.check_call(cx, node),
-    c_ast.Compound: lambda cx, node: statements.statement_expression(cx, node),
+    StatementExpression: lambda cx, node: statements.statement_expression(cx, node),
 }

@@ -56,8 +56,8 @@ def _string(type: Type, node: Node) -> Parts:
         raise CompileError(f"a string of '{unit_type}' cannot initialise '{type}'", node.coord)
     if type.length is not None and len(units) - 1 > type.length:
         raise CompileError(f"the string is too long for '{type}'", node.coord)
-    element = type.element.plain
-    return {i: Constant(element, node.coord, element.wrap(unit)) for i, unit in enumerate(units[: type.length])}
+    element = type.element
+    return {i: Constant(element.plain, node.coord, element.wrap(unit)) for i, unit in enumerate(units[: type.length])}
 
 
 class _Level:
@@ -208,6 +208,8 @@ def _repeat(cx: Context, level: _Level, repeats: int, at: Location) -> None:
 
 
 def _flatten(cx: Context, type: Type, initial: Initial, offset: int, entries: list[Entry]) -> None:
+    if isinstance(initial, dict) and types.has_short_pointer(type):
+        initial = _with_null_pointers(cx, type, initial)
     if isinstance(initial, Expression):
         entries.append(Entry(offset, initial))
     elif isinstance(type, Array):
@@ -220,6 +222,27 @@ def _flatten(cx: Context, type: Type, initial: Initial, offset: int, entries: li
                 entries.append(Entry(offset + field.offset, part, field))
             else:
                 _flatten(cx, field.type, part, offset + field.offset, entries)
+
+
+def _with_null_pointers(cx: Context, type: Type, parts: Parts) -> Initial:
+    """Spells out the omitted parts that hold a null pointer to LDS or the stack, which is not zero bits."""
+    if isinstance(type, Array):
+        expressions.spend_on_range(cx, type.length or 0, cx.at)
+        return {index: parts.get(index, {}) for index in range(type.length or 0)}
+    if not isinstance(type, Record):
+        return folding.zero(type, cx.at)
+    if type.is_union and parts:
+        return parts
+    fields = type.fields[:1] if type.is_union else type.fields
+    expressions.spend_on_range(cx, len(fields), cx.at)
+    return {index: parts.get(index, {}) for index in range(len(fields))}
+
+
+def zero_entries(cx: Context, type: Type) -> list[Entry]:
+    """The entries of a static variable that has no initialiser."""
+    entries: list[Entry] = []
+    _flatten(cx, type, {}, 0, entries)
+    return entries
 
 
 def _constant_entries(entry: Entry) -> list[Entry]:

@@ -51,7 +51,7 @@ def _pointer_operation(symbol: str, left: Expression, right: Expression, at: Loc
 
 
 def unary(symbol: str, operand: Expression, at: Location) -> Expression:
-    if not isinstance(operand.type, {"!": Scalar, "~": Integer}.get(symbol, Arithmetic)):
+    if not isinstance(operand.type, Scalar if symbol == "!" else Integer if symbol == "~" else Arithmetic):
         raise CompileError(f"invalid operand to '{symbol}': '{operand.type}'", at)
     if symbol == "!":
         return folding.binary("==", operand, folding.zero(operand.type, at), at)

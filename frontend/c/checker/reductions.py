@@ -63,7 +63,8 @@ def _mask(cx: Context, builtin: Builtin, argument: Expression) -> Expression:
         return argument
     mask = folding.convert(argument, types.UNSIGNED)
     known = folding.with_const_variables(mask)
-    if cx.target.wave == 64 and not (isinstance(known, Constant) and known.value == types.UNSIGNED.largest):
+    is_wave64 = cx.target.wave == 64 and cx.target.exact_wave
+    if is_wave64 and not (isinstance(known, Constant) and known.value == types.UNSIGNED.largest):
         advice = "pass a 64-bit mask, such as an 'unsigned long', to name all 64 lanes"
         cx.warn(f"a 32-bit mask is repeated in both halves of a wave64; {advice}", argument.at)
     return mask

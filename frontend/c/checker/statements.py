@@ -43,7 +43,7 @@ def statement_expression(cx: Context, node: Node) -> tree.Expression:
     body = cx.body
     if body is None:
         raise CompileError("a statement expression must stand in a function", node.coord)
-    items = list(node.block_items or ())
+    items = list(node.items)
     last = items.pop() if items and type(items[-1]) not in _CHECKERS else None
     outer = body.statements, body.switch, body.region
     body.statements, body.switch, body.region = [], None, (*body.region, node)

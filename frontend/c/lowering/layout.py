@@ -34,7 +34,7 @@ def memory_type(type: Type) -> ir.Type:
 
 def constant(value: int | float, type: Type, in_memory: bool = False) -> emit.Value:
     lowered = memory_type(type) if in_memory else value_type(type)
-    if isinstance(type, Pointer) and value == type.null:
+    if isinstance(type, Pointer) and value == type.null and not (value and in_memory):
         return emit.constant_text(lowered, f"addrspacecast (ptr null to {lowered})" if value else "null")
     if isinstance(type, Pointer):
         return emit.constant_text(lowered, f"inttoptr (i{8 * type.size} {value} to {lowered})")

@@ -59,7 +59,12 @@ def store(builder: Builder, place: Place, value: Value) -> Value:
         old = _read_bytes(builder, place)
         mask = (1 << field.width) - 1 << field.shift
         bits = builder.and_(builder.shl(resize(builder, value, old.type), old.type(field.shift)), old.type(mask))
-        builder.assign(place.pointer, builder.or_(builder.and_(old, old.type(~mask)), bits), place.align, type.volatile)
+        builder.assign(
+            place.pointer,
+            builder.or_(builder.and_(old, old.type(mask ^ (1 << old.type.width) - 1)), bits),
+            place.align,
+            type.volatile,
+        )
         return _extract(builder, value, place, 0)
     stored = builder.zext(value, emit.I8) if value.type is emit.I1 else value
     builder.assign(place.pointer, stored, place.align, type.volatile)

@@ -40,7 +40,7 @@ def predefined_macros(target: Target) -> dict[str, str]:
     rows = (row.strip().partition(" ") for row in _COMMON.strip().replace("\n", ";").split(";"))
     return {name: body for name, _, body in rows} | {
         f"__{target.name}__": "1",
-        f"__GFX{target.generation}__": "1",
+        "__SPIRV__" if target.is_spirv else f"__GFX{target.generation}__": "1",
         "__amdgcn_processor__": f'"{target.name}"',
         "__amdgcn_target_id__": f'"{target.name}"',
         "__AMDGCN_WAVEFRONT_SIZE__": str(target.wave),
