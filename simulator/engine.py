@@ -122,9 +122,7 @@ class Engine:
 
     def _following(self, cohort: Cohort, segment: Segment) -> Segment:
         if segment.following is None:
-            raise Fault(
-                f"{cohort.name_wave(0)} reaches code that should be unreachable: the end of %bb.{segment.block}, which leads nowhere"
-            )
+            raise Fault(f"{cohort.name_wave(0)} reaches the end of %bb.{segment.block}, which should be unreachable")
         return segment.following
 
     def _release_barriers(self, batch: Batch) -> None:
