@@ -1,5 +1,6 @@
-/* The masked wave reductions for an unpatched clang, in C, C++, OpenCL C and HIP. Compile to LLVM IR, and give that to
- * wavecc. Generated from builtins.def by `python -m wavecc.stock_header`: do not edit. */
+/* The masked wave reductions for an unpatched clang, in C, C++, OpenCL C and HIP.
+ * Compile to LLVM IR, and give that to wavecc.
+ * Generated from builtins.def by `python -m wavecc.stock_header`: do not edit. */
 #if !defined(WAVECC_WAVE_REDUCE_H) && !defined(__wavecc__)
 #define WAVECC_WAVE_REDUCE_H
 

@@ -119,9 +119,7 @@ def _require_prose(comment: Comment) -> None:
         problem = f"unknown directive '{word}'{_INSTEAD[name]}"
     elif re.fullmatch(_NAME, name) and (has_colon or word == name or "-" in name):
         problem = f"write this directive as '{name}: ...' or '{name}(condition): ...'"
-    elif has_colon and name not in _PROSE and ((word == name and len(word) > 1) or _is_near_a_name(name)):
-        problem = f"unknown directive '{word}'{did_you_mean(name, _NAMES)}"
-    elif word == name and _is_near_a_name(name):
+    elif name not in _PROSE and _looks_like_a_name(word, has_colon):
         problem = f"unknown directive '{word}'{did_you_mean(name, _NAMES)}"
     elif inner := _ANYWHERE.search(comment.text):
         problem = f"'{inner[1]}' must be the first word of its comment"
@@ -130,5 +128,9 @@ def _require_prose(comment: Comment) -> None:
     raise CompileError(f"{problem} (if this is prose, start it with 'COM:')", comment.location)
 
 
-def _is_near_a_name(name: str) -> bool:
+def _looks_like_a_name(word: str, has_colon: bool) -> bool:
+    """Two of three signs are enough: capitals, a colon, and a spelling near a directive's."""
+    name, is_in_capitals = word.upper(), word.isupper() and len(word) > 1
+    if is_in_capitals == has_colon:
+        return has_colon
     return name.startswith(("CHECK-", "CHECK_")) or bool(difflib.get_close_matches(name[:40], _NAMES, 1, 0.75))

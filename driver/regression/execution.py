@@ -9,6 +9,7 @@ from wavecc.backend.ir import text as ir_text
 from wavecc.backend.mir import parser as mir_parser
 from wavecc.common.diagnostics import did_you_mean
 from wavecc.common.signatures import Pointer, Signature
+from wavecc.mangling import find_symbol
 from wavecc.program import STAGES, Program
 from wavecc.regression import arrays
 from wavecc.regression.arrays import Result
@@ -37,7 +38,7 @@ def evaluate(step: Execution, wave: int | None) -> tuple[list[Any], dict[str, An
 
 def execute(program: Program, modules: list[ir.Module], step: Execution, stage: str) -> Results:
     """A fault in the directive is a CompileError, and one in the run a SimulationError."""
-    signature = _signature(modules, step)
+    symbol, signature = _find_function(modules, step)
     given, keywords = evaluate(step, program.wave)
     if len(given) != len(signature.parameters):
         names = ", ".join(parameter.name or str(parameter.type) for parameter in signature.parameters)
@@ -54,8 +55,8 @@ def execute(program: Program, modules: list[ir.Module], step: Execution, stage: 
 
     results: Results = {}
     if step.directive.name == "LAUNCH":
-        program.run(step.function, *arguments, **keywords)
-    elif (lanes := program.call(step.function, *arguments, **keywords)) is not None and signature.result:
+        program.run(symbol, *arguments, **keywords)
+    elif (lanes := program.call(symbol, *arguments, **keywords)) is not None and signature.result:
         results[None] = Result(lanes, _active(lanes, dtype_of(signature.result).ndim, keywords.get("exec")))
     for name, position, array, before in buffers:
         results[name or position] = Result(array, is_new=array.tobytes() != before)
@@ -63,16 +64,16 @@ def execute(program: Program, modules: list[ir.Module], step: Execution, stage: 
     return results
 
 
-def _signature(modules: list[ir.Module], step: Execution) -> Signature:
+def _find_function(modules: list[ir.Module], step: Execution) -> tuple[str, Signature]:
     defined = {f.name: (module, f) for module in modules for f in module.functions.values() if f.is_exported}
-    if step.function not in defined:
+    if (symbol := find_symbol(step.function, defined)) not in defined:
         hint = did_you_mean(step.function, defined) or f"; there are: {', '.join(defined) or 'none'}"
         raise step.directive.error(f"there is no function '{step.function}'{hint}")
-    module, function = defined[step.function]
+    module, function = defined[symbol]
     if function.is_kernel != (step.directive.name == "LAUNCH"):
         advice = "a kernel: use LAUNCH" if function.is_kernel else "not a kernel: use CALL"
         raise step.directive.error(f"'{step.function}' is {advice}")
-    return signature_of(module, function)
+    return symbol, signature_of(module, function)
 
 
 def _active(lanes: Any, element_axes: int, exec: Any) -> Any:

@@ -91,7 +91,7 @@ def _words(text: str) -> list[str]:
 
 def _configurations(path: str, targets: list[Directive], options: list[Directive]) -> list[Configuration]:
     all_targets: list[Target | None] = [target for directive in targets for target in _targets(directive)]
-    variants = {flags: found for flags, found in (_options(path, directive) for directive in options)}
+    variants = dict(_options(path, directive) for directive in options)
     distinct = list(dict.fromkeys(all_targets)) or [None]
     if len(distinct) * len(variants) > MAX_CONFIGURATIONS:
         raise options[-1].error(f"targets times OPTIONS lines are above the limit of {MAX_CONFIGURATIONS:,}")
