@@ -8,7 +8,7 @@ import numpy as np
 from wavecc.simulator.isa.operation import Function, Operation, Rule, nonzero
 from wavecc.simulator.values import U8, U32, U64, Array, trailing_zeros
 
-BITWISE, UPWARD = Rule.BITWISE, Rule.UPWARD
+BITWISE, SUM, UPWARD, ORDER = Rule.BITWISE, Rule.SUM, Rule.UPWARD, Rule.ORDER
 I32, I64 = np.dtype("i4"), np.dtype("i8")
 
 _LOGIC: dict[str, Function] = {
@@ -135,19 +135,17 @@ def _chain(inner: Function, outer: Function) -> Function:
     return lambda a, b, c: outer(inner(a, b), c)
 
 
-_ADD_CARRY = Operation("u32 u32 u32", np.add, UPWARD, lambda total, a, b: total < a)
-_SUB_BORROW = Operation("u32 u32 u32", np.subtract, UPWARD, lambda total, a, b: a < b)
+_ADD_CARRY = Operation("u32 u32 u32", np.add, SUM, lambda total, a, b: total < a)
+_SUB_BORROW = Operation("u32 u32 u32", np.subtract, SUM, lambda total, a, b: a < b)
 _ADDC = Operation(
-    "u32 u32 u32 flag", lambda a, b, c: a + b + c, UPWARD, lambda total, a, b, c: (total < a) | (c & (total == a))
+    "u32 u32 u32 flag", lambda a, b, c: a + b + c, SUM, lambda total, a, b, c: (total < a) | (c & (total == a))
 )
-_SUBB = Operation(
-    "u32 u32 u32 flag", lambda a, b, c: a - b - c, UPWARD, lambda total, a, b, c: (a < b) | (c & (a == b))
-)
+_SUBB = Operation("u32 u32 u32 flag", lambda a, b, c: a - b - c, SUM, lambda total, a, b, c: (a < b) | (c & (a == b)))
 
 
 def _common() -> Iterator[tuple[str, Operation]]:
     for t in ("u16", "i16", "u32", "i32", "u64", "i64"):
-        for rule, comparisons in ((Rule.ORDER, _ORDERS), (Rule.EQUALITY, _EQUALITIES)):
+        for rule, comparisons in ((ORDER, _ORDERS), (Rule.EQUALITY, _EQUALITIES)):
             for name, function in comparisons.items():
                 yield f"CMP_{name}_{t.upper()}", Operation(f"flag {t} {t}", function, rule)
     for bits in (32, 64):
@@ -174,14 +172,14 @@ def _vector_of_width(bits: int) -> Iterator[tuple[str, Operation]]:
     for t in (u, i):
         two, three, suffix = f"{t} {t} {t}", f"{t} {t} {t} {t}", t.upper()
         for infix in ("", "_NC"):
-            yield f"ADD{infix}_{suffix}", Operation(two, np.add, UPWARD)
-            yield f"SUB{infix}_{suffix}", Operation(two, np.subtract, UPWARD)
-            yield f"SUBREV{infix}_{suffix}", Operation(two, np.subtract, UPWARD).reversed()
+            yield f"ADD{infix}_{suffix}", Operation(two, np.add, SUM)
+            yield f"SUB{infix}_{suffix}", Operation(two, np.subtract, SUM)
+            yield f"SUBREV{infix}_{suffix}", Operation(two, np.subtract, SUM).reversed()
         for name, other, function, opposite in (
             ("MIN", "MAX", np.minimum, np.maximum),
             ("MAX", "MIN", np.maximum, np.minimum),
         ):
-            yield f"{name}_{suffix}", Operation(two, function)
+            yield f"{name}_{suffix}", Operation(two, function, ORDER)
             yield f"{name}3_{suffix}", Operation(three, _chain(function, function))
             yield f"{name}{other}_{suffix}", Operation(three, _chain(function, opposite))
         yield f"MED3_{suffix}", Operation(three, lambda a, b, c: np.clip(c, np.minimum(a, b), np.maximum(a, b)))
@@ -202,7 +200,7 @@ VECTOR = {
     "SUB_CO_U32": _SUB_BORROW,
     "SUBREV_CO_U32": _SUB_BORROW.reversed(),
     "SUBBREV_U32": _SUBB.reversed(),
-    "ADD3_U32": Operation("u32 u32 u32 u32", lambda a, b, c: a + b + c, UPWARD),
+    "ADD3_U32": Operation("u32 u32 u32 u32", lambda a, b, c: a + b + c, SUM),
     "XAD_U32": Operation("u32 u32 u32 u32", lambda a, b, c: (a ^ b) + c, UPWARD),
     "LSHL_ADD_U32": Operation("u32 u32 n5 u32", lambda a, n, c: (a << n) + c, UPWARD),
     "LSHL_ADD_U64": Operation("u64 u64 n3 u64", lambda a, n, c: _shift_left(a, n) + c, UPWARD),
@@ -219,9 +217,9 @@ VECTOR = {
     "ALIGNBYTE_B32": Operation("u32 u32 u32 n2", lambda a, b, n: _pair(a, b) >> 8 * n, BITWISE),
     "PERM_B32": Operation("u32 u32 u32 n32", _permute_bytes, BITWISE),
     "BCNT_U32_B32": Operation("u32 u32 u32", lambda a, b: np.bitwise_count(a) + b),
-    "FFBL_B32": Operation("i32 u32", _first_one),
-    "FFBH_U32": Operation("i32 u32", _leading_zeros),
-    "FFBH_I32": Operation("i32 i32", _leading_sign_bits),
+    "FFBL_B32": Operation("i32 u32", _first_one, ORDER),
+    "FFBH_U32": Operation("i32 u32", _leading_zeros, ORDER),
+    "FFBH_I32": Operation("i32 i32", _leading_sign_bits, ORDER),
     "MUL_U32_U24": Operation("u32 u24 u24", np.multiply, UPWARD),
     "MUL_I32_I24": Operation("i32 u24 u24", lambda a, b: _signed_24(a).astype(I64) * _signed_24(b), UPWARD),
     "MUL_HI_U32_U24": Operation("u32 u24 u24", _high_product),
@@ -272,9 +270,9 @@ def _scalar_of_width(bits: int) -> Iterator[tuple[str, Operation]]:
     yield f"BITCMP1_B{bits}", Operation(f"flag {u} {count}", lambda a, n: a & _bit(a, n) != 0, BITWISE)
     yield f"BCNT1_I32_B{bits}", Operation(f"u32 {u}", np.bitwise_count, flag=nonzero)
     yield f"BCNT0_I32_B{bits}", Operation(f"u32 {u}", lambda a: np.bitwise_count(~a), flag=nonzero)
-    yield f"FF1_I32_B{bits}", Operation(f"i32 {u}", _first_one)
-    yield f"FF0_I32_B{bits}", Operation(f"i32 {u}", lambda a: _first_one(~a))
-    yield f"FLBIT_I32_B{bits}", Operation(f"i32 {u}", _leading_zeros)
+    yield f"FF1_I32_B{bits}", Operation(f"i32 {u}", _first_one, ORDER)
+    yield f"FF0_I32_B{bits}", Operation(f"i32 {u}", lambda a: _first_one(~a), ORDER)
+    yield f"FLBIT_I32_B{bits}", Operation(f"i32 {u}", _leading_zeros, ORDER)
 
 
 def _shift_add(count: int) -> Operation:
@@ -288,11 +286,11 @@ SCALAR = {
     **{name: operation for bits in (32, 64) for name, operation in _scalar_of_width(bits)},
     "ADD_U32": _ADD_CARRY,
     "SUB_U32": _SUB_BORROW,
-    "ADD_I32": Operation("i32 i32 i32", np.add, UPWARD, lambda total, a, b: (total ^ a) & (total ^ b) < 0),
-    "SUB_I32": Operation("i32 i32 i32", np.subtract, UPWARD, lambda total, a, b: (total ^ a) & (a ^ b) < 0),
+    "ADD_I32": Operation("i32 i32 i32", np.add, SUM, lambda total, a, b: (total ^ a) & (total ^ b) < 0),
+    "SUB_I32": Operation("i32 i32 i32", np.subtract, SUM, lambda total, a, b: (total ^ a) & (a ^ b) < 0),
     "MUL_I32": Operation("u32 u32 u32", np.multiply, UPWARD),
-    "ADD_U64": Operation("u64 u64 u64", np.add, UPWARD),
-    "SUB_U64": Operation("u64 u64 u64", np.subtract, UPWARD),
+    "ADD_U64": Operation("u64 u64 u64", np.add, SUM),
+    "SUB_U64": Operation("u64 u64 u64", np.subtract, SUM),
     **dict.fromkeys(("MUL_U64", "MUL_U64_U32", "MUL_I64_I32"), Operation("u64 u64 u64", np.multiply, UPWARD)),
     **{f"LSHL{count}_ADD_U32": _shift_add(count) for count in (1, 2, 3, 4)},
     "MIN_U32": Operation("u32 u32 u32", np.minimum, flag=lambda result, a, b: a < b),
@@ -302,8 +300,8 @@ SCALAR = {
     "ABS_I32": Operation("i32 i32", np.abs, flag=nonzero),
     "ABSDIFF_I32": Operation("i32 i32 i32", lambda a, b: np.abs(a - b), flag=nonzero),
     "BFM_B64": Operation("u64 n6 n6", lambda width, start: (1 << width.astype(U64)) - 1 << start),
-    "FLBIT_I32": Operation("i32 i32", _leading_sign_bits),
-    "FLBIT_I32_I64": Operation("i32 i64", _leading_sign_bits),
+    "FLBIT_I32": Operation("i32 i32", _leading_sign_bits, ORDER),
+    "FLBIT_I32_I64": Operation("i32 i64", _leading_sign_bits, ORDER),
     "SEXT_I32_I8": Operation("i32 u32", lambda a: a.astype(np.int8), BITWISE),
     "SEXT_I32_I16": Operation("i32 u32", lambda a: a.astype(np.int16), BITWISE),
     "PACK_LL_B32_B16": Operation("u32 u32 u32", lambda a, b: a & 0xFFFF | b << 16, BITWISE),

@@ -47,8 +47,9 @@ class Rule(Enum):
 
     ALL = auto()
     BITWISE = auto()  # each result bit depends on at most one bit of each operand
-    UPWARD = auto()  # as in a sum or a product: no bit below the first that changes
-    ORDER = auto()  # a comparison: none, if the operands' least and greatest possible values agree
+    SUM = auto()  # the operands' own undefined bits, and those that a carry from them can reach
+    UPWARD = auto()  # as in a product: no bit below the first that changes
+    ORDER = auto()  # as in a comparison: none, if the operands' least and greatest possible values agree
     EQUALITY = auto()  # none, if defined bits already differ
 
 
@@ -146,7 +147,13 @@ class Operation:
         choices = map(_extremes, (operand.bits for operand in operands), shadows, self.operands)
         first, *others = (self._evaluate(choice) for choice in product(*choices))
         changed = reduce(np.bitwise_or, (first ^ other for other in others))
-        return either(spoiled, changed | -changed if self.rule is Rule.UPWARD else changed)
+        if self.rule is Rule.SUM:
+            changed = reduce(np.bitwise_or, (shadow for shadow in shadows if shadow is not None), changed)
+        elif self.rule is Rule.UPWARD:
+            changed = changed | -changed
+        elif self.rule is Rule.ORDER:
+            changed = fill(changed != 0, result.dtype)
+        return either(spoiled, changed)
 
 
 def _extremes(bits: Array, shadow: Array | None, type: Type) -> list[Array]:
