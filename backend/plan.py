@@ -45,7 +45,9 @@ def _choose(call: Call, lane_bits: int | None, uniformity: Uniformity, target: T
     if call.strategy == 1:
         return Choice(Method.LOOP, "strategy 1 asks for the loop")
     operation = call.reduction.operation
-    if call.strategy == 0 and uniform.handles(operation) and uniformity.is_uniform(call.value, call.block):
+    fastest = call.strategy == 0 or target.is_spirv  # which has no DPP
+    is_native = target.is_spirv and lane_bits is not None
+    if fastest and not is_native and uniform.handles(operation) and uniformity.is_uniform(call.value, call.block):
         how = "it is its own result" if operation.idempotent else "the result follows from the group's size"
         return Choice(Method.UNIFORM, f"the value is the same in every lane, so {how}", uniform_value=True)
 
@@ -55,7 +57,7 @@ def _choose(call: Call, lane_bits: int | None, uniformity: Uniformity, target: T
         if clusters.handles(lane_bits, target):
             return Choice(Method.CLUSTERS, why, lane_bits)
         why += f", whose lanes {target} cannot pair across its halves"
-    return Choice(Method.LOG_STEP if call.strategy == 0 else Method.PER_GROUP, why)
+    return Choice(Method.LOG_STEP if fastest else Method.PER_GROUP, why)
 
 
 def _describe(lane_bits: int, wave: int) -> str:

@@ -40,9 +40,9 @@ def rewrite(module: ir.Module, batches: list[Batch], form: Form, library: Librar
     return text
 
 
-def _widened(reduction: Reduction) -> tuple[Reduction, str, str]:
+def _widened(reduction: Reduction, keep: bool) -> tuple[Reduction, str, str]:
     """Registers have 32 bits, so a narrower type is reduced in that width. Also returns the casts there and back."""
-    if reduction.scalar.bits >= 32:
+    if keep or reduction.scalar.bits >= 32:
         return reduction, "", ""
     if reduction.scalar.is_float:
         return reduction._replace(scalar=SCALARS["f32"]), "fpext", "fptrunc"
@@ -74,8 +74,9 @@ class _Writer:
     def replacement(self, batch: Batch) -> list[str]:
         self._lines = []
         reductions, values = [], []
+        keep_width = self._library.takes_narrow_types(batch.choice)
         for call in batch.calls:
-            reduction, widen, _ = _widened(call.reduction)
+            reduction, widen, _ = _widened(call.reduction, keep_width)
             value, type = ir_text.print_value(call.value), reduction.scalar.llvm
             values.append(self._emit(call, type, f"{widen} {value} to {type}") if widen else value)
             reductions.append(reduction)
@@ -99,7 +100,7 @@ class _Writer:
             results = self._expansion(batch, reductions, values, mask)
 
         for call, result in zip(batch.calls, results, strict=True):
-            cast, type = _widened(call.reduction)[2] or "bitcast", call.reduction.scalar.llvm
+            cast, type = _widened(call.reduction, keep_width)[2] or "bitcast", call.reduction.scalar.llvm
             self._emit(call, type, f"{cast} {result} to {type}", call.instruction.result)
         return self._lines
 

@@ -8,13 +8,16 @@ for each invocation, indexed by the global x id, and so does the result. An elem
 byte, and a vector is its components without padding. Launch one workgroup of the subgroup's size for each wave.
 """
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
 
+from wavecc.backend.ir import model as ir
 from wavecc.common.diagnostics import Location
 
 SIZE_CONSTANTS = (0, 1, 2)  # the specialisation constants for the workgroup's x, y and z size
 BUFFER_PADDING = 8  # memory may be accessed in words of this many bytes, so round each buffer's size up to it
+LEAST_SUBGROUP = 4
 MAX_PUSH_BYTES = 128  # what every Vulkan device offers
 
 
@@ -63,3 +66,13 @@ class EntryPoint(NamedTuple):
     subgroup: SubgroupNeed | None = None  # the least subgroup size that the code is right for
     traps: tuple[Location, ...] = ()
     location: Location | None = None
+
+
+def subgroup_need(module: ir.Module, function: ir.Function) -> SubgroupNeed | None:
+    """What the front end recorded in `!wavecc.subgroup`."""
+    node = function.attachments.get("wavecc.subgroup", "")
+    match module.strings(node):
+        case [lanes, reason] if lanes.isdecimal():
+            place = re.search(r"(!\d+|!DILocation\(.*\))}$", module.metadata[node])
+            return SubgroupNeed(int(lanes), reason, module.location(place[1]) if place else None)
+    return None

@@ -12,8 +12,17 @@ class Method(StrEnum):
     PER_GROUP = "per-group"
 
 
+class Reach(NamedTuple):
+    """What is known of the lanes that a native SPIR-V reduction would span."""
+
+    least_wave: int = 0
+    all_active: bool = False
+    is_workgroup: bool = False
+
+
 class Choice(NamedTuple):
     method: Method
     reason: str
     lane_bits: int | None = None  # as in sites.Site
     uniform_value: bool = False
+    reach: Reach = Reach()

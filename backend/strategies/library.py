@@ -41,6 +41,18 @@ class Library:
     def text(self) -> str:
         return str(self._module) if self._functions else ""
 
+    def takes_narrow_types(self, choice: Choice) -> bool:
+        """Whether the expansion can reduce in fewer than 32 bits."""
+        return False
+
+    def _lanes(self, block: Any) -> Lanes:
+        return Lanes(block, self._target)
+
+    def _reduce(self, lanes: Any, choice: Choice, terms: list[Term], mask: Value) -> list[Term]:
+        if choice.lane_bits is None:
+            return _BY_MASK[choice.method](lanes, terms, lanes.effective_mask(mask))
+        return clusters.reduce(lanes, terms, choice.lane_bits)
+
     def _build(self, choice: Choice, reductions: list[Reduction]) -> Any:
         value_types = [llvm_type(reduction.scalar) for reduction in reductions]
         result_type = ir.LiteralStructType(value_types)
@@ -48,14 +60,11 @@ class Library:
         function = ir.Function(self._module, type, f"wavecc.expansion.{len(self._functions)}")
         for attribute in ("alwaysinline", "convergent", "nounwind"):
             function.attributes.add(attribute)
-        lanes = Lanes(function.append_basic_block("entry"), self._target)
+        lanes = self._lanes(function.append_basic_block("entry"))
         mask, *values = function.args
 
         terms = [_enter(lanes, choice.method, *pair) for pair in zip(reductions, values, strict=True)]
-        if choice.lane_bits is None:
-            terms = _BY_MASK[choice.method](lanes, terms, lanes.effective_mask(mask))
-        else:
-            terms = clusters.reduce(lanes, terms, choice.lane_bits)
+        terms = self._reduce(lanes, choice, terms, mask)
         results = result_type(ir.Undefined)
         for index, (reduction, term) in enumerate(zip(reductions, terms, strict=True)):
             results = lanes.insert_value(results, _leave(lanes, reduction, term), index)

@@ -53,7 +53,7 @@ def _rounds(lanes: Lanes, terms: list[Term], pointer: Value, mask: Value, spare_
     """`spare_lanes` of a group need not be covered."""
     size = lanes.count(mask)
     exits = Exits(lanes)
-    for done in range((mask.type.width - 1).bit_length()):
+    for done in range((min(mask.type.width, lanes.target.wave) - 1).bit_length()):
         if done in lanes.exit_rounds:
             unfinished = lanes.icmp_unsigned(">", size, I32((1 << done) + spare_lanes))
             exits.unless(lanes.any(unfinished), [pointer, *(term.value for term in terms)])

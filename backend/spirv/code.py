@@ -1,0 +1,117 @@
+"""The SPIR-V back end, as a list of stages: inline, plan, expand the reductions, translate, lay out, write."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+from wavecc.backend import inlining, plan, resources
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import text as ir_text
+from wavecc.backend.llvm import jobs
+from wavecc.backend.rewrite import Form, rewrite
+from wavecc.backend.spirv import entries, expansions, layout, output
+from wavecc.backend.spirv.builder import Globals
+from wavecc.backend.spirv.environment import Environment, read_environment
+from wavecc.backend.spirv.grammar import Version
+from wavecc.backend.spirv.interface import EntryPoint
+from wavecc.backend.spirv.sizing import fix_subgroup_size
+from wavecc.common.diagnostics import CompileError, Location
+from wavecc.common.targets import Target, find_target
+
+DEFAULT_WORKGROUP = (64, 1, 1)
+_CLEAN_UP = ("instruction_combine", "aggressive_dce", "simplify_cfg")
+
+
+class SpirvCode:
+    def __init__(self, text: str, file: str, target: Target, level: int) -> None:
+        self.file = file
+        self.target = target
+        self.level = level
+        self._text = text
+        self._denormals: Collection[int] = ()
+        self._specialized: dict[tuple[int, frozenset[int]], SpirvCode] = {}
+
+    def specialized(self, subgroup_size: int, denormals: Collection[int] = ()) -> "SpirvCode":
+        """The same program for one device. `denormals` are the float widths in which it can keep subnormals."""
+        key = subgroup_size, frozenset(denormals)
+        if key not in self._specialized:
+            target = find_target(self.target.name, subgroup_size, Location(self.file))
+            code = self._specialized[key] = SpirvCode(self._text, self.file, target, self.level)
+            code._denormals = denormals
+        return self._specialized[key]
+
+    def binary(self) -> bytes:
+        return self._binary
+
+    def assembly(self) -> str:
+        return output.to_text(self._listing)
+
+    @cached_property
+    def entry_points(self) -> dict[str, EntryPoint]:
+        return {made.entry.name: made.interface for made in self._entries}
+
+    @property
+    def capabilities(self) -> frozenset[str]:
+        return self._listing.requirements.capabilities
+
+    @property
+    def extensions(self) -> frozenset[str]:
+        return self._listing.requirements.extensions
+
+    @property
+    def version(self) -> Version:
+        return self._listing.requirements.version
+
+    @cached_property
+    def ir_module(self) -> ir.Module:
+        text = fix_subgroup_size(self._text, self.file, self.target, self.level)
+        module = ir_text.parse_module(inlining.inline_all(text, self.file, self.target, self.level))
+        resources.check_variables(module, self.file)
+        return module
+
+    @cached_property
+    def _environment(self) -> Environment:
+        return read_environment(self.ir_module, self.target, self.file)
+
+    @cached_property
+    def batches(self) -> list[plan.Batch]:
+        return plan.plan(self.ir_module, self.file, self.target)
+
+    @cached_property
+    def _expanded(self) -> ir.Module:
+        """Even at -O0 variables leave memory, since a pointer that is loaded from it could point anywhere."""
+        library = expansions.SubgroupLibrary(self._environment)
+        batches = expansions.refine(self.ir_module, self.batches, self._environment, self.file)
+        text = rewrite(self.ir_module, batches, Form.STOCK, library)
+        passes = ["always_inliner", "sroa", *(_CLEAN_UP if self.level else ()), "global_dead_code_eliminate"]
+        return ir_text.parse_module(jobs.transform(text, self.file, self.target, self.level, passes, library.text()))
+
+    @cached_property
+    def _globals(self) -> Globals:
+        return Globals(self._environment)
+
+    @cached_property
+    def _entries(self) -> list[entries.Made]:
+        module = self._expanded
+        functions = [f for f in module.functions.values() if f.is_exported and (f.is_kernel or entries.can_wrap(f))]
+        if not functions:
+            message = "there is no kernel, and no function that a host could call, so SPIR-V would have no entry point"
+            raise CompileError(message, Location(self.file))
+        sizes = [module.required_block(function) if function.is_kernel else () for function in functions]
+        if self._environment.is_vulkan and not all(sizes):
+            self._globals.specialize_size(next(filter(None, sizes), DEFAULT_WORKGROUP))
+        return [entries.EntryMaker(self._globals, module, f, self.level, self._locate).make() for f in functions]
+
+    def _locate(self, debug: str) -> Location:
+        """The innermost place in the user's own file, as a bundled header's line would not help."""
+        places = [*filter(None, [self._expanded.location(debug)]), *self._expanded.callers(debug)]
+        return next(
+            (place for place in places if place.file == self.file), places[0] if places else Location(self.file)
+        )
+
+    @cached_property
+    def _listing(self) -> layout.Listing:
+        return layout.lay_out(self._globals, [made.entry for made in self._entries], self._denormals, self._locate)
+
+    @cached_property
+    def _binary(self) -> bytes:
+        return output.to_binary(self._listing)

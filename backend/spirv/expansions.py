@@ -1,0 +1,179 @@
+"""The strategies, over SPIR-V's subgroup operations. They are built as IR that calls the `wavecc.spirv.*` functions."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from llvmlite import ir as llvm
+
+from wavecc.backend.calls import Call
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import types
+from wavecc.backend.plan import Batch
+from wavecc.backend.spirv.environment import Environment
+from wavecc.backend.spirv.grammar import SUBGROUP, WORKGROUP
+from wavecc.backend.spirv.interface import LEAST_SUBGROUP, subgroup_need
+from wavecc.backend.spirv.subgroup import Group
+from wavecc.backend.strategies import log_step
+from wavecc.backend.strategies.choice import Choice, Method, Reach
+from wavecc.backend.strategies.lanes import I1, I32, I64, Lanes, Term, Value
+from wavecc.backend.strategies.library import Library
+from wavecc.common.diagnostics import CompileError, Location
+from wavecc.common.operations import OPERATIONS, SCALARS, parse_reduction
+
+WORKGROUP_PREFIX = "wavecc.workgroup.reduce."
+UNIFORM_ATTRIBUTE = '"wavecc-uniform"'
+
+
+def refine(module: ir.Module, batches: list[Batch], environment: Environment, file: str) -> list[Batch]:
+    """The plan for SPIR-V: native reductions share nothing, and a stride is better served by shuffles."""
+    target, refined = environment.target, []
+    needs = ("GroupNonUniformShuffle", "GroupNonUniformBallot", "GroupNonUniformVote", *["Int64"] * (target.wave > 32))
+    for batch in batches:
+        choice, lane_bits = batch.choice, batch.choice.lane_bits
+        if not lane_bits or lane_bits == target.wave - 1:
+            is_native = lane_bits is not None
+        elif environment.allows(*needs):
+            is_native = not _residues(lane_bits) and environment.allows("GroupNonUniformClustered")
+        else:
+            is_native = True
+        if not is_native:
+            refined.append(
+                batch if lane_bits is None else replace(batch, choice=choice._replace(method=Method.LOG_STEP))
+            )
+            continue
+        need = subgroup_need(module, batch.calls[0].function)
+        least = target.wave if target.exact_wave else max(LEAST_SUBGROUP, need.lanes if need else 0)
+        for call in batch.calls:
+            refined.append(Batch((call,), choice._replace(reach=Reach(least, _is_uniform(module, call.instruction)))))
+    return refined + _workgroup_batches(module, target.wave, file)
+
+
+def _is_uniform(module: ir.Module, call: ir.Instruction) -> bool:
+    words = call.text.rpartition(")")[2].replace(",", " ").split()
+    return any(UNIFORM_ATTRIBUTE in module.attribute_groups.get(word, [word]) for word in words)
+
+
+def _workgroup_batches(module: ir.Module, wave: int, file: str) -> list[Batch]:
+    batches = []
+    functions = module.functions.values() if any(name.startswith(WORKGROUP_PREFIX) for name in module.functions) else ()
+    for function, block in ((f, block) for f in functions for block in f.blocks):
+        for instruction in (i for i in block.instructions if i.callee_name.startswith(WORKGROUP_PREFIX)):
+            location = module.location(instruction.debug) or Location(file)
+            reduction = parse_reduction(instruction.callee_name.removeprefix(WORKGROUP_PREFIX))
+            if not reduction or [str(operand.type) for operand in instruction.operands[:1]] != [reduction.scalar.llvm]:
+                raise CompileError(f"the call to '{instruction.callee_name}' has the wrong types", location)
+            instruction.operands[1:] = [ir.Constant(types.Int(32), 0)]  # in the place of a mask, which goes unused
+            reach = Reach(wave, _is_uniform(module, instruction), is_workgroup=True)
+            call = Call(function, block, instruction, reduction, 0, location)
+            batches.append(Batch((call,), Choice(Method.CLUSTERS, "the whole workgroup", wave - 1, reach=reach)))
+    return batches
+
+
+def _residues(lane_bits: int) -> int:
+    """The bits that tell apart the groups within the smallest cluster that holds one."""
+    return (1 << lane_bits.bit_length()) - 1 & ~lane_bits
+
+
+class SubgroupLanes(Lanes):
+    """A mask may have more bits than the subgroup has lanes. Those are zero, so a ring over all its bits works."""
+
+    def __init__(self, block: Any, environment: Environment) -> None:
+        super().__init__(block, environment.target)
+        self.mask_type = I64 if self.target.wave > 32 else I32
+
+    def _call(self, name: str, result: Any, *operands: Value) -> Value:
+        value = self.intrinsic(f"wavecc.spirv.{name}", result, *operands)
+        value.callee.attributes.add("convergent")
+        value.callee.attributes.add("nounwind")
+        return value
+
+    def lane(self, plus: int = 0) -> Value:
+        return self.add(self._call("lane", I32), I32(plus))
+
+    def any(self, condition: Value) -> Value:
+        return self._call("any", I1, condition)
+
+    def address(self, lane: Value) -> Value:
+        return self.and_(lane, I32(self.mask_type.width - 1))
+
+    def shuffle(self, value: Value, address: Value) -> Value:
+        return self._call(f"shuffle.{value.type.intrinsic_name}", value.type, value, address)
+
+    def read_lane(self, value: Value, lane: Value) -> Value:
+        return self.shuffle(value, lane)
+
+    def keep_shuffles_in_order(self) -> None:
+        pass
+
+    def native(self, term: Term, group: Group, is_asked_for: bool = True) -> Value:
+        facts = I32(group.scope), I32(group.cluster), I1(group.all_active), I1(is_asked_for)
+        return self._call(f"reduce.{term.operation.name}.{term.scalar.name}", term.value.type, term.value, *facts)
+
+
+class SubgroupLibrary(Library):
+    def __init__(self, environment: Environment) -> None:
+        super().__init__(environment.target)
+        self._environment = environment
+
+    def takes_narrow_types(self, choice: Choice) -> bool:
+        return choice.method == Method.CLUSTERS
+
+    def _lanes(self, block: Any) -> Lanes:
+        return SubgroupLanes(block, self._environment)
+
+    def _reduce(self, lanes: SubgroupLanes, choice: Choice, terms: list[Term], mask: Value) -> list[Term]:
+        if choice.method == Method.CLUSTERS:
+            return [_by_shape(lanes, term, choice.lane_bits or 0, choice.reach) for term in terms]
+        if choice.method != Method.LOG_STEP:
+            return super()._reduce(lanes, choice, terms, mask)
+        mask = lanes.effective_mask(mask)
+        if choice.lane_bits is not None or not self._environment.allows("GroupNonUniformArithmetic"):
+            return log_step.reduce(lanes, terms, mask)
+        results = lanes.either(
+            lanes.any(lanes.icmp_unsigned("!=", mask, lanes.active())),
+            lambda: [term.value for term in log_step.reduce(lanes, terms, mask)],
+            lambda: [_native(lanes, term, Group()) for term in terms],
+        )
+        return list(map(Term.holding, terms, results))
+
+
+def _by_shape(lanes: SubgroupLanes, term: Term, lane_bits: int, reach: Reach) -> Term:
+    """Groups that interleave take one reduction each, in which the lanes of the others hold the identity."""
+    residues = _residues(lane_bits)
+    reduce = partial(_within, lanes, span=1 << lane_bits.bit_length(), reach=reach)
+    if not residues:
+        return term.holding(reduce(term)) if lane_bits else term
+    own, result = lanes.and_(lanes.lane(), I32(residues)), term.value
+    for residue in (number for number in range(residues + 1) if number & residues == number):
+        is_mine = lanes.icmp_unsigned("==", own, I32(residue))
+        result = lanes.select(is_mine, reduce(term.holding(lanes.select(is_mine, term.value, term.identity))), result)
+    return term.holding(result)
+
+
+def _within(lanes: SubgroupLanes, term: Term, span: int, reach: Reach) -> Value:
+    """Reduces each run of `span` lanes. A cluster must not be larger than the subgroup."""
+    whole = partial(_native, lanes, term, Group(WORKGROUP if reach.is_workgroup else SUBGROUP, 0, reach.all_active))
+    clustered = partial(_native, lanes, term, Group(cluster=span))
+    if span >= lanes.target.wave:
+        return whole()
+    if span <= reach.least_wave:
+        return clustered()
+    fits = lanes.icmp_unsigned(">=", lanes.intrinsic("llvm.amdgcn.wavefrontsize", I32), I32(span))
+    return lanes.either(fits, lambda: [clustered()], lambda: [whole()])[0]
+
+
+def _native(lanes: SubgroupLanes, term: Term, group: Group) -> Value:
+    total = lanes.same_nan(term.holding(lanes.native(term, group))).value
+    if term.operation.name != "fadd" or group.scope == WORKGROUP:
+        return total
+
+    # SPIR-V's sum may start from +0, and so lose the sign where every value is -0. A whole group takes this branch.
+    def signed_zero() -> list[Value]:
+        sign = lanes.fptrunc(term.value, llvm.FloatType()) if term.scalar.bits == 64 else term.value
+        bits = lanes.bitcast(sign, llvm.IntType(min(32, term.scalar.bits)))
+        is_negative = lanes.zext(lanes.icmp_signed("<", bits, bits.type(0)), I32)
+        all_negative = lanes.native(Term(OPERATIONS["umin"], SCALARS["i32"], is_negative), group, is_asked_for=False)
+        return [lanes.select(lanes.nonzero(all_negative), term.identity, total)]
+
+    return lanes.either(lanes.fcmp_ordered("==", total, total.type(0)), signed_zero, lambda: [total])[0]

@@ -1,0 +1,195 @@
+"""Floating-point operations, with LLVM's rules for NaN and -0 where SPIR-V's own are looser."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+
+from wavecc.backend.spirv import model
+from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.grammar import DECORATIONS
+from wavecc.backend.spirv.integers import Integers, join, split
+from wavecc.backend.spirv.model import BOOL, U32, Constant, Refusal, Type, Value, real, u32
+from wavecc.common.operations import SCALARS
+
+_OPCODES = {"fadd": "FAdd", "fsub": "FSub", "fmul": "FMul", "fdiv": "FDiv"}
+_RELATIONS = {
+    "eq": "Equal",
+    "ne": "NotEqual",
+    "lt": "LessThan",
+    "le": "LessThanEqual",
+    "gt": "GreaterThan",
+    "ge": "GreaterThanEqual",
+}
+
+
+def words(b: Builder, value: Value) -> list[Value]:
+    """The bits of a float, in a way that needs no integer type of its width."""
+    bits = value.type.bits
+    if bits == 64:
+        return split(b, value)
+    if isinstance(value, Constant):
+        return [u32(value.bits)]
+    if bits == 16:
+        value = b.op("CompositeConstruct", model.vector(value.type, 2), value, Constant(value.type))
+    return [b.op("Bitcast", U32, value)]
+
+
+def from_words(b: Builder, words: Sequence[Value], type: Type) -> Value:
+    if type.bits == 64:
+        return join(b, words, type)
+    if type.bits == 16:
+        return b.op("CompositeExtract", type, b.op("Bitcast", model.vector(type, 2), words[0]), 0)
+    return b.op("Bitcast", type, words[0])
+
+
+def binary(b: Builder, opcode: str, left: Value, right: Value) -> Value:
+    if opcode == "frem":
+        return _remainder(b, left, right)
+    result = b.op(_OPCODES[opcode], left.type, left, right)
+    if b.environment.is_vulkan:  # which would otherwise fuse and reassociate
+        result.decorations = ((DECORATIONS["NoContraction"],),)
+    return result
+
+
+def _remainder(b: Builder, dividend: Value, divisor: Value) -> Value:
+    """Long division, in which every step is exact. OpFRem may be computed from a rounded quotient."""
+    type = dividend.type
+    size, unit = b.extended("fabs", dividend), b.extended("fabs", divisor)
+    rest, multiple = b.variable(type), b.variable(type)
+    b.set(rest, size)
+    b.set(multiple, unit)
+
+    def double() -> Value:
+        twice = binary(b, "fadd", current := b.get(multiple), current)
+        fits = b.op("LogicalAnd", BOOL, compare(b, "ole", twice, size), compare(b, "ogt", twice, current))
+        b.set(multiple, b.select(fits, twice, current))
+        return fits
+
+    def subtract() -> Value:
+        left, current = b.get(rest), b.get(multiple)
+        b.set(rest, b.select(compare(b, "oge", left, current), binary(b, "fsub", left, current), left))
+        b.set(multiple, binary(b, "fmul", current, real(type, 0.5)))
+        return compare(b, "ogt", current, unit)
+
+    is_defined = b.op(
+        "LogicalAnd", BOOL, compare(b, "olt", size, real(type, math.inf)), compare(b, "ogt", unit, real(type, 0))
+    )
+    with b.when(is_defined):
+        b.repeat(double)
+        b.repeat(subtract)
+    return b.select(is_defined, _copy_sign(b, b.get(rest), dividend), real(type, math.nan))
+
+
+def is_nan(b: Builder, *values: Value) -> Value:
+    """Whether any of them is."""
+    scalar = SCALARS[f"f{values[0].type.bits}"]
+    infinity = scalar.quiet_nan & scalar.quiet_nan - 1
+    tests: list[Value] = [
+        b.op("IsNan", BOOL, value)
+        for value in dict.fromkeys(values)
+        if not isinstance(value, Constant) or value.bits % (1 << scalar.bits - 1) > infinity
+    ]
+    return reduce(lambda one, other: b.op("LogicalOr", BOOL, one, other), tests or [model.FALSE])
+
+
+def compare(b: Builder, predicate: str, left: Value, right: Value) -> Value:
+    if predicate in ("true", "false"):
+        return Constant(BOOL, predicate == "true")
+    if predicate in ("uno", "ord"):
+        return is_nan(b, left, right) if predicate == "uno" else b.op("LogicalNot", BOOL, is_nan(b, left, right))
+    return b.test(("FOrd" if predicate[0] == "o" else "FUnord") + _RELATIONS[predicate[1:]], left, right)
+
+
+def _sign(type: Type) -> int:
+    """In the highest word."""
+    return 1 << (type.bits - 1) % 32
+
+
+def _is_negative(b: Builder, value: Value) -> Value:
+    return b.test("UGreaterThanEqual", words(b, value)[-1], _sign(value.type))
+
+
+def _copy_sign(b: Builder, magnitude: Value, source: Value) -> Value:
+    *low, high = words(b, magnitude)
+    sign = b.binary("BitwiseAnd", words(b, source)[-1], _sign(source.type))
+    high = b.binary("BitwiseOr", b.binary("BitwiseAnd", high, _sign(source.type) - 1), sign)
+    return from_words(b, [*low, high], source.type)
+
+
+def extreme(name: str, b: Builder, left: Value, right: Value) -> Value:
+    """`name` is that of one of LLVM's six minimum and maximum intrinsics."""
+    result = b.extended(name[:3] + "num", left, right)
+    if "imum" in name:  # two numbers that are equal can differ only in the sign of a zero
+        negative, positive = (left, right) if name.startswith("min") else (right, left)
+        result = b.select(b.test("FOrdEqual", left, right), b.select(_is_negative(b, left), negative, positive), result)
+    if not name.endswith("num"):
+        return b.select(is_nan(b, left, right), Constant(left.type, SCALARS[f"f{left.type.bits}"].quiet_nan), result)
+    if b.environment.is_vulkan or "imum" in name:  # OpenCL's instruction skips a quiet NaN, and GLSL's need not
+        return b.select(is_nan(b, left), right, b.select(is_nan(b, right), left, result))
+    return result
+
+
+def _round(b: Builder, value: Value) -> Value:
+    """Halves go away from zero. GLSL's Round lets the device choose."""
+    whole = b.extended("trunc", value)
+    is_far = b.test("FOrdGreaterThanEqual", b.extended("fabs", binary(b, "fsub", value, whole)), real(value.type, 0.5))
+    return b.select(is_far, binary(b, "fadd", whole, _copy_sign(b, real(value.type, 1), value)), whole)
+
+
+def _scale(b: Builder, value: Value, exponent: Value) -> Value:
+    """`ldexp`, whose overflow GLSL leaves undefined, by three factors that are each in range."""
+    scalar, n = SCALARS[f"f{value.type.bits}"], Integers(b, 32)
+    bias = (1 << scalar.bits - scalar.fraction_bits - 2) - 1
+    for _ in range(3):
+        part = n.extreme("smax", n.extreme("smin", exponent, u32(bias)), u32(1 - bias))
+        high = n.binary("shl", n.binary("add", part, bias), scalar.fraction_bits % 32)
+        value = binary(b, "fmul", value, from_words(b, [u32(0), high][-1 - scalar.bits // 64 :], value.type))
+        exponent = n.binary("sub", exponent, part)
+    return value
+
+
+def _transcendental(name: str, b: Builder, value: Value) -> Value:
+    if b.environment.is_vulkan and value.type.bits == 64:
+        raise Refusal(f"Vulkan has no '{name}' of a double")
+    return b.extended(name, value)
+
+
+def is_in_class(b: Builder, value: Value, classes: Constant) -> Value:
+    """`llvm.is.fpclass`. Its bits stand for two kinds of NaN, and then for the numbers from -infinity to +infinity."""
+    scalar = SCALARS[f"f{value.type.bits}"]
+    *low, high = words(b, value)
+    # The lower word of a double matters only in being zero or not.
+    size = b.binary("BitwiseAnd", high, _sign(value.type) - 1)
+    size = b.binary("BitwiseOr", size, b.extended("umin", low[0], u32(1))) if low else size
+    normal = 1 << scalar.fraction_bits % 32
+    infinity = _sign(value.type) - normal
+    negative = _is_negative(b, value)
+    own = b.select(negative, u32(1 << 5), u32(1 << 6))
+    for least, if_negative, if_positive in (
+        (1, 4, 7),
+        (normal, 3, 8),
+        (infinity, 2, 9),
+        (infinity + 1, 0, 0),
+        (infinity + normal // 2, 1, 1),
+    ):
+        signed = b.select(negative, u32(1 << if_negative), u32(1 << if_positive))
+        own = b.select(b.test("UGreaterThanEqual", size, least), signed, own)
+    return b.test("INotEqual", b.binary("BitwiseAnd", own, classes), 0)
+
+
+def _extended(name: str, b: Builder, *operands: Value) -> Value:
+    return b.extended(name, *operands)
+
+
+INTRINSICS: dict[str, Callable[..., Value]] = {
+    **{name: partial(_extended, name) for name in ("fabs", "floor", "ceil", "trunc", "rint", "sqrt", "fma")},
+    **{name: partial(_extended, "rint") for name in ("nearbyint", "roundeven")},
+    **{name: partial(_transcendental, name) for name in ("exp", "exp2", "log", "log2")},
+    **{end + rule: partial(extreme, end + rule) for end in ("min", "max") for rule in ("num", "imum", "imumnum")},
+    "copysign": _copy_sign,
+    "round": _round,
+    "ldexp": _scale,
+    "is.fpclass": is_in_class,
+    "fmuladd": lambda b, left, right, addend: binary(b, "fadd", binary(b, "fmul", left, right), addend),
+    "canonicalize": lambda b, value: binary(b, "fmul", value, real(value.type, 1)),
+}

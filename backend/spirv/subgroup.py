@@ -1,0 +1,141 @@
+"""Instructions that work across the lanes of a subgroup, and AMDGPU's intrinsics in terms of them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from wavecc.backend.spirv import bits, floats, model
+from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.environment import Environment
+from wavecc.backend.spirv.grammar import CLUSTERED_REDUCE, REDUCE, SUBGROUP, TYPE_CAPABILITIES
+from wavecc.backend.spirv.integers import Integers, integers, resize
+from wavecc.backend.spirv.model import BOOL, U32, Instruction, Operand, Value, u32
+
+_NAMES = {
+    "add": "IAdd",
+    "mul": "IMul",
+    "and": "BitwiseAnd",
+    "or": "BitwiseOr",
+    "xor": "BitwiseXor",
+    "smin": "SMin",
+    "smax": "SMax",
+    "umin": "UMin",
+    "umax": "UMax",
+    "fadd": "FAdd",
+    "fmul": "FMul",
+    "fmin": "FMin",
+    "fmax": "FMax",
+}
+# As a signed number, true is -1.
+_BOOLEAN_NAMES = {
+    **dict.fromkeys(("mul", "and", "umin", "smax"), "LogicalAnd"),
+    **dict.fromkeys(("or", "umax", "smin"), "LogicalOr"),
+    **dict.fromkeys(("add", "xor"), "LogicalXor"),
+}
+
+
+class Group(NamedTuple):
+    """The lanes of a native reduction."""
+
+    scope: int = SUBGROUP
+    cluster: int = 0  # or 0 for the whole scope
+    all_active: bool = False
+
+
+def uniform_form(environment: Environment, operation: str, width: int) -> tuple[str, str] | None:
+    """The opcode and capability for a reduction that all lanes take part in, if the environment has one."""
+    name = (_BOOLEAN_NAMES if width == 1 else _NAMES)[operation]
+    is_core = name.endswith(("Add", "Min", "Max"))
+    form = (f"Group{name}", "Groups") if is_core else (f"Group{name}KHR", "GroupUniformArithmeticKHR")
+    return form if not environment.is_vulkan and environment.allows(form[1]) else None
+
+
+def reduce(b: Builder, operation: str, width: int, value: Value, group: Group, keep: bool) -> Value:
+    """With `keep`, the instruction stays even if its result is unused."""
+    is_narrow = width in (8, 16) and not value.type.is_float
+    if is_narrow and b.environment.allows(TYPE_CAPABILITIES["TypeInt", width]):
+        value = resize(b, value, model.integer(width))
+    elif is_narrow and operation in ("smin", "smax"):
+        value = Integers(b, width).signed(value)
+    operands: tuple[Operand, ...] = (REDUCE, value)
+    opcode = "GroupNonUniform" + (_BOOLEAN_NAMES if width == 1 else _NAMES)[operation]
+    needs: tuple[str, ...] = ("GroupNonUniformArithmetic",)
+    if group.cluster:
+        operands = (CLUSTERED_REDUCE, value, u32(group.cluster))
+        needs = ("GroupNonUniformClustered", *filter(b.environment.allows, needs))
+    elif group.all_active and (form := uniform_form(b.environment, operation, width)):
+        opcode, needs = form[0], form[1:]
+    result = b.op(opcode, value.type, u32(group.scope), *operands, needs=needs)
+    result.is_needed = keep
+    return Integers(b, width).wrapped(resize(b, result, U32)) if is_narrow else result
+
+
+def _across(b: Builder, name: str, capability: str, type: model.Type, *operands: Value) -> Instruction:
+    return b.op(f"GroupNonUniform{name}", type, u32(SUBGROUP), *operands, needs=(f"GroupNonUniform{capability}",))
+
+
+def lane(b: Builder) -> Value:
+    return b.built_in("SubgroupLocalInvocationId")
+
+
+def size(b: Builder) -> Value:
+    target = b.environment.target
+    if target.exact_wave:
+        return u32(target.wave)
+    # In OpenCL, SubgroupSize is smaller in a workgroup's last subgroup.
+    return b.built_in("SubgroupSize" if b.environment.is_vulkan else "SubgroupMaxSize")
+
+
+def any_lane(b: Builder, condition: Value) -> Value:
+    return _across(b, "Any", "Vote", BOOL, condition)
+
+
+def ballot_words(b: Builder, condition: Value) -> list[Value]:
+    votes = _across(b, "Ballot", "Ballot", model.vector(U32, 4), condition)
+    return [b.op("CompositeExtract", U32, votes, word) for word in range(-(-b.environment.target.wave // 32))]
+
+
+def _moved(b: Builder, value: Value, move: Callable[[Value], Value]) -> Value:
+    """Only 32-bit words are moved, which every device can do."""
+    if value.type.is_float and value.type.bits != 32:
+        return floats.from_words(b, list(map(move, floats.words(b, value))), value.type)
+    if value.type.bits == 64:
+        return Integers(b, 64).from_words(list(map(move, Integers(b, 64).words(value))))
+    return move(value)
+
+
+def shuffle(b: Builder, value: Value, source: Value, keep: bool = False) -> Value:
+    def move(word: Value) -> Value:
+        result = _across(b, "Shuffle", "Shuffle", word.type, word, source)
+        result.is_needed = keep
+        return result
+
+    return _moved(b, value, move)
+
+
+def first_lane(b: Builder, value: Value) -> Value:
+    return _moved(b, value, lambda word: _across(b, "BroadcastFirst", "Ballot", word.type, word))
+
+
+def permute(b: Builder, address: Value, value: Value) -> Value:
+    """`ds_bpermute`: the lane's number wraps around, and an inactive lane gives 0."""
+    source = b.binary("BitwiseAnd", b.binary("ShiftRightLogical", address, 2), b.binary("ISub", size(b), 1))
+    low, *high = ballot_words(b, model.TRUE)
+    active = b.select(b.test("ULessThan", source, 32), low, high[0]) if high else low
+    bit = b.binary("BitwiseAnd", b.binary("ShiftRightLogical", active, b.binary("BitwiseAnd", source, 31)), 1)
+    return b.select(b.test("INotEqual", bit, 0), shuffle(b, value, source), u32(0))
+
+
+def count_below(b: Builder, half: int, mask: Value, start: Value) -> Value:
+    """`mbcnt`: adds the bits of one half of a mask that stand for lanes below this one."""
+    is_narrow = b.environment.target.wave <= 32
+    if half and is_narrow:
+        return start
+    below = lane(b)
+    if not is_narrow:
+        lower = b.extended("umin", below, u32(32))
+        below = b.binary("ISub", below, lower) if half else lower
+    if mask != u32(-1):
+        ones = b.binary("ISub", b.binary("ShiftLeftLogical", u32(1), below), 1)
+        ones = ones if is_narrow else b.select(b.test("IEqual", below, 32), u32(-1), ones)
+        below = bits.INTRINSICS["ctpop"](integers(b, 32), b.binary("BitwiseAnd", mask, ones))
+    return b.binary("IAdd", below, start)
