@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from wavecc.backend import hoisting, inlining, plan, resources
+from wavecc.backend import device_library, hoisting, inlining, plan, resources
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import text as ir_text
 from wavecc.backend.llvm import jobs, tools
@@ -99,6 +99,7 @@ class CodeFromIR(Code):
         )
 
     def pseudo_mir(self, form: Form = Form.PSEUDO) -> mir.Module:
+        device_library.require_defined(self._module, self.file)
         module = parser.parse_module(
             jobs.select_instructions(self.stock_ir(form), self.file, self.target, self._codegen_level)
         )

@@ -171,8 +171,8 @@ def print_tables(rows: list[Row]) -> None:
         for name, cost in row.costs.items():
             if ours and not name.startswith("strategy") and (cost[0] < ours[0] or cost[1] < ours[1]):
                 print(
-                    f"- {row.target} {row.operation}, {row.case}, {row.lanes} lanes: {name} takes {cost[0]} instructions "
-                    f"and {cost[1]} cycles, against {ours[0]} and {ours[1]}"
+                    f"- {row.target} {row.operation}, {row.case}, {row.lanes} lanes: {name} takes {cost[0]} "
+                    f"instructions and {cost[1]} cycles, against {ours[0]} and {ours[1]}"
                 )
 
 

@@ -1,5 +1,7 @@
 """The `wavecc` command: picks the subcommand, and turns failures into messages and an exit status."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -17,7 +19,10 @@ _NEED_LLVM = ("compile", "check", "run", "test")
 
 
 def main(argv: list[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+    if argv is None:  # the process is ours, and short: most of its objects are modules, not garbage
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+        argv = sys.argv[1:]
     if argv[1:] and argv[0] in _NEED_LLVM:
         from wavecc.backend.llvm import process
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -146,6 +147,10 @@ class Program:
         self, entry: str, name: str, arguments: Sequence[Any], stage: str, device: int | str | None, **options: Any
     ) -> Any:
         """`entry` is a function of the simulator's `launch` module, and of the Vulkan runner's."""
+        if "@_Z" in self._unit.text and isinstance(name, str):
+            from wavecc.mangling import find_symbol
+
+            name = find_symbol(name, re.findall(r"(?m)^ *define [^@]*@([\w.$]+)\(", self._unit.text))
         part = self._part_with(name)
         with self._quoting():
             if stage not in STAGES:

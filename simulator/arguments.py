@@ -248,7 +248,8 @@ def _buffer(argument: object, type: Pointer) -> NDArray[Any] | None:
         raise ValueError(f"must be an array of numbers or structs in native byte order, not of {argument.dtype}")
     if expected is not None:
         _check_layout(argument.dtype, expected.base)
-        if expected.ndim and argument.ndim > 1 and argument.shape[-1] != expected.shape[-1]:
+        is_whole = expected.ndim == 1 and argument.size == expected.shape[0]  # a memref, in its own shape
+        if expected.ndim and argument.ndim > 1 and argument.shape[-1] != expected.shape[-1] and not is_whole:
             raise ValueError(f"must have rows of the shape {expected.shape}, not {argument.shape[1:]}")
     return np.asarray(argument)
 

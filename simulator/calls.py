@@ -14,6 +14,8 @@ from wavecc.simulator.memory import Accesses, Space, store
 from wavecc.simulator.state import Cohort, Fault, name_lanes
 from wavecc.simulator.values import U8, U32, U64, UNSIGNED, Array, Lanes, Value, expand, only, plain, spread
 
+MAX_PARAMETER_BYTES = 4096
+
 
 class Waves:
     """How many waves and lanes a call's arguments describe, and which lanes are active. Devices use this too."""
@@ -90,6 +92,10 @@ class Call:
     def _to_words(self, parameter: ir.Parameter, value: Array, shape: tuple[int, ...]) -> list[Array]:
         waves, lanes = (1, 1, *shape)[-2:]
         given = bytes_of(value).reshape(waves, lanes, -1)
+        if types.size_of(parameter.value.type) > MAX_PARAMETER_BYTES:
+            raise SimulationError(
+                f"a parameter of '{self.source.name}' is above the limit of {MAX_PARAMETER_BYTES} bytes"
+            )
         data = np.zeros((waves, self.wave if shape else 1, types.size_of(parameter.value.type)), U8)
         if given.shape[2] > data.shape[2]:
             raise SimulationError(f"the recorded signature of '{self.source.name}' does not match its parameters")

@@ -14,6 +14,7 @@ T = TypeVar("T")
 NAME = r'(?:"[^"]*"|[-\w$.]+)'
 _TOKEN = re.compile(rf'[%@!$]{NAME}|c?"[^"]*"|[-+#\w$.]+|;.*|\S')
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
+MAX_INTEGER_BITS = 1 << 23  # as in LLVM
 _UNSIZED = {"void", "label", "metadata", "token"}
 _FLOAT_FORMATS = {"half": "e", "float": "f", "double": "d"}
 
@@ -95,7 +96,7 @@ class Reader:
 
     def type(self) -> Type:
         token = self.take()
-        if token[0] == "i" and token[1:].isdecimal():
+        if token[0] == "i" and token[1:].isdecimal() and 0 < int(token[1:]) <= MAX_INTEGER_BITS:
             return types.Int(int(token[1:]))
         if token in types.FLOAT_BITS:
             return types.Float(token)

@@ -1,7 +1,6 @@
 """Starts the worker process and talks to it. This imports little, so that the command line can start it first."""
 
 import _thread
-import atexit
 import contextlib
 import marshal
 import os
@@ -90,7 +89,6 @@ def _running() -> _Worker:
     return _worker
 
 
-@atexit.register
 def _stop() -> None:
     global _worker
     worker, _worker = _worker, None
@@ -99,7 +97,7 @@ def _stop() -> None:
 
 
 def start() -> None:
-    """Lets LLVM load while the caller does something else."""
+    """Lets LLVM load while the caller does something else. The worker ends when its input closes, as it does at exit."""
     with _lock:
         _running()
 

@@ -4,6 +4,7 @@ A request on standard input is `(job, arguments)`, and the reply on standard out
 marshalled, after its length in eight bytes. The arguments of the script are the parent's `sys.path`.
 """
 
+import gc
 import marshal
 import os
 import sys
@@ -12,6 +13,7 @@ from typing import Any
 
 if __name__ == "__main__":
     sys.path[:] = sys.argv[1:]
+    gc.set_threshold(20_000)  # or it runs many times during the import, and finds nothing
 
 import llvmlite.binding as llvm
 

@@ -19,7 +19,7 @@ def _function(function: model.Function) -> Iterator[str]:
     # A register's class stands where it is defined, so that a user adds a register with one line.
     defined = {register.name for instruction in function.instructions() for register in instruction.written}
     named = {register.name for instruction in function.instructions() for register in instruction.read}
-    named.update(re.findall(r"%\d+", function.entries.get("liveins", "") + function.entries["machineFunctionInfo"]))
+    named.update(re.findall(r"%\d+", "".join(function.entries.values())))
     if undefined := [name for name in function.classes if name in named and name not in defined]:
         yield "registers:"
         yield from (f"  - {{ id: {name[1:]}, class: {function.classes[name]} }}" for name in undefined)

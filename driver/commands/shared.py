@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from wavecc import inputs
@@ -20,7 +21,8 @@ class UsageError(Exception):
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+        # With a width, argparse need not import shutil to ask the terminal.
+        super().__init__(formatter_class=partial(argparse.HelpFormatter, width=100), **options)
         self._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)")  # so that `-1,2` and `-0x8` are arguments
 
 

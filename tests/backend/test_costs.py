@@ -1,0 +1,57 @@
+"""Bounds on the instructions that strategy 0 issues. bench/generated_code.py has the whole picture."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+import wavecc
+from support.tools import need
+
+SOURCE = """
+#define PASTE(op) __builtin_amdgcn_wave_reduce_wrt_divergent_mask_##op
+#define R(op) PASTE(op)
+__attribute__((amdgpu_kernel)) void k(unsigned *restrict p, unsigned long *restrict masks) {
+  unsigned t = __builtin_amdgcn_workitem_id_x(), v = p[t];
+  unsigned long m = masks[t + 64] = masks[t];
+  p[t + 64] = RESULT;
+}"""
+pytestmark = pytest.mark.parametrize("operation", ["umax_i32", "add_i32"])
+
+
+@cache
+def program(target, result):
+    need("llc-22")
+    return wavecc.compile(SOURCE, target, defines={"RESULT": result})
+
+
+def cost(target, result, group=lambda lane: 0):
+    def issued(result):
+        lanes = range(program(target, result).wave)
+        masks = [sum(1 << other for other in lanes if group(other) == group(lane)) for lane in range(128)]
+        arguments = np.arange(128, dtype=np.uint32), np.array(masks, np.uint64)
+        return program(target, result).run("k", *arguments, stage="final").instructions
+
+    return issued(result) - issued("v")
+
+
+@pytest.mark.parametrize(("target", "factor"), [("gfx942", 10), ("gfx1100", 8)])
+def test_a_fraction_of_the_loop(target, factor, operation):
+    loop = cost(target, f"R({operation})(v, m, 1)")
+    for group in (lambda lane: 0, lambda lane: lane < 2, lambda lane: lane % 2, lambda lane: lane):
+        assert factor * cost(target, f"R({operation})(v, m, 0)", group) <= loop
+
+
+@pytest.mark.parametrize("target", ["gfx942", "gfx1100"])
+def test_small_groups_stop_early(target, operation):
+    result = f"R({operation})(v, m, 0)"
+    costs = [cost(target, result, lambda lane, size=size: lane // size) for size in (2, 8, 30)]
+    assert costs[0] < costs[1] < costs[2]
+
+
+@pytest.mark.parametrize("target", ["gfx942", "gfx1100"])
+def test_constant_clusters(target, operation):
+    for k in range(1, 6):
+        size = 2**k
+        result = f"R({operation})(v, {2**size - 1}ull << (t & {64 - size}), 0)"
+        assert cost(target, result, lambda lane, size=size: lane // size) <= 2 * k + 6
