@@ -26,14 +26,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help=f"instructions that one expansion may issue (default: {mir.DEFAULT_MAX_STEPS})",
     )
+    add("--save", metavar="FILE", help="write the counterexamples, if there are any, as a file for `wavecc test`")
 
 
 def run(arguments: argparse.Namespace) -> int:
     program = shared.load_program(arguments)
+    if arguments.save:
+        from wavecc.regression import sites
+
+        sites.check_saved_path(program, arguments.save)
     with progress_bar("sites") as progress:
         report = program._check(
             cases=arguments.cases, seed=arguments.seed, max_steps=arguments.max_steps, progress=progress
         )
+    if arguments.save and any(site.counterexample for site in report.sites):
+        shared.write_file(arguments.save, sites.saved_text(program, report, arguments.save))
     if arguments.json:
         fields = {"cases": report.cases, "seed": report.seed, "summary": report.summary}
         shared.report_json(program, bool(report), **fields, sites=list(map(_site_json, report.sites)))

@@ -32,7 +32,7 @@ def check_modules(
     search.check_options(cases, seed)
     if max_steps is not None and not (is_integer(max_steps) and max_steps > 0):
         raise SimulationError(f"max_steps must be a positive integer, not {max_steps!r}")
-    sites = [(module, *site) for module in modules for site in _find_sites(module)]
+    sites = [(module, *site) for module in modules for site in find_sites(module)]
     verdicts = []
     for site in sites:
         verdicts.append(_check_site(*site, cases, seed, max_steps or DEFAULT_MAX_STEPS))
@@ -41,7 +41,7 @@ def check_modules(
     return CheckReport(tuple(verdicts), str(modules[0].target), cases, seed)
 
 
-def _find_sites(module: mir.Module) -> Iterator[tuple[Cutter, Marks]]:
+def find_sites(module: mir.Module) -> Iterator[tuple[Cutter, Marks]]:
     if any(function.entries.get("noVRegs", "").endswith("true") for function in module.functions.values()):
         message = "this MIR is past register allocation and has no marks: it can be run, but not checked"
         raise CompileError(message, Location(module.file) if module.file else None)
@@ -61,7 +61,7 @@ def _check_site(module: mir.Module, cutter: Cutter, marks: Marks, cases: int, se
     location = _location(module, marks)
     verdict = Verdict(cutter.function.name, location, site.reduction, site.strategy, _assumptions(site, wave))
     try:
-        execute = _simulator(module, cutter.cut(marks), site.reduction.scalar.bits, max_steps)
+        execute = executor_of(module, cutter.cut(marks), site.reduction.scalar.bits, max_steps)
     except CannotCut as refusal:
         place = module.place_in_file(refusal.instruction) or location
         return replace(verdict, refusal=Diagnostic("error", str(refusal), place))
@@ -82,7 +82,7 @@ def _assumptions(site: Site, wave: int) -> tuple[str, ...]:
     return (f"clusters of {size}" + (f" with stride {stride}" if stride > 1 else ""), *value)
 
 
-def _simulator(module: mir.Module, cut: mir.Function, bits: int, max_steps: int) -> search.Executor:
+def executor_of(module: mir.Module, cut: mir.Function, bits: int, max_steps: int) -> search.Executor:
     declared = ir_text.parse_module(f"define i{bits} @cut(i64 %value, i64 %mask, i64 %other) {{\n  unreachable\n}}\n")
     source = replace(declared.functions["cut"], name=cut.name)
     alone = replace(module, ir=replace(module.ir, functions={cut.name: source}), functions={cut.name: cut})
@@ -97,3 +97,6 @@ def _simulator(module: mir.Module, cut: mir.Function, bits: int, max_steps: int)
         return results.view(f"u{bits // 8}").astype(np.uint64)
 
     return execute
+
+
+_find_sites, _simulator = find_sites, executor_of

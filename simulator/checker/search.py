@@ -43,6 +43,12 @@ def find_counterexample(
     return None
 
 
+def replay(subject: Subject, execute: Executor, target: str, cases: Cases) -> Counterexample | None:
+    """The first of these cases that fails, as it is."""
+    failure = _Search(subject, execute).first_failure(cases)
+    return failure and _describe(subject, target, failure)
+
+
 class _Search:
     def __init__(self, subject: Subject, execute: Executor) -> None:
         self._subject, self._execute = subject, execute
@@ -100,12 +106,16 @@ def _variants(subject: Subject, case: Cases) -> Iterator[tuple[np.uint64, Array,
     lanes, bit = numbers[case.active[0]], ONE << numbers.astype(np.uint64)
     groups = reference.members_of(subject.leaders(case))[0]
 
+    def as_masks(groups: Array) -> Array:
+        return groups if subject.reduction.mask_bits >= subject.wave else groups | groups >> 32
+
     runs = [np.bitwise_or.reduce(bit[run]) for parts in (2, 4, 8) for run in np.array_split(lanes, parts)]
     for some in dict.fromkeys([*groups[lanes], *runs, *bit[lanes]]):
-        yield exec & some, values, masks
-        yield exec & ~some, values, masks
+        for kept in (exec & some, exec & ~some):
+            yield kept, values, masks
+            yield kept, values, as_masks(groups & kept)  # for masks that name a leader outside their group
 
-    yield exec, values, groups if subject.reduction.mask_bits >= subject.wave else groups | groups >> 32
+    yield exec, values, as_masks(groups)
     for kept in (exec | exec >> 32, *(exec | extra for extra in bit), *~bit, *map(low_bits, (8, 16, 32))):
         yield exec, values, masks & kept
     for lane in lanes:

@@ -1,0 +1,82 @@
+"""Every builtin, on every target, with each strategy, at both stages.
+
+On one target of each family a builtin has a function of its own. On the others, strategies 0 and 2 get all builtins
+in one function, where they share an expansion: that tests the sharing, and takes a fraction of the time.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import wavecc
+from support.reductions import (
+    BUILTINS,
+    FAMILIES,
+    PRELUDE,
+    STAGES,
+    STRATEGIES,
+    TARGETS,
+    assert_results,
+    assert_right,
+    assert_verifies,
+    c_function,
+    c_type,
+    call,
+    cases_for,
+    subject_of,
+)
+
+# Each builtin with a 64-bit mask, and a few with a 32-bit mask too.
+VARIANTS = [(name, 64) for name in BUILTINS] + [(name, 32) for name in ("max_i32", "add_i64", "fadd_f32")]
+APART = [(*target, strategy) for target in TARGETS for strategy in STRATEGIES if target in FAMILIES or strategy == 1]
+TOGETHER = [(*target, strategy) for target in TARGETS for strategy in (0, 2) if target not in FAMILIES]
+NAME = "{0[0]}-{0[1]}-strategy{0[2]}".format
+
+
+@pytest.fixture(scope="module", params=APART, ids=NAME)
+def apart(request):
+    target, wave, strategy = request.param
+    functions = (c_function(f"{name}_{bits}", name, strategy, mask_bits=bits) for name, bits in VARIANTS)
+    return wavecc.compile(PRELUDE + "".join(functions), target, wave), strategy
+
+
+@pytest.fixture(scope="module", params=TOGETHER, ids=NAME)
+def together(request):
+    target, wave, strategy = request.param
+    rows = [(number, name, c_type(name)) for number, name in enumerate(BUILTINS)]
+    lines = [
+        f"void all(u64 *table, unsigned row, u64 m) {{ u64 *slots = table + row * {len(BUILTINS)};",
+        *(f"{type} v{n} = *({type} *)&slots[{n}];" for n, _, type in rows),
+        *(f"v{n} = REDUCE({name}, v{n}, m, {strategy});" for n, name, _ in rows),
+        *(f"*({type} *)&slots[{n}] = v{n};" for n, _, type in rows),
+    ]
+    return wavecc.compile(PRELUDE + "\n".join(lines) + "}", target, wave), strategy
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_apart(apart, stage):
+    program, strategy = apart
+    for name, bits in VARIANTS:
+        subject = subject_of(program, name, strategy, bits)
+        assert_right(program, f"{name}_{bits}", subject, stage, count=200, most_groups=64 if "add" in name else 4)
+
+
+def test_apart_passes_the_machine_verifier(apart):
+    assert_verifies(apart[0])
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_together(together, stage):
+    program, strategy = together
+    subjects = [subject_of(program, name, strategy) for name in BUILTINS]
+    lanes = cases_for(subjects[0], count=200, most_groups=4)
+    values = [cases_for(subject, count=200).values[-len(lanes) :] for subject in subjects]
+    table, rows = np.stack(values, axis=-1), np.arange(lanes.masks.size).reshape(lanes.masks.shape)
+    call(program, "all", table, rows, lanes.masks, exec=lanes.exec, stage=stage)
+    for number, subject in enumerate(subjects):
+        assert_results(subject, replace(lanes, values=values[number]), table[..., number], BUILTINS[number])
+
+
+def test_together_passes_the_machine_verifier(together):
+    assert_verifies(together[0])

@@ -1,0 +1,45 @@
+"""Every partition of 8 lanes, across each row and half boundary, with values that show a lane missed or counted twice."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+import wavecc
+from support.reductions import FAMILIES, PRELUDE, STAGES, STRATEGIES, c_function, call
+
+
+@cache
+def partitions():
+    """uint64 [4140, 8]: for each lane, the mask of its group."""
+    rows = [[0]]
+    for _ in range(7):
+        rows = [[*row, label] for row in rows for label in range(max(row) + 2)]
+    assert len(rows) == 4140  # the Bell number
+    labels = np.array(rows)
+    return ((labels[:, :, None] == labels[:, None, :]) << np.arange(8)).sum(axis=2).astype(np.uint64)
+
+
+@pytest.mark.parametrize("stage", STAGES)
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize(("target", "wave"), FAMILIES)
+def test_every_partition(target, wave, strategy, stage):
+    source = PRELUDE + c_function("sum", "add_i32", strategy) + c_function("union_", "or_i32", strategy)
+    program = wavecc.compile(source, target, wave)
+    groups = partitions()
+    # Each of the 8 lanes has a hexadecimal digit of its own, so a result spells how often each was counted.
+    one_hot = 1 << 4 * np.arange(8, dtype=np.uint64)
+    spelled = sum((groups >> lane & 1) * one_hot[lane] for lane in range(8))
+
+    for first in range(12, wave - 8, 16):
+        window, inside = slice(first, first + 8), 0xFF << first
+        outside = (1 << wave) - 1 ^ inside
+        values, masks = np.ones((len(groups), wave), np.uint32), np.full((len(groups), wave), outside, np.uint64)
+        values[:, window], masks[:, window] = one_hot, groups << first
+        # The other lanes are off, or form one more group.
+        for exec in (inside, inside | outside)[: 1 if strategy == 1 else 2]:
+            for function, rest in (("sum", wave - 8), ("union_", 1)):
+                expected = np.full_like(values, rest if exec & outside else 0)
+                expected[:, window] = spelled
+                results = call(program, function, values, masks, exec=exec, stage=stage).view(np.uint32)
+                np.testing.assert_array_equal(results, expected, f"{function} from lane {first}, EXEC {exec:#x}")
