@@ -43,7 +43,7 @@ def compile(
         defines = [f"{name}={value}" for name, value in defines.items()]
     if isinstance(include_dirs, str | os.PathLike) or isinstance(defines, str):
         raise CompileError("include_dirs and defines each take a list")
-    folders = list(map(os.fspath, include_dirs))
+    folders = [os.fspath(folder) for folder in include_dirs]
     options = inputs.Options(target, wave, language, optimization, folders, defines, werror, workgroup_scope)
     if isinstance(source, os.PathLike):
         return Program(os.fspath(source), None, options)
@@ -131,17 +131,28 @@ class Program:
         """Runs a kernel, and updates its arrays in place. By default a workgroup is one wave."""
         return self._launch("run_kernel", name, arguments, stage, device, grid=grid, block=block, max_steps=max_steps)
 
-    def check(self, *, cases: int | None = None, seed: int = 0, max_steps: int | None = None) -> CheckReport:
+    def check(
+        self, *, cases: int | None = None, seed: int = 0, max_steps: int | None = None, device: int | str | None = None
+    ) -> CheckReport:
         """Tests each call site's expansion against the reference. The report is true if all of them pass."""
-        return self._check(cases=cases, seed=seed, max_steps=max_steps)
+        return self._check(cases=cases, seed=seed, max_steps=max_steps, device=device)
 
-    def _check(self, **options: Any) -> CheckReport:
-        from wavecc.simulator.checker.mir import check_modules
-
-        if self._target.is_spirv:
-            raise SimulationError(f"check simulates MIR, so it needs a gfx target, not {self.target}")
+    def _check(self, max_steps: int | None = None, device: int | str | None = None, **options: Any) -> CheckReport:
+        targets = {part.target if part._target.is_spirv else "gfx" for part in self.parts}
         with self._quoting():
-            return check_modules([part._code.marked_mir for part in self.parts], **options)
+            if targets == {"gfx"}:
+                from wavecc.simulator.checker.mir import check_modules
+
+                if device is not None:
+                    raise SimulationError(f"{self.target} runs in the simulator; only the target vulkan takes a device")
+                return check_modules([part._code.marked_mir for part in self.parts], max_steps=max_steps, **options)
+            if targets != {"vulkan"}:
+                raise SimulationError("check needs the target vulkan or a gfx target", Location(self._unit.file))
+            if max_steps is not None:
+                raise SimulationError("a step limit needs the simulator: use a gfx target")
+            from wavecc.vulkan import check
+
+            return check.check_modules([part._spirv for part in self.parts], device=device, **options)
 
     def _launch(
         self, entry: str, name: str, arguments: Sequence[Any], stage: str, device: int | str | None, **options: Any

@@ -24,7 +24,7 @@ class Uniformity:
         self._parameters = {p.value.name for p in function.parameters if function.is_kernel or "inreg" in p.attributes}
 
     def is_uniform(self, value: ir.Value, block: ir.Block) -> bool:
-        pending, seen = [value], set()
+        pending, seen = [value], set[str]()
         while pending:
             value = pending.pop()
             if isinstance(value, ir.Undefined) or len(seen) > MAX_VISITS:

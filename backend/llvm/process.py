@@ -32,7 +32,7 @@ class _Worker:
 
     def ask(self, job: str, arguments: tuple[object, ...]) -> tuple[bool, str]:
         self.jobs += 1
-        request = marshal.dumps((job, arguments))
+        request = marshal.dumps((job, arguments))  # type: ignore[arg-type]
         unsent = memoryview(len(request).to_bytes(8) + request)
         received = {self.replies: bytearray(), self.errors: bytearray()}
         reply, open_ends = received[self.replies], len(received)
@@ -97,7 +97,7 @@ def _stop() -> None:
 
 
 def start() -> None:
-    """Lets LLVM load while the caller does something else. The worker ends when its input closes, as it does at exit."""
+    """Lets LLVM load while the caller does something else. The worker ends when its input closes at exit."""
     with _lock:
         _running()
 

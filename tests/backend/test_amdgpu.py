@@ -69,7 +69,10 @@ def test_the_loop_gives_the_same_bits_as_ir_and_as_mir(operation):
 def test_a_code_object_describes_its_kernel(target, wave, tmp_path):
     need("ld.lld-22")
     source = f"""__attribute__((address_space(3))) int shared[100];
-    __attribute__((amdgpu_kernel)) void k(int *p) {{ shared[p[0]] = p[1]; *p = {REDUCE}add_i32(shared[p[2]], -1, 1); }}"""
+    __attribute__((amdgpu_kernel)) void k(int *p) {{
+      shared[p[0]] = p[1];
+      *p = {REDUCE}add_i32(shared[p[2]], -1, 1);
+    }}"""
     (tmp_path / "k.hsaco").write_bytes(wavecc.compile(source, target, wave).emit("hsaco"))
     notes = subprocess.check_output([need("llvm-readelf-22"), "-h", "--notes", tmp_path / "k.hsaco"], text=True)
     for fact in ("DYN", target, r"\.symbol: +k\.kd", rf"\.wavefront_size: +{wave}", r"group_segment_fixed_size: +400"):

@@ -18,7 +18,10 @@ def add_constant(number):
 
 
 def test_an_intrinsic_that_llvm_cannot_select_is_an_error():
-    text = "define i32 @f(i32 %v) {\n %r = call i32 @llvm.amdgcn.sudot4(i1 1, i32 %v, i1 1, i32 %v, i32 0, i1 0)\n ret i32 %r\n}"
+    text = """define i32 @f(i32 %v) {
+      %r = call i32 @llvm.amdgcn.sudot4(i1 1, i32 %v, i1 1, i32 %v, i32 0, i1 0)
+      ret i32 %r
+    }"""
     with pytest.raises(wavecc.CompileError, match=r"<source>.*(Cannot select|not supported)"):
         wavecc.compile(text, "gfx900", language="ll").emit("mir")
     assert "add" in add_constant(1)
