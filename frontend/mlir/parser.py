@@ -98,9 +98,15 @@ def parse(part: Part, warnings: list[Diagnostic]) -> tree.Op:
 
 
 def _diagnostic(part: Part, severity: str, message: str, place: tuple[int, int], notes: list[Any]) -> Diagnostic:
+    kept = tuple(_diagnostic(part, "note", *note) for note in notes if not note[0].startswith(_NOISE))
+    if not place[0]:
+        return Diagnostic(severity, message.strip(), Location(part.file, part.first_line), notes=kept)
+    offset = part.offset(*place)
     if unknown := _UNKNOWN_OPERATION.search(message):
         name = unknown[1] or unknown[2]
         message = f"unknown operation '{name}'{_RENAMED.get(name, '')}"
-    kept = tuple(_diagnostic(part, "note", *note) for note in notes if not note[0].startswith(_NOISE))
-    at = part.place(part.offset(*place)) if place[0] else Location(part.file, part.first_line)
-    return Diagnostic(severity, message.strip(), at, notes=kept)
+    elif message.startswith("operation being parsed with an unregistered dialect"):  # it points past the quoted name
+        end = part.text.rfind('"', 0, offset)
+        offset = part.text.rfind('"', 0, end)
+        message = f"unknown operation '{part.text[offset + 1 : end][:200]}'"
+    return Diagnostic(severity, message.strip(), part.place(offset), notes=kept)

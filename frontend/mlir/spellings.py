@@ -24,7 +24,6 @@ _PIECES = {
     "VALUE": r"%[\w$.#-]++",
     "VECTOR": r"(?P<vector>vector<(?:\d++x)*+(?P<element>\w++)>)",
     "POSITION": r"\[ (?P<position>%[\w$.#-]++) : (?P<index>\w++) \]",
-    " ": r"\s*+",
 }
 _STAND_IN = rf'to \g<{{}}> {{{{{REMOVED_OPERATION} = "vector.{{}}"}}}}'
 # In a pattern, a space is any white space. Only the group `old` is replaced.
@@ -56,7 +55,8 @@ def edits(code: str) -> Iterator[Edit]:
         warning = f"'{old}' is an old spelling, read as '{new}', which skips NaN; '{other}' propagates it"
         yield Edit(found.start(1), found.end(), new, warning)
     for pattern, template in _RESPELLINGS.items():
-        for found in re.finditer(re.sub("|".join(_PIECES), lambda piece: _PIECES[piece[0]], pattern), code):
+        expanded = re.sub("|".join(_PIECES), lambda piece: _PIECES[piece[0]], pattern).replace(" ", r"\s*+")
+        for found in re.finditer(expanded, code):
             yield Edit(*found.span("old"), found.expand(template))
     if "loc" in code:
         yield from _without_locations(code)
