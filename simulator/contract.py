@@ -4,7 +4,7 @@ import numpy as np
 
 from wavecc.backend.mir.sites import Site
 from wavecc.simulator.state import Cohort, Fault, name_lanes
-from wavecc.simulator.values import U64, UNSIGNED, Array, Value, expand, lane_numbers, shuffle, trailing_zeros
+from wavecc.simulator.values import U64, UNSIGNED, Array, Value, ballot, expand, lane_numbers, shuffle, trailing_zeros
 
 _SHOWN_MASKS = 8
 
@@ -33,7 +33,7 @@ def check_masks(cohort: Cohort, site: Site, masks: Value) -> None:
 
 
 def _empty(effective: Array, cohort: Cohort) -> Array:
-    return ((effective == 0) & cohort.active.flags).any(axis=1)
+    return ballot(effective == 0, cohort.wave) & cohort.active.mask != 0
 
 
 def _not_partitions(effective: Array, cohort: Cohort) -> Array:
@@ -43,7 +43,8 @@ def _not_partitions(effective: Array, cohort: Cohort) -> Array:
     leaders = trailing_zeros(effective) & (cohort.wave - 1)
     wrong = (effective >> lanes & 1 == 0) | (shuffle(Value(effective), leaders).bits != effective)
     sizes = np.bitwise_count(effective) * ((leaders == lanes.astype(np.uint8)) & active.flags)
-    return (wrong & active.flags).any(axis=1) | (sizes.sum(axis=1) != np.bitwise_count(active.mask[:, 0]))
+    total = np.einsum("wl->w", sizes.astype(np.uint16))[:, None]  # several times as fast as `sum` on short rows
+    return (ballot(wrong, cohort.wave) & active.mask != 0) | (total != np.bitwise_count(active.mask))
 
 
 def _explain(site: Site, masks: list[int], exec: int, wave_name: str) -> BrokenContract:

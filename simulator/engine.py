@@ -18,6 +18,7 @@ from wavecc.simulator.values import all_lanes
 
 DEFAULT_MAX_STEPS = 1_000_000  # instructions of one wave
 _STEPS_AFTER_BROKEN_CONTRACT = 20_000  # enough to meet the other call sites, without waiting on a loop that it broke
+_KEPT_HEAP_BYTES = 31 << 20
 _TURN = 2_000  # segments. Then the longest-waiting cohort has a turn, in case the others spin until it acts.
 
 
@@ -34,6 +35,9 @@ class Engine:
         self._steps = np.zeros(0, np.int64)  # of each wave
         self._limit = max_steps
         self._segments_run = 0
+        # Freeing one large block makes glibc keep smaller ones, where it would hand each back to the system and then
+        # fault it in again. The block is never touched, so this costs nothing.
+        np.empty(_KEPT_HEAP_BYTES, np.uint8)
 
     def run(self, batch: Batch, prologue: Step | None = None) -> None:
         """Raises SimulationError on any fault but a broken contract, which `finish` reports."""

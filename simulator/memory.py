@@ -243,8 +243,11 @@ def prepare_write(part: Part, accesses: Accesses, shadows: list[Array] | None) -
 def load(space: Space, accesses: Accesses) -> list[Value]:
     """One value for each word, or one narrower value."""
     size, shape = accesses.size, (-(-accesses.size // 4), len(accesses.addresses))
+    parts = list(accesses.cohort.batch.memory.resolve(space, accesses))
+    if len(parts) == 1 and parts[0].region.shadow is None:
+        return [accesses.unflatten(word, None) for word in parts[0].read(parts[0].region.data, size)]
     words, shadows = np.empty(shape, UNSIGNED[8 * min(size, 4)]), None
-    for part in accesses.cohort.batch.memory.resolve(space, accesses):
+    for part in parts:
         words[:, part.chosen] = part.read(part.region.data, size)
         if part.region.shadow is not None and not accesses.ignores_definedness:
             shadows = np.zeros_like(words) if shadows is None else shadows

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from wavecc.simulator.values import (
 
 if TYPE_CHECKING:
     from wavecc.simulator.memory import Memory
+
+T = TypeVar("T")
 
 # A slot names 32 bits of a register: "v3", "s4", "%7.1", or one of these.
 EXEC, VCC, SCC, M0 = ("exec_lo", "exec_hi"), ("vcc_lo", "vcc_hi"), "scc", "m0"
@@ -84,7 +86,7 @@ class Registers(dict[str, Word]):
 
 
 class Cohort:
-    __slots__ = ("active", "batch", "last_comparison", "registers", "rows", "size", "wave")
+    __slots__ = ("_remembered", "active", "batch", "registers", "rows", "size", "wave")
 
     def __init__(self, batch: Batch, rows: Array, written: dict[str, Word]) -> None:
         self.batch = batch
@@ -94,7 +96,7 @@ class Cohort:
         self.registers = Registers(batch, rows)
         self.registers.update(written)
         self.active = all_lanes(batch.wave)
-        self.last_comparison: tuple[object, Value] = (None, UNDEFINED)  # its operands, and its result
+        self._remembered: tuple[object, Any] = (None, None)
         self.reload_exec()
 
     def reload_exec(self) -> None:
@@ -104,6 +106,12 @@ class Cohort:
         if mask.unknown is not None and np.count_nonzero(mask.unknown):
             raise Fault(f"a branch depends on an undefined value in {self.name_first(mask.unknown)}")
         self.active = Lanes(mask.bits)
+
+    def remember(self, key: tuple[object, ...], compute: Callable[[], T]) -> T:
+        """Computes, unless the key is the last one given. Neighbouring instructions often repeat some work."""
+        if self._remembered[0] != key:
+            self._remembered = key, compute()
+        return self._remembered[1]
 
     def positions(self) -> Array | None:
         """wave * lanes + lane for each active lane, or None if all are active."""

@@ -265,21 +265,36 @@ def _choose(new: Array | None, old: Array | None, chosen: Array) -> Array | None
     return None if merged is None else unless_zero(merged)
 
 
-def shuffle(value: Value, sources: Array) -> Value:
-    """Each lane gets the lane that `sources`, of shape [waves or 1, lanes], names."""
-    wave = sources.shape[1]
+class Route:
+    """For each lane, the lane that it reads. `sources` has the shape [waves or 1, lanes]."""
 
-    def move(array: Array) -> Array:
+    def __init__(self, sources: Array) -> None:
+        self._sources = sources
+        waves, self._wave = sources.shape
+        self._flat = None if waves == 1 else (sources | _row_starts(sources.size, self._wave)).astype(np.intp)
+
+    def _move(self, array: Array) -> Array:
         if array.shape[1] == 1:
             return array
-        if len(sources) == 1:
-            return array.take(sources[0], axis=1)
-        return array.take(sources + _row_starts(len(array), wave))
+        if self._flat is None:
+            return array.take(self._sources[0], axis=1)
+        return array.take(self._sources) if len(array) == 1 else array.take(self._flat)
 
-    unknown = None if value.unknown is None else move(value.unknown)
-    holes = None if value.holes is None else ballot(move(spread(value.holes)), wave)
-    return Value(move(value.bits), unknown, holes)
+    def carry(self, value: Value) -> Value:
+        unknown = None if value.unknown is None else self._move(value.unknown)
+        holes = None if value.holes is None else ballot(self._move(spread(value.holes)), self._wave)
+        return Value(self._move(value.bits), unknown, holes)
 
 
-def _row_starts(waves: int, wave: int) -> Array:
-    return np.arange(0, waves * wave, wave)[:, None]
+def shuffle(value: Value, sources: Array) -> Value:
+    return Route(sources).carry(value)
+
+
+def _row_starts(size: int, wave: int) -> Array:
+    """For each lane, the place of its wave's first lane in a flattened array."""
+    return _all_row_starts(1 << (size - 1).bit_length(), wave)[:size].reshape(-1, wave)
+
+
+@cache
+def _all_row_starts(size: int, wave: int) -> Array:
+    return np.arange(size, dtype=U32) & ~np.uint32(wave - 1)

@@ -15,6 +15,7 @@ from wavecc.simulator.values import (
     UNDEFINED,
     Array,
     Lanes,
+    Route,
     Value,
     all_lanes,
     ballot,
@@ -39,6 +40,8 @@ def _pick(value: Value, lanes: Array, doubt: Array | None = None) -> Value:
         waves, wave = array.shape
         if wave == 1:
             return array
+        if len(lanes) == 1:
+            return array[:, lanes.item(), None].copy()
         return array.take(lanes + np.arange(0, waves * wave, wave)[:, None])
 
     unknown = None if value.unknown is None else column(value.unknown)
@@ -113,13 +116,12 @@ def _set_inactive(operands: Operands, instruction: mir.Instruction) -> Step:
     return lambda cohort: write(cohort, blend(read(cohort), read_inactive(cohort), cohort.active))
 
 
-def _lane_addresses(operands: Operands, address: mir.Operand, offset: mir.Operand) -> Callable[[Cohort], Value]:
+def _lane_addresses(operands: Operands, offset: mir.Operand) -> Callable[[Value], Value]:
     """The lane that each byte address of a permute names. A hole marks a lane whose address is undefined."""
-    read, wave, is_split = operands.source(address), operands.wave, operands.target.split_bpermute
+    wave, is_split = operands.wave, operands.target.split_bpermute
     start, last, own_half = integer(offset) & 0xFFFF, 31 if is_split else wave - 1, lane_numbers(wave) & 32
 
-    def lanes(cohort: Cohort) -> Value:
-        value = read(cohort)
+    def lanes(value: Value) -> Value:
         named = (value.bits + start if start else value.bits) >> 2 & last
         doubt = None if value.unknown is None else ballot(value.unknown & 4 * last + 3 != 0, wave)
         named = named | own_half if is_split else named
@@ -130,24 +132,29 @@ def _lane_addresses(operands: Operands, address: mir.Operand, offset: mir.Operan
 
 def _backward_permute(operands: Operands, instruction: mir.Instruction) -> Step:
     address, data, offset = expect(instruction, 1, 3)
-    read_lanes, read = _lane_addresses(operands, address, offset), operands.source(data)
+    read_address, read, to_lanes = operands.source(address), operands.source(data), _lane_addresses(operands, offset)
     write = operands.vector_sink(instruction.results[0])
 
+    def plan(addresses: Value) -> tuple[Route, Array | None]:
+        lanes = to_lanes(addresses)
+        return Route(lanes.bits), lanes.holes
+
     def step(cohort: Cohort) -> None:
-        lanes = read_lanes(cohort)
-        result = shuffle(zero_outside(read(cohort), cohort.active), lanes.bits)
-        write(cohort, Value(result.bits, result.unknown, either(result.holes, lanes.holes)))
+        addresses = read_address(cohort)
+        route, lost = cohort.remember((addresses, offset), lambda: plan(addresses))
+        result = route.carry(zero_outside(read(cohort), cohort.active))
+        write(cohort, Value(result.bits, result.unknown, either(result.holes, lost)))
 
     return step
 
 
 def _forward_permute(operands: Operands, instruction: mir.Instruction) -> Step:
     address, data, offset = expect(instruction, 1, 3)
-    read_lanes, read = _lane_addresses(operands, address, offset), operands.source(data)
+    read_address, read, to_lanes = operands.source(address), operands.source(data), _lane_addresses(operands, offset)
     write, wave = operands.vector_sink(instruction.results[0]), operands.wave
 
     def step(cohort: Cohort) -> None:
-        lanes = read_lanes(cohort)
+        lanes = to_lanes(read_address(cohort))
         rows, senders = np.nonzero(expand(cohort.active.flags, cohort.size, wave))
         sources = np.full((cohort.size, wave), -1)
         np.maximum.at(sources, (rows, expand(lanes.bits, cohort.size, wave)[rows, senders]), senders)  # the last wins

@@ -309,3 +309,4 @@ SCALAR = {
     "PACK_HL_B32_B16": Operation("u32 u32 u32", lambda a, b: a >> 16 | b << 16, BITWISE),
     "PACK_HH_B32_B16": Operation("u32 u32 u32", lambda a, b: a >> 16 | b & 0xFFFF0000, BITWISE),
 }
+MOVES = {table[f"MOV_B{bits}"] for table in (VECTOR, SCALAR) for bits in (32, 64)}

@@ -144,6 +144,8 @@ class Operation:
             unknown = either(*shadows)
             assert unknown is not None
             return (unknown != 0) & ((operands[0].bits ^ operands[1].bits) & ~unknown == 0)
+        if self.rule is Rule.UPWARD and _is_narrow_addend(shadows):
+            return either(spoiled, shadows[2])
         choices = map(_extremes, (operand.bits for operand in operands), shadows, self.operands)
         first, *others = (self._evaluate(choice) for choice in product(*choices))
         changed = reduce(np.bitwise_or, (first ^ other for other in others))
@@ -154,6 +156,14 @@ class Operation:
         elif self.rule is Rule.ORDER:
             changed = fill(changed != 0, result.dtype)
         return either(spoiled, changed)
+
+
+def _is_narrow_addend(shadows: list[Array | None]) -> bool:
+    """The common case of a 32-bit multiply-add done in 64 bits, where only the addend's high half is undefined."""
+    match shadows:
+        case [None, None, np.ndarray(size=1) as addend]:
+            return bool(addend.item() == 0xFFFF_FFFF << 32)
+    return False
 
 
 def _extremes(bits: Array, shadow: Array | None, type: Type) -> list[Array]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.simulator.isa.floats import float_operations
-from wavecc.simulator.isa.integers import SCALAR
+from wavecc.simulator.isa.integers import MOVES, SCALAR
 from wavecc.simulator.isa.mode import applier
 from wavecc.simulator.isa.operation import FLAG, Operation, Type
 from wavecc.simulator.operands import EXEC_REGISTER, Operands, Sink, Source, expect, integer
@@ -62,6 +62,8 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
     if len(types) < len(operation.operands):
         sources.append(read_scc)
     write = write_scc if operation.result is FLAG else _sink(operands, instruction.results[0], operation.result)
+    if operation in MOVES:
+        return lambda cohort: write(cohort, sources[0](cohort))
     sets_scc = operation.flag is not None
     is_dead = any(register.name == "$scc" and "dead" in register.flags for register in instruction.written)
     apply = applier(operands, instruction.opcode[2:], operation)

@@ -10,7 +10,7 @@ from wavecc.backend.mir import model as mir
 from wavecc.simulator.isa import modifiers
 from wavecc.simulator.isa.dpp import Dpp, take_dpp
 from wavecc.simulator.isa.floats import float_operations
-from wavecc.simulator.isa.integers import VECTOR, truth_table
+from wavecc.simulator.isa.integers import MOVES, VECTOR, truth_table
 from wavecc.simulator.isa.mode import applier
 from wavecc.simulator.isa.operation import FLAG, Operation, Rule
 from wavecc.simulator.operands import EXEC_REGISTER, VCC_REGISTER, Operands, Sink, Source, expect, integer
@@ -232,6 +232,8 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
     decoded = Decoded(operands, instruction, opcode)
     sources, write, write_carry = decoded.sources(), decoded.sink(), decoded.carry_sink()
     operation, apply = decoded.operation, applier(operands, opcode.name, decoded.operation)
+    if operation in MOVES:
+        return lambda cohort: write(cohort, sources[0](cohort))
     if operation.result is FLAG:
         apply = partial(_compare_once, operation, apply)
 
@@ -249,10 +251,7 @@ def _compare_once(
     operation: Operation, apply: Callable[[list[Value], Cohort], Value], values: list[Value], cohort: Cohort
 ) -> Value:
     """Instruction selection repeats a comparison for a ballot and for a select, in the inner loop of match-any."""
-    key = (operation, cohort.active, *values)
-    if cohort.last_comparison[0] != key:
-        cohort.last_comparison = key, apply(values, cohort)
-    return cohort.last_comparison[1]
+    return cohort.remember((operation, cohort.active, *values), lambda: apply(values, cohort))
 
 
 def _dual(operands: Operands, instruction: mir.Instruction, *names: str) -> Step | None:

@@ -278,3 +278,40 @@ def test_a_dead_block_does_not_fall_into_the_next():
         SI_RETURN
     """
     assert call_function(written(body), "f", [[1], [2]])[0].tolist() == [2]
+
+
+@pytest.mark.parametrize("target", ["gfx900", "gfx908", "gfx942", "gfx1030", "gfx1201"])
+def test_spills(target):
+    """Too many live values for the registers: they go to lanes of a VGPR, to AGPRs and to the stack."""
+    count = 120
+    loads = "".join(f"int v{n} = in[THREAD + {n}], s{n} = FIRST(v{n});" for n in range(count))
+    stores = "".join(f"sum = sum * 3 + (v{n} ^ s{n});" for n in range(count))
+    source = f"""
+    #define FIRST __builtin_amdgcn_readfirstlane
+    __attribute__((amdgpu_num_vgpr(40))) KERNEL k(unsigned *out, volatile int *in) {{
+        {loads} unsigned sum = 0;
+        while (sum < in[THREAD] % 3) sum++;
+        {stores} out[THREAD] = sum;
+    }}"""
+    module = build(source, target, stage="final")
+    assert module.functions["k"].info["hasSpilledVGPRs"] == "true"
+    values, out = np.random.default_rng(7).integers(0, 1 << 30, count + 20, np.uint32), np.zeros(20, np.uint32)
+    run_kernel(module, "k", [out, values], grid=1, block=20)
+    expected = values[:20] % 3
+    for n in range(count):
+        expected = expected * 3 + (values[n : n + 20] ^ values[n])
+    assert out.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(("target", "stage"), [("gfx900", "final"), ("gfx942", "selected"), ("gfx1100", "final")])
+def test_opencl_with_local_memory_of_the_callers_size(target, stage):
+    source = """
+    kernel void k(global float3 *out, constant uchar4 *in, local int *shared, short2 by) {
+        shared[THREAD] = in[THREAD].w * by.y;
+        __builtin_amdgcn_s_barrier();
+        out[THREAD] = (float3)(shared[THREAD ^ 64], in[THREAD].x, by.x) / 4;
+    }"""
+    module = build(source, target, stage=stage, flags=("-x", "cl", "-cl-std=CL2.0"))
+    values, out = np.random.default_rng(8).integers(0, 256, (128, 4), np.uint8), np.zeros((128, 4), np.float32)
+    run_kernel(module, "k", [out, values, 512, [3, -5]], grid=1, block=128)
+    assert out[:, :3].tolist() == [[int(values[i ^ 64, 3]) * -5 / 4, values[i, 0] / 4, 0.75] for i in range(128)]
