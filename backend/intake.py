@@ -3,10 +3,11 @@
 import re
 
 from wavecc.backend import device_library
+from wavecc.backend.calls import find_calls
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import text as ir_text
 from wavecc.backend.llvm import jobs
-from wavecc.common.diagnostics import CompileError, Location, did_you_mean
+from wavecc.common.diagnostics import CompileError, Location, diagnostics_of, did_you_mean
 from wavecc.common.operations import INTRINSIC_ATTRIBUTES, INTRINSIC_PREFIX, OPERATIONS, SCALARS, parse_reduction
 from wavecc.common.targets import DATA_LAYOUT, DEFAULT_TARGET, TRIPLE, Target, find_target
 
@@ -20,7 +21,7 @@ def from_front_end(text: str, file: str, target: Target, level: int) -> str:
 def from_user(source: str | bytes, file: str, name: str | None, wave: int | None, level: int) -> tuple[str, Target]:
     """Reads `.ll` text or `.bc` bytes. The target is the one asked for, or else the one that the IR names."""
     module = ir_text.parse_module(jobs.normalize(source, file))
-    _require_amdgpu(module, file)
+    _require_amdgpu(module, source, file)
     target = _agreed_target(module, file, name, wave)
     module = _with_device_library(module, file, target)
     _set_target(module, target)
@@ -32,7 +33,9 @@ def from_user(source: str | bytes, file: str, name: str | None, wave: int | None
             # Without `convergent`, calls to a helper merge across a branch. clang -O0 adds the other two to all.
             set_attributes(module, function, add=["convergent"], remove={"optnone", "noinline"})
     text = ir_text.print_module(module)
-    return (from_front_end(text, file, target, level) if level else text), target
+    optimized = from_front_end(text, file, target, level) if level else text
+    _check_strategies(optimized, source, file)
+    return optimized, target
 
 
 def _with_device_library(module: ir.Module, file: str, target: Target) -> ir.Module:
@@ -47,7 +50,11 @@ def _with_device_library(module: ir.Module, file: str, target: Target) -> ir.Mod
 
 def place_of(name: str, source: str | bytes, file: str) -> Location:
     """The line of a user's IR that declares or defines the function."""
-    found = isinstance(source, str) and re.search(rf'(?m)^[ \t]*de(fine|clare) .*@"?{re.escape(name)}"?\(', source)
+    return _line_of(rf'^[ \t]*de(fine|clare)\s.*@"?{re.escape(name)}"?\(', source, file)
+
+
+def _line_of(pattern: str, source: str | bytes, file: str) -> Location:
+    found = isinstance(source, str) and re.search(pattern, source, re.MULTILINE)
     return Location(file, found.string.count("\n", 0, found.start()) + 1 if found else 0)
 
 
@@ -74,10 +81,11 @@ def _set_target(module: ir.Module, target: Target) -> None:
             set_attributes(module, function, attributes, set())
 
 
-def _require_amdgpu(module: ir.Module, file: str) -> None:
+def _require_amdgpu(module: ir.Module, source: str | bytes, file: str) -> None:
     for line in module.lines:
         if (found := re.fullmatch(r'target triple = "(.*)"', line)) and not found[1].startswith("amdgcn"):
-            raise CompileError(f"this IR is for {found[1]}; compile it with --target={TRIPLE}", Location(file))
+            advice = f"compile it with --target={TRIPLE}, or for HIP with --offload-device-only"
+            raise CompileError(f"this IR is for {found[1]}; {advice}", _line_of(r"^[ \t]*target triple", source, file))
     others = [line for line in module.lines if not line.startswith("target ")]
     module.lines = [f'target datalayout = "{DATA_LAYOUT}"', f'target triple = "{TRIPLE}"', *others]
 
@@ -95,6 +103,18 @@ def _agreed_target(module: ir.Module, file: str, name: str | None, wave: int | N
                 raise CompileError(f"'{function.name}' was compiled for wave{found[1]}, not wave{wave}", Location(file))
             wave = int(found[1])
     return find_target(name or DEFAULT_TARGET, wave, Location(file))
+
+
+def _check_strategies(text: str, source: str | bytes, file: str) -> None:
+    """This follows the optimiser, so that a helper which is inlined may pass its strategy on."""
+    try:
+        find_calls(ir_text.parse_module(text), file)
+    except CompileError as error:
+        (diagnostic,) = diagnostics_of(error)
+        if diagnostic.location == Location(file):  # without debug information, the IR's own line is the best there is
+            call = rf"^[^;\n]*\bcall\s.*@{re.escape(INTRINSIC_PREFIX)}[\w.]+\((?!.*\s[012]\s*\))"
+            diagnostic = diagnostic._replace(location=_line_of(call, source, file))
+        raise CompileError(diagnostic) from None
 
 
 def _check_declaration(function: ir.Function, location: Location) -> None:

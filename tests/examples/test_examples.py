@@ -1,0 +1,31 @@
+import json
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+from wavecc.cli import main
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.mark.parametrize("target", [[], ["gfx942"], ["gfx1201"]], ids=str)
+@pytest.mark.parametrize("name", ["histogram", "spmv", "kmeans"])
+def test_an_example_agrees_with_numpy(name, target, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", [name, *target])
+    runpy.run_path(str(EXAMPLES / f"{name}.py"))
+    assert f"{name} on {''.join(target) or 'gfx1100'}" in capsys.readouterr().out
+
+
+def test_builtins_lists_every_row_of_the_table(capsys):
+    rows = [line for line in (EXAMPLES.parent / "builtins.def").read_text().splitlines() if line[:1] in ("B", "T")]
+    assert main(["builtins", "--json"]) == 0
+    listed = json.loads(capsys.readouterr().out)["builtins"]
+    assert [builtin["name"] for builtin in listed] == [row.split("(")[1].split(",")[0] for row in rows]
+    assert main(["builtins", "mask_max_i32"]) == 0
+    assert capsys.readouterr().out.split("\n")[0].split("  ") == [
+        "int __builtin_amdgcn_wave_reduce_wrt_divergent_mask_max_i32(int, mask, strategy)",
+        "llvm.amdgcn.wave.reduce.wrt.divergent.mask.umax.i32",
+    ]
+    assert main(["builtins", "no_such_name"]) == 1
