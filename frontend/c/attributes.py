@@ -17,6 +17,7 @@ IMPLEMENTED = {
     "loader_uninitialized": (0, 0),
     "noreturn": (0, 0),
     "packed": (0, 0),
+    "reqd_work_group_size": (3, 3),
     "used": (0, 0),
     **dict.fromkeys(NAMED_SPACES, (0, 0)),
 }

@@ -11,7 +11,7 @@ from wavecc.frontend.c.types import Floating, Integer
 _LONGEST_NUMBER = 2000
 _INTEGER = r"(?a)(0[xX][0-9a-fA-F]+|0[bB][01]+|0[0-7]*|[1-9]\d*)([uU]?(?:ll|LL|[lL]?)|(?:ll|LL|[lL])[uU])"
 _DECIMAL_FLOAT = r"(?a)(?=\.?\d)(?=\d*[.e])(\d*)\.?(\d*)(?:e([+-]?\d+))?(f16|f|l|)"
-_HEX_FLOAT = r"(?a)0x(?=\.?[0-9a-f])([0-9a-f]*+)\.?([0-9a-f]*)p([+-]?\d+)(f16|f|l|)"
+_HEX_FLOAT = r"(?a)0x(?=\.?[0-9a-f])([0-9a-f]*)\.?([0-9a-f]*)p([+-]?\d+)(f16|f|l|)"
 _ESCAPE_OR_CHARACTER = r"(?s)\\(?:([0-7]{1,3})|x([0-9a-fA-F]+)|(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|(.))|([^\\]+)"
 
 _FLOAT_SUFFIXES = {"f16": types.HALF, "f": types.FLOAT, "": types.DOUBLE, "l": types.LONG_DOUBLE}

@@ -272,13 +272,38 @@ class Parser(CParser):
 
     def _parse_init_declarator(self, id_only: bool = False) -> Any:
         """A name hides a typedef from its own declarator on, and not only after the whole declaration."""
+        leading = self._parse_attribute_specifier_sequence()
         declarator = name = self._parse_declarator()
         while not isinstance(name, c_ast.TypeDecl):
             name = name.type
+        name.attributes = [*leading, *(name.attributes or ())]
+        if self._peek_type() == "LBRACE" and isinstance(declarator, c_ast.FuncDecl):
+            raise CompileError("nested functions are not supported; is a '}' missing?", name.coord)
         if not self._accept("EQUALS"):
             return {"decl": declarator}
         self._add_identifier(name.declname, name.coord)
         return {"decl": declarator, "init": self._parse_initializer()}
+
+    def _parse_enumerator(self) -> Node:
+        if (name := self._peek()) and name.type == "TYPEID":
+            self._add_identifier(name.value, name.at)  # it hides a typedef of an outer scope
+        return super()._parse_enumerator()
+
+    def _parse_block_item(self) -> Node:
+        if (name := self._peek()) and name.type == "TYPEID" and self._peek_type(2) == "COLON":
+            self._position += 2  # labels have a name space of their own
+            return c_ast.Label(name.value, c_ast.EmptyStatement(name.at), name.at)
+        return super()._parse_block_item()
+
+    def _parse_jump_statement(self) -> Node:
+        if self._peek_type() != "GOTO":
+            return super()._parse_jump_statement()
+        at = self._advance().at
+        if self._peek_type() == "TIMES":
+            raise CompileError("a computed goto is not supported", at)
+        label = self._parse_identifier_or_typeid()
+        self._expect("SEMI")
+        return c_ast.Goto(label.name, at)
 
     def _parse_function_definition(self, spec: Any, decl: Node) -> Node:
         if self._peek_type() != "LBRACE" or not isinstance(decl, c_ast.FuncDecl):

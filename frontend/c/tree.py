@@ -48,6 +48,7 @@ class Function:
         self.static = static
         self.exported = self.kernel = self.noreturn = self.used = False
         self.ir_attributes: dict[str, str] = {}
+        self.required_block: list[int] = []
         self.definition: Any = None  # the parser's node
         self.parameters: list[Variable] = []
         self.body: list[Statement] | None = None

@@ -109,6 +109,13 @@ def test_lane_functions(name, target, wave):
     assert [int(results[lane]) for lane in active] == [MEANINGS[name](i, groups[i], values, active) for i in active]
 
 
+def test_a_failed_assertion_traps_at_its_line():
+    program = wavecc.compile("#include <assert.h>\nint f(int v) {\n  assert(v < 5);\n  return v;\n}")
+    assert program.call("f", np.arange(5, dtype=np.int32)).tolist() == [0, 1, 2, 3, 4]
+    with pytest.raises(wavecc.SimulationError, match=r"<source>:3:.*trap"):
+        program.call("f", np.arange(6, dtype=np.int32))
+
+
 def test_grid_functions():
     source = """#include <gpuintrin.h>
         __gpu_kernel void k(unsigned *out) {
@@ -120,3 +127,11 @@ def test_grid_functions():
     out = np.zeros((24, 60), np.uint32)
     wavecc.compile(source).run("k", out, grid=(2, 3, 4), block=(5, 4, 3))
     assert (out == 1 + np.arange(60) % 32).all()
+
+
+def test_the_manuals_histogram():
+    manual = (Path(__file__).parents[2] / "docs" / "c.md").read_text("utf-8")
+    program = wavecc.compile(re.search(r"(?s)```c\n(.*?)```", manual)[1], "gfx942")
+    keys, bins = np.random.default_rng(0).integers(0, 7, 300, np.uint32), np.zeros(7, np.uint32)
+    program.run("histogram", bins, keys, len(keys), grid=3, block=128)
+    assert (bins.tolist(), program.warnings) == (np.bincount(keys).tolist(), [])

@@ -40,6 +40,12 @@ def test_kernel_parameters_and_signature():
     assert '"amdgpu-flat-work-group-size"="1,256"' in ir
 
 
+def test_required_workgroup_size():
+    ir = ir_of(f"{KERNEL} __attribute__((reqd_work_group_size(16, 2, 3))) void k(void) {{}}")
+    assert re.search(r"!reqd_work_group_size (!\d+)", ir)[1] + " = !{i32 16, i32 2, i32 3}" in ir
+    assert '"amdgpu-flat-work-group-size"="96,96"' in ir
+
+
 def test_where_variables_live():
     ir = ir_of(f"""{SHARED} int tile[8]; const short table[] = {{1, 2}}; long total __attribute__((aligned(64)));
         static int unused = 1; int later __attribute__((loader_uninitialized));

@@ -19,8 +19,8 @@ _ONLY_ON_A_CPU = ("__builtin_va_", "__builtin_alloca")
 
 def check_call(cx: Context, node: Node) -> Expression:
     callee, arguments = node.name, node.args.exprs if node.args else []
-    while isinstance(callee, c_ast.GenericSelection):
-        callee = expressions.select_generic(cx, callee)
+    while isinstance(callee, c_ast.GenericSelection) or _is_indirect_name(cx, callee):
+        callee = callee.expr if isinstance(callee, c_ast.UnaryOp) else expressions.select_generic(cx, callee)
     at = node.coord
     symbol = cx.find(callee.name) if isinstance(callee, c_ast.ID) else None
     if isinstance(symbol, tree.Function):
@@ -31,6 +31,13 @@ def check_call(cx: Context, node: Node) -> Expression:
     if isinstance(type, Pointer) and isinstance(type.pointee, FunctionType):
         raise CompileError("calls through a function pointer are not supported", at)
     raise CompileError(f"a value of type '{type}' cannot be called", at)
+
+
+def _is_indirect_name(cx: Context, callee: Node) -> bool:
+    """Whether this is `*f` or `&f` for a function `f`, which is still a direct call."""
+    if not (isinstance(callee, c_ast.UnaryOp) and callee.op in ("*", "&") and isinstance(callee.expr, c_ast.ID)):
+        return False
+    return isinstance(cx.find(callee.expr.name), tree.Function)
 
 
 def call_function(cx: Context, function: tree.Function, arguments: list[Expression], at: Location) -> Expression:
@@ -89,7 +96,7 @@ def _nearest_builtin(name: str, table: dict[str, Builtin]) -> str:
     # The long shared prefix would make every name look near, so only what follows it is compared.
     prefix = next((known for known in (MASKED_PREFIX, "__builtin_amdgcn_", "__builtin_") if name.startswith(known)), "")
     near = did_you_mean(name.removeprefix(prefix), [k.removeprefix(prefix) for k in table if k.startswith(prefix)])
-    return near.replace("'", f"'{prefix}", 1) or did_you_mean(name, table) or "; `wavecc builtins` lists them"
+    return near.replace("'", f"'{prefix}", 1) or "; `wavecc builtins` lists them"
 
 
 def _call_builtin(cx: Context, builtin: Builtin, nodes: list[Node], at: Location) -> Expression:

@@ -96,7 +96,7 @@ def cast(value: Expression, type: Type, at: Location) -> Expression:
     return folding.convert(value, type)
 
 
-def common_pointer(left: Expression, right: Expression, at: Location) -> Type | None:
+def common_pointer(left: Expression, right: Expression) -> Type | None:
     """The type to which `?:` and comparisons convert two pointers, or a pointer and a null constant."""
     for pointer, other in ((left, right), (right, left)):
         if isinstance(pointer.type, Pointer) and is_null(other):
@@ -109,6 +109,6 @@ def common_pointer(left: Expression, right: Expression, at: Location) -> Type | 
     elif types.compatible(first, second, qualifiers=False):
         pointee = types.unqualified(first)
     else:
-        raise CompileError(f"'{left.type}' and '{right.type}' are incompatible pointer types", at)
+        return None
     space = first.space if first.space == second.space else types.GENERIC
     return Pointer(pointee.qualified(first.const or second.const, first.volatile or second.volatile, space=space))

@@ -1,5 +1,7 @@
 """Declares typedefs, variables and functions, and merges the declarations of one thing."""
 
+import math
+
 from pycparser import c_ast
 
 from wavecc.common.diagnostics import CompileError, Location
@@ -12,7 +14,9 @@ from wavecc.frontend.c.parser import Node
 from wavecc.frontend.c.types import Array, FunctionType, Type
 
 _KERNEL_MARKS = ("amdgpu_kernel", "device_kernel")
-_IR_ATTRIBUTES = {
+# The IR attribute that each becomes, and its largest value.
+_LAUNCH_BOUNDS = {
+    "reqd_work_group_size": ("amdgpu-flat-work-group-size", 1024),
     "amdgpu_flat_work_group_size": ("amdgpu-flat-work-group-size", 1024),
     "amdgpu_waves_per_eu": ("amdgpu-waves-per-eu", 64),
 }
@@ -187,7 +191,7 @@ def _declare_function(cx: Context, node: Node, type: FunctionType, attributes: l
         raise redefinition(f"'{name}' is declared both with and without 'static'", at, function.at)
     if function.type.parameters is None:
         function.type = type
-    declarators.allow_only(attributes, (*_KERNEL_MARKS, *_IR_ATTRIBUTES, "aligned", "noreturn", "used"), "a function")
+    declarators.allow_only(attributes, (*_KERNEL_MARKS, *_LAUNCH_BOUNDS, "aligned", "noreturn", "used"), "a function")
     function.kernel |= any(attribute in _KERNEL_MARKS for attribute in attributes)
     function.noreturn |= "noreturn" in attributes or "_Noreturn" in node.funcspec
     # A function that is only ever declared `inline` has no external definition, so it is private to this file.
@@ -196,13 +200,19 @@ def _declare_function(cx: Context, node: Node, type: FunctionType, attributes: l
     if function.kernel and not types.is_void(type.result):
         raise CompileError(f"kernel '{name}' must return void", at)
     for attribute in attributes:
-        if attribute in _IR_ATTRIBUTES:
-            key, largest = _IR_ATTRIBUTES[attribute]
-            bounds = [
-                expressions.integer_constant(cx, bound, f"a bound of '{attribute}'") for bound in attribute.arguments
-            ]
-            if not 1 <= bounds[0] <= bounds[-1] <= largest:
-                raise CompileError(f"'{attribute}' needs 1 <= minimum <= maximum <= {largest}", attribute.at)
-            function.ir_attributes[key] = ",".join(map(str, bounds))
+        if attribute in _LAUNCH_BOUNDS:
+            _bound_launch(cx, function, attribute)
     cx.declare(name, function, at)
     return function
+
+
+def _bound_launch(cx: Context, function: tree.Function, attribute: Attribute) -> None:
+    key, largest = _LAUNCH_BOUNDS[attribute]
+    bounds = [expressions.integer_constant(cx, node, f"an argument of '{attribute}'") for node in attribute.arguments]
+    if attribute == "reqd_work_group_size":
+        if min(bounds) < 1 or math.prod(bounds) > largest:
+            raise CompileError(f"a workgroup has from 1 to {largest} threads", attribute.at)
+        function.required_block, bounds = bounds, [math.prod(bounds)] * 2
+    if not 1 <= bounds[0] <= bounds[-1] <= largest:
+        raise CompileError(f"'{attribute}' needs 1 <= minimum <= maximum <= {largest}", attribute.at)
+    function.ir_attributes[key] = ",".join(map(str, bounds))

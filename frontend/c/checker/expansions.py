@@ -121,6 +121,25 @@ def _rotate(use: Use) -> Expression:
     return once(use.arguments[0], lambda value: Intrinsic(use.result, use.at, name, [value, value, use.arguments[1]]))
 
 
+def _overflow(use: Use) -> Expression:
+    """Computes in twice the widest type's bits. Only a product can wrap there, and never back into the narrow range."""
+    cx, at = use.cx, use.at
+    left, right, pointer = (expressions.rvalue(cx, node) for node in use.take(3))
+    type = pointer.type.pointee if isinstance(pointer.type, Pointer) else VOID
+    for value, part in ((left, left.type), (right, right.type), (pointer, type)):
+        if not isinstance(part, types.Integer) or part.size > 8:
+            wanted = "two integers and a pointer to one, of up to 64 bits"
+            raise CompileError(f"'{use.builtin.name}' takes {wanted}, not '{value.type}'", value.at)
+    wide = types.UNSIGNED_INT128 if 8 in (left.type.size, right.type.size, type.size) else types.UNSIGNED_LONG
+
+    def store(exact: Expression) -> Expression:
+        stored = operators.assign(cx, operators.dereference(pointer, at), exact, at)
+        return folding.convert(folding.binary("!=", folding.convert(stored, wide), exact, at), BOOL)
+
+    symbol = {"add": "+", "sub": "-", "mul": "*"}[use.variant]
+    return once(folding.binary(symbol, folding.convert(left, wide), folding.convert(right, wide), at), store)
+
+
 def _nan(use: Use) -> Expression:
     address = folding.static_address(use.arguments[0])
     if address is None or address[0].type.size != 1:
@@ -221,6 +240,7 @@ _EXPANSIONS: dict[str, Callable[[Use], Expression]] = {
     "ffs": _find_first_set,
     "abs": _absolute,
     "rotate": _rotate,
+    "overflow": _overflow,
     "library": _library,
     "infinity": lambda use: Constant(use.result, use.at, math.inf),
     "nan": _nan,

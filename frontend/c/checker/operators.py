@@ -22,13 +22,15 @@ def binary(cx: Context, symbol: str, left: Expression, right: Expression, at: Lo
             elif symbol in ("/", "%") and right.value == 0:
                 cx.warn("division by zero is undefined", at)
         return folding.binary(symbol, folding.convert(left, type), folding.convert(right, type), at)
-    result = _pointer_operation(symbol, left, right, at)
+    result = _pointer_operation(cx, symbol, left, right, at)
     if result is None:
         raise CompileError(f"invalid operands to '{symbol}': '{left.type}' and '{right.type}'", at)
     return result
 
 
-def _pointer_operation(symbol: str, left: Expression, right: Expression, at: Location) -> Expression | None:
+def _pointer_operation(
+    cx: Context, symbol: str, left: Expression, right: Expression, at: Location
+) -> Expression | None:
     if symbol == "+" and isinstance(right.type, Pointer):
         left, right = right, left
     if symbol in ("+", "-") and isinstance(left.type, Pointer):
@@ -38,7 +40,10 @@ def _pointer_operation(symbol: str, left: Expression, right: Expression, at: Loc
         if isinstance(right.type, Integer):
             count = folding.convert(right, types.LONG)
             return folding.offset(left, folding.negate(count, at) if symbol == "-" else count, at)
-    common = conversions.common_pointer(left, right, at) if symbol == "-" or symbol in COMPARISONS else None
+    common = conversions.common_pointer(left, right) if symbol == "-" or symbol in COMPARISONS else None
+    if common is None and symbol in COMPARISONS and isinstance(left.type, Pointer) and isinstance(right.type, Pointer):
+        cx.warn(f"comparing the distinct pointer types '{left.type}' and '{right.type}'", at)
+        common = Pointer(types.VOID)
     if common is None:
         return None
     if symbol == "-" and not (isinstance(left.type, Pointer) and isinstance(right.type, Pointer)):
@@ -84,7 +89,7 @@ def conditional(condition: Expression, chosen: Expression, other: Expression, at
     elif types.is_void(chosen.type) or types.is_void(other.type):
         type = types.VOID
     else:
-        type = conversions.common_pointer(chosen, other, at)
+        type = conversions.common_pointer(chosen, other)
     if type is None:
         raise CompileError(f"the two results of '?:' have incompatible types, '{chosen.type}' and '{other.type}'", at)
     return folding.conditional(condition, folding.convert(chosen, type), folding.convert(other, type), at)

@@ -84,6 +84,9 @@ class UnitLowering:
         signature = layout.signature(function) if function.exported else None
         lowered = self.module.define(function.name, type, function.at, signature, function.kernel)
         lowered.attributes += [f'"{key}"="{value}"' for key, value in function.ir_attributes.items()]
+        if function.required_block:
+            sizes = self.module.add_metadata([emit.I32(size) for size in function.required_block])
+            lowered.set_metadata("reqd_work_group_size", sizes)
         if isinstance(result, Integer) and result.bits < 32:
             lowered.return_value.add_attribute("signext" if result.signed else "zeroext")
         for argument, parameter in zip(lowered.args, function.parameters, strict=False):

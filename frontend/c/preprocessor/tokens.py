@@ -7,9 +7,9 @@ from wavecc.common.diagnostics import CompileError, Location
 # A literal without its closing quote takes the rest of the line. That is an error only if it reaches the parser.
 _PATTERN = re.compile(
     r"""(?P<blank>[^\S\n]+|//.*)
-    |(?P<string>(?:u8|[uUL])?"(?:[^"\\\n]|\\.)*+")
-    |(?P<char>(?:u8|[uUL])?'(?:[^'\\\n]|\\.)*+')
-    |(?P<number>\.?[0-9](?:[eEpP][+-]|'?\w|\.)*+)
+    |(?P<string>(?:u8|[uUL])?"(?:[^"\\\n]|\\.)*")
+    |(?P<char>(?:u8|[uUL])?'(?:[^'\\\n]|\\.)*')
+    |(?P<number>\.?[0-9](?:[eEpP][+-]|'?\w|\.)*)
     |(?P<name>[\w$]+)
     |(?P<newline>\n)
     |(?P<comment>/\*)

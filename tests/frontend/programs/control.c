@@ -19,6 +19,7 @@ TEST(return_in_expression) { return 1 + ({ if (x & 1) return 7; ({ 2; }); }); }
 TEST(generic) { const char *s = ""; const int c = 1; return KIND((char)x) + 10 * KIND(c) + 100 * KIND(x + 1u) + 1000 * KIND(s) + 10000 * KIND("") + _Generic(x, int: twice, default: thrice)(x) * 100000; }
 TEST(evaluated_once) { int a[4] = {0}, i = 0; a[bump(&i)] += 5; a[bump(&i)]++; int e = bump(&i) ?: 9; (void)sizeof(i++); return a[1] + 10 * a[2] + 100 * i + 1000 * e; }
 TEST(scopes) { number n = x & 7; { int number = 2, m = number * n; n = m; } for (number n = 0; n < 2; n++) { number n = 5; x = n; } return n + x; }
+TEST(name_spaces) { if (x & 1) goto number; x = (*twice)(x); number: { enum { number = 3 }; int a = 1, __attribute__((aligned(16))) b = number; return x + 0L + a + b + __alignof__(b); } }
 TEST(void_calls) { int v = 1; x & 1 ? set_unless(&v, x & 2) : (void)0; return (set_unless(&x, 1), v) + later(); }
 TEST(type_queries) { return __builtin_types_compatible_p(const number, int) + 2 * __builtin_types_compatible_p(long, long long) + __builtin_choose_expr(sizeof x == 4, 4, 8.0) + 16 * __builtin_constant_p(3 + 4); }
 TEST(unrolled) { int s = 0;
