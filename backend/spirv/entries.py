@@ -242,7 +242,8 @@ def _accesses(type: types.Type) -> list[tuple[int, values.LeafType, int]]:
 
 
 def _load(b: Builder, allocation: Allocation, address: Address, type: types.Type) -> Leaves:
-    return [Memory(b, allocation).load(address.plus(offset), *rest) for offset, *rest in _accesses(type)]
+    memory = Memory(b, allocation)
+    return [memory.load(address.plus(offset), leaf, alignment) for offset, leaf, alignment in _accesses(type)]
 
 
 def _runs(b: Builder, type: types.Type) -> list[tuple[model.Type, int]]:

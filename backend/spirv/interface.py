@@ -8,7 +8,6 @@ for each invocation, indexed by the global x id, and so does the result. An elem
 byte, and a vector is its components without padding. Launch one workgroup of the subgroup's size for each wave.
 """
 
-import re
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -70,9 +69,8 @@ class EntryPoint(NamedTuple):
 
 def subgroup_need(module: ir.Module, function: ir.Function) -> SubgroupNeed | None:
     """What the front end recorded in `!wavecc.subgroup`."""
-    node = function.attachments.get("wavecc.subgroup", "")
-    match module.strings(node):
-        case [lanes, reason] if lanes.isdecimal():
-            place = re.search(r"(!\d+|!DILocation\(.*\))}$", module.metadata[node])
-            return SubgroupNeed(int(lanes), reason, module.location(place[1]) if place else None)
+    match module.strings(function.attachments.get("wavecc.subgroup", "")):
+        case [lanes, reason, line, column] if all(map(str.isdecimal, (lanes, line, column))):
+            place = module.location(function.attachments.get("dbg", ""))
+            return SubgroupNeed(int(lanes), reason, place and Location(place.file, int(line), int(column)))
     return None
