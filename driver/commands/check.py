@@ -5,7 +5,7 @@ from typing import Any
 
 from wavecc.commands import shared
 from wavecc.commands.progress import progress_bar
-from wavecc.commands.values import integer_from
+from wavecc.commands.values import add_device_argument, integer_from
 from wavecc.simulator.checker import mir, search
 from wavecc.simulator.checker.verdicts import Counterexample, Verdict
 
@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help=f"instructions that one expansion may issue (default: {mir.DEFAULT_MAX_STEPS})",
     )
+    add_device_argument(parser)
     add("--save", metavar="FILE", help="write the counterexamples, if there are any, as a file for `wavecc test`")
 
 
@@ -36,9 +37,8 @@ def run(arguments: argparse.Namespace) -> int:
 
         sites.check_saved_path(program, arguments.save)
     with progress_bar("sites") as progress:
-        report = program._check(
-            cases=arguments.cases, seed=arguments.seed, max_steps=arguments.max_steps, progress=progress
-        )
+        options = {name: getattr(arguments, name) for name in ("cases", "seed", "max_steps", "device")}
+        report = program._check(**options, progress=progress)
     if arguments.save and any(site.counterexample for site in report.sites):
         shared.write_file(arguments.save, sites.saved_text(program, report, arguments.save))
     if arguments.json:

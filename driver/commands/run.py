@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--exec", type=values.integer_from(-1 << 63), metavar="MASK", help="the lanes that call a plain function")
     add("--stage", choices=STAGES, default="mir", help="the expanded MIR (default), or the final code")
     add("--max-steps", type=values.integer_from(1), metavar="N", help="instructions that one wave may issue")
-    add("--device", type=_device, help="for the target vulkan: a device's number, or part of its name")
+    values.add_device_argument(parser)
     add(
         "-o",
         dest="outputs",
@@ -49,10 +49,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--trace", action="store_true", help="print one wave's lanes after each instruction")
     add("--html", metavar="FILE", help="write a page that steps through one wave's run")
     add("--watch", type=values.integer_from(0), metavar="N", help="the wave for --trace and --html (default: 0)")
-
-
-def _device(text: str) -> int | str:
-    return int(text) if text.isdecimal() else text
 
 
 class _Entry(NamedTuple):
@@ -232,7 +228,8 @@ def _active_lanes(result: Array, exec: int | None) -> Array | None:
 
 def _summary(entry: _Entry, figures: dict[str, Any]) -> str:
     if "instructions" not in figures:
-        return f"ran '{entry.function.name}' on {figures.get('device', entry.part.target)}"
+        time = f" in {1000 * figures['seconds']:.3f} ms" if "seconds" in figures else ""
+        return f"ran '{entry.function.name}' on {figures['device']}, with subgroups of {figures['wave']}{time}"
     waves, instructions = figures["waves"], figures["instructions"]
     return (
         f"simulated '{entry.function.name}' on {entry.part._target}: "

@@ -55,6 +55,14 @@ def dimensions(text: str) -> tuple[int, ...]:
     raise argparse.ArgumentTypeError(f"'{text}' is not one to three positive integers, such as 64 or 8,8")
 
 
+def add_device_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--device",
+        type=lambda text: int(text) if text.isdecimal() else text,
+        help="for the target vulkan: a device's number, or part of its name",
+    )
+
+
 def read_argument(text: str, number: int, parameter: Parameter, per_lane: bool) -> NDArray[Any] | None:
     """`per_lane` is for a plain function, where a list gives each lane its own value."""
     is_pointer = isinstance(parameter.type, Pointer)

@@ -39,6 +39,19 @@ class Subject(NamedTuple):
     lane_bits: int | None = None  # as in sites.Site
     uniform_value: bool = False
 
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        """What the cases keep to, in words."""
+        value = ("a uniform value",) * self.uniform_value
+        if self.lane_bits is None:
+            return value
+        size, stride = 1 << self.lane_bits.bit_count(), self.lane_bits & -self.lane_bits
+        if size == self.wave:
+            return ("the whole wave", *value)
+        if self.lane_bits != (size - 1) * stride:
+            return (f"groups that vary in the lane bits {self.lane_bits:#b}", *value)
+        return (f"clusters of {size}" + (f" with stride {stride}" if stride > 1 else ""), *value)
+
     def leaders(self, cases: Cases) -> Array:
         if self.lane_bits is None:
             return reference.leaders_of(self._effective(cases))

@@ -7,7 +7,6 @@ import numpy as np
 
 from wavecc.backend.ir import text as ir_text
 from wavecc.backend.mir import model as mir
-from wavecc.backend.mir.sites import Site
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location, SimulationError
 from wavecc.simulator import launch
 from wavecc.simulator.arguments import is_integer
@@ -57,29 +56,16 @@ def _location(module: mir.Module, marks: Marks) -> Location | None:
 
 
 def _check_site(module: mir.Module, cutter: Cutter, marks: Marks, cases: int, seed: int, max_steps: int) -> Verdict:
-    site, wave = marks.begin.site, module.target.wave
-    location = _location(module, marks)
-    verdict = Verdict(cutter.function.name, location, site.reduction, site.strategy, _assumptions(site, wave))
+    site, location = marks.begin.site, _location(module, marks)
+    subject = Subject(site.reduction, site.strategy, module.target.wave, site.lane_bits, site.uniform_value)
+    verdict = Verdict(cutter.function.name, location, site.reduction, site.strategy, subject.assumptions)
     try:
         execute = executor_of(module, cutter.cut(marks), site.reduction.scalar.bits, max_steps)
     except CannotCut as refusal:
         place = module.place_in_file(refusal.instruction) or location
         return replace(verdict, refusal=Diagnostic("error", str(refusal), place))
-    subject = Subject(site.reduction, site.strategy, wave, site.lane_bits, site.uniform_value)
     found = search.find_counterexample(subject, execute, module.target.name, cases, seed)
     return replace(verdict, counterexample=found)
-
-
-def _assumptions(site: Site, wave: int) -> tuple[str, ...]:
-    value = ("a uniform value",) * site.uniform_value
-    if site.lane_bits is None:
-        return value
-    size, stride = 1 << site.lane_bits.bit_count(), site.lane_bits & -site.lane_bits
-    if size == wave:
-        return ("the whole wave", *value)
-    if site.lane_bits != (size - 1) * stride:
-        return (f"groups that vary in the lane bits {site.lane_bits:#b}", *value)
-    return (f"clusters of {size}" + (f" with stride {stride}" if stride > 1 else ""), *value)
 
 
 def executor_of(module: mir.Module, cut: mir.Function, bits: int, max_steps: int) -> search.Executor:

@@ -22,7 +22,7 @@ _SHRINK_ERRORS = 40  # a run that ends in an error may have used up the whole st
 
 
 class _Failure(NamedTuple):
-    case: Cases  # one wave
+    case: Cases  # one wave, or all those of a run that ended in an error
     outcome: Array | SimulationError
 
 
@@ -55,18 +55,25 @@ class _Search:
         self._errors = 0
 
     def first_failure(self, cases: Cases) -> _Failure | None:
+        failure = self._run(cases)
+        if failure is None or not isinstance(failure.outcome, SimulationError) or len(cases) == 1:
+            return failure
+        # An error ends the run of all waves, so bisect. The simplest case comes first, and often fails already.
+        start, middle, end = 0, 1, len(cases)
+        while start < middle:
+            found = self._run(cases[start:middle])
+            if found and len(found.case) == 1:
+                return found
+            start, end = (start, middle) if found else (middle, end)
+            middle = (start + end + 1) // 2
+        raise failure.outcome  # no one case is to blame
+
+    def _run(self, cases: Cases) -> _Failure | None:
         try:
             got = self._execute(cases)
         except SimulationError as error:
             self._errors += 1
-            if len(cases) == 1:
-                return _Failure(cases, error)
-            # An error ends the run of all waves. The simplest cases come first, and often fail already.
-            middle = (len(cases) + 7) // 8
-            failure = self.first_failure(cases[:middle]) or self.first_failure(cases[middle:])
-            if failure is None:
-                raise  # no one case is to blame
-            return failure
+            return _Failure(cases, error)
         rows = np.flatnonzero(self._subject.wrong_lanes(cases, got).any(axis=1))[:1]
         return _Failure(cases[rows], got[rows]) if len(rows) else None
 

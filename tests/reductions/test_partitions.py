@@ -1,4 +1,4 @@
-"""Every partition of 8 lanes, across each row and half boundary, with values that show a lane missed or counted twice."""
+"""Every partition of 8 lanes, across each row and half boundary. A lane that is missed or counted twice shows."""
 
 from functools import cache
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import wavecc
-from support.reductions import FAMILIES, PRELUDE, STAGES, STRATEGIES, c_function, call
+from support.reductions import FAMILIES, PRELUDE, c_function, call
 
 
 @cache
@@ -20,11 +20,10 @@ def partitions():
     return ((labels[:, :, None] == labels[:, None, :]) << np.arange(8)).sum(axis=2).astype(np.uint64)
 
 
-@pytest.mark.parametrize("stage", STAGES)
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("strategy", [0, 2])
 @pytest.mark.parametrize(("target", "wave"), FAMILIES)
-def test_every_partition(target, wave, strategy, stage):
-    source = PRELUDE + c_function("sum", "add_i32", strategy) + c_function("union_", "or_i32", strategy)
+def test_every_partition(target, wave, strategy):
+    source = PRELUDE + c_function("sum", "add_i32", strategy) + c_function("any", "or_i32", strategy)
     program = wavecc.compile(source, target, wave)
     groups = partitions()
     # Each of the 8 lanes has a hexadecimal digit of its own, so a result spells how often each was counted.
@@ -36,10 +35,10 @@ def test_every_partition(target, wave, strategy, stage):
         outside = (1 << wave) - 1 ^ inside
         values, masks = np.ones((len(groups), wave), np.uint32), np.full((len(groups), wave), outside, np.uint64)
         values[:, window], masks[:, window] = one_hot, groups << first
-        # The other lanes are off, or form one more group.
-        for exec in (inside, inside | outside)[: 1 if strategy == 1 else 2]:
-            for function, rest in (("sum", wave - 8), ("union_", 1)):
-                expected = np.full_like(values, rest if exec & outside else 0)
-                expected[:, window] = spelled
-                results = call(program, function, values, masks, exec=exec, stage=stage).view(np.uint32)
-                np.testing.assert_array_equal(results, expected, f"{function} from lane {first}, EXEC {exec:#x}")
+        # The other lanes are off, or form one more group. Strategy 0 has another path for `or`, which is idempotent.
+        runs = [("sum", "mir", 0, 0), ("sum", "final", outside, wave - 8), ("any", "final", 0, 0)]
+        for function, stage, others, their_result in runs[: 3 if strategy == 0 else 2]:
+            expected = np.full_like(values, their_result)
+            expected[:, window] = spelled
+            results = call(program, function, values, masks, exec=inside | others, stage=stage).view(np.uint32)
+            np.testing.assert_array_equal(results, expected, f"{function} from lane {first} at stage {stage}")

@@ -54,7 +54,7 @@ def c_function(name, builtin, strategy, value="v", mask="m", mask_bits=64):
 
 
 def call(program, name, *arguments, exec, stage):
-    """`Program.call`, without the run of the marked code that it makes before the final code's. That halves the time."""
+    """`Program.call`, less its run of the marked code before the final code, which would double the time."""
     if stage == "mir":
         return program.call(name, *arguments, exec=exec)
     need("llc-22")
