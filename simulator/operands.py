@@ -151,6 +151,8 @@ class Operands:
 
     def slots(self, operand: mir.Operand, bits: int) -> tuple[str, ...]:
         slots = self.place(operand).slots
+        if slots == (SCC,):
+            raise Fault("$scc is one bit, and can be an explicit operand only of COPY")
         if slots in (EXEC, VCC) and bits == self.wave:
             return slots[: bits // 32]  # wave32 code may spell the low half by the pair's name
         if len(slots) * 32 != bits:

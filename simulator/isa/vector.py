@@ -111,6 +111,7 @@ class Decoded:
     def __init__(self, operands: Operands, instruction: mir.Instruction, opcode: Opcode) -> None:
         self.operands, self.instruction, self.opcode = operands, instruction, opcode
         self.operation = opcode.operation
+        self.is_scalar = instruction.opcode.startswith("V_S_")  # gfx12's transcendentals on scalar registers
         given = instruction.explicit
         self.dpp: Dpp | None = None
         self.old: mir.Operand | None = None  # what a lane gets if DPP disables it
@@ -142,7 +143,8 @@ class Decoded:
         if type is FLAG:
             return _flag_source(self.operands, self.fields.mask)
         flags = self.fields.modifiers[index]
-        read = self.operands.source(self.fields.sources[index], max(type.bits, 32))
+        reader = self.operands.scalar_source if self.is_scalar else self.operands.source
+        read = reader(self.fields.sources[index], max(type.bits, 32))
         if self.dpp and index == 0:
             read = self.dpp.moved(read)
         if self.selectors:
@@ -162,8 +164,7 @@ class Decoded:
             return self._mask_sink()
         self._expect_results(2 if self.operation.flag and self.opcode.encoding == "_e64" else 1)
         bits = max(type.bits, 32)
-        is_scalar = self.instruction.opcode.startswith("V_S_")
-        write = (self.operands.scalar_sink if is_scalar else self.operands.vector_sink)(results[0], bits)
+        write = (self.operands.scalar_sink if self.is_scalar else self.operands.vector_sink)(results[0], bits)
         if self.dpp and self.old is not None:
             write = partial(_write_enabled, write, self.dpp, self.operands.source(self.old, bits))
         if self.selectors:
@@ -172,7 +173,7 @@ class Decoded:
         if type.bits == 16 and self.fields.modifiers[0] & modifiers.SELECT_FOR_HIGH:
             return self._part_sink(write, results[0], 5, modifiers.PRESERVE)
         if type.bits == 16:
-            return partial(_write_short, write, self.operands.target.generation == 9 or is_scalar)
+            return partial(_write_short, write, self.operands.target.generation == 9 or self.is_scalar)
         return write
 
     def _mask_sink(self) -> Sink:

@@ -100,6 +100,8 @@ def edited_failure(body, **options):
         ("$vgpr0 = V_ADD_U32_e32 $vgpr1", "wrong number of operands"),
         ("V_ADD_U32_e32 $vgpr0, $vgpr1", "wrong number of results"),
         ("$sgpr0 = S_ADD_U32 $vgpr0, 1", "$vgpr0 is a vector register"),
+        ("$sgpr0 = S_ADD_I32 $scc, 1", "$scc is one bit"),
+        ("$sgpr0 = V_S_RCP_F32_e64 0, $vgpr0, 0, 0", "$vgpr0 is a vector register"),
         ("$sgpr0 = COPY $vgpr0", "cannot be copied to a scalar"),
         ("$sgpr0 = V_MOV_B32_e32 1", "$sgpr0 is a scalar register"),
         ("$vgpr0 = V_NOT_B32_e32 $vgpr0_vgpr1", "has 64 bits, where 32 are expected"),
