@@ -148,7 +148,7 @@ class Operation:
             return either(spoiled, shadows[2])
         choices = map(_extremes, (operand.bits for operand in operands), shadows, self.operands)
         first, *others = (self._evaluate(choice) for choice in product(*choices))
-        changed = reduce(np.bitwise_or, (first ^ other for other in others))
+        changed: Array = reduce(np.bitwise_or, (first ^ other for other in others))
         if self.rule is Rule.SUM:
             changed = reduce(np.bitwise_or, (shadow for shadow in shadows if shadow is not None), changed)
         elif self.rule is Rule.UPWARD:
@@ -169,7 +169,7 @@ def _is_narrow_addend(shadows: list[Array | None]) -> bool:
 def _extremes(bits: Array, shadow: Array | None, type: Type) -> list[Array]:
     if shadow is None:
         return [bits]
-    least = bits & ~shadow
+    least: Array = bits & ~shadow
     if type.dtype.kind == "i":
         least = least | shadow & 1 << type.bits - 1
     return [least, least ^ shadow]
