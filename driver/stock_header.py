@@ -102,7 +102,7 @@ def _conversions() -> Iterator[str]:
         if bits >= 32:
             mask = "unsigned" if bits == 32 else "__wavecc_uint64"
             yield _guarded(type, f"__WAVECC_CONVERT(__wavecc_mask, {type}, {mask})")
-    for width, signed, unsigned in ((32, "int", "unsigned"), (64, *_WIDEST.values())):
+    for width, signed, unsigned in ((32, "int", "unsigned"), (64, "__wavecc_int64", "__wavecc_uint64")):
         yield ""
         name = f"__wavecc_value{width}"
         for type, bits in _INTEGERS.items():

@@ -24,7 +24,7 @@ def replay(program: Program, step: Execution) -> Counterexample | None:
         raise step.directive.error("SITE simulates MIR, so it needs a gfx target")
     arguments, keywords = execution.evaluate(step, program.wave)
     modules = [part._code.marked_mir for part in program.parts]
-    found = [(m, *site) for m in modules for site in mir._find_sites(m) if site[0].function.name == step.function]
+    found = [(m, *site) for m in modules for site in mir.find_sites(m) if site[0].function.name == step.function]
     number = keywords.get("site", 1)
     if not isinstance(number, int) or not 1 <= number <= len(found):
         raise step.directive.error(f"there is no site {number} in '{step.function}', which has {len(found)}")
@@ -36,11 +36,10 @@ def replay(program: Program, step: Execution) -> Counterexample | None:
     if not subject.accepts(case).all():
         raise step.directive.error("these lanes break the mask contract, or what the compiler proved about the site")
     try:
-        execute = mir._simulator(module, cutter.cut(marks), site.reduction.scalar.bits, mir.DEFAULT_MAX_STEPS)
+        execute = mir.executor_of(module, cutter.cut(marks), site.reduction.scalar.bits, mir.DEFAULT_MAX_STEPS)
     except CannotCut as refusal:
         raise step.directive.error(str(refusal)) from None
-    failure = search._Search(subject, execute).first_failure(case)
-    return search._describe(subject, module.target.name, failure) if failure else None
+    return search.replay(subject, execute, module.target.name, case)
 
 
 def _case(subject: Subject, arguments: list[Any], exec: Any) -> Cases:

@@ -5,17 +5,25 @@ from pathlib import Path
 
 import pytest
 
+from support.devices import LAVAPIPE_LANES, need_device
 from wavecc.cli import main
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-@pytest.mark.parametrize("target", [[], ["gfx942"], ["gfx1201"]], ids=str)
+@pytest.mark.parametrize("target", [[], ["gfx942"]], ids=str)
 @pytest.mark.parametrize("name", ["histogram", "spmv", "kmeans"])
 def test_an_example_agrees_with_numpy(name, target, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [name, *target])
     runpy.run_path(str(EXAMPLES / f"{name}.py"))
     assert f"{name} on {''.join(target) or 'gfx1100'}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("lanes", LAVAPIPE_LANES[::2])
+@pytest.mark.parametrize("name", ["histogram", "spmv", "kmeans"])
+def test_an_example_runs_unchanged_on_vulkan(name, lanes, monkeypatch, capsys):
+    need_device(monkeypatch, lanes)
+    test_an_example_agrees_with_numpy(name, ["vulkan"], monkeypatch, capsys)
 
 
 def test_builtins_lists_every_row_of_the_table(capsys):

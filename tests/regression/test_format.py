@@ -223,5 +223,5 @@ def test_a_check_cannot_match_its_own_comment(wavecc, check):
     Path("f.c").write_text(HEAD)
     mir = wavecc("compile", "f.c", "--emit", "mir")[1]
     text = "# WAVECC-TEST: 1\n# EMIT: mir\n" + mir.replace("    SI_RETURN", "    ; CHECK: PATTERN\n    SI_RETURN")
-    assert check(text.replace("PATTERN", "S_ADD_I32"), name="t.mir")[0] == 0
+    assert check(text.replace("PATTERN", "V_READLANE_B32"), name="t.mir")[0] == 0
     assert check(text.replace("PATTERN", "S_NO_SUCH"), name="t.mir")[0] == 1

@@ -80,6 +80,7 @@ def through_stock_llc(program, folder):
 
 
 def each_route(path):
+    need("llc-22"), need("ld.lld-22")
     program = wavecc.compile(path)
     assert program.check(cases=50)
     assert program.emit("hsaco").startswith(b"\x7fELF")

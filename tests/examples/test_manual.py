@@ -1,0 +1,67 @@
+"""The manual's commands and samples work as they are shown."""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import wavecc
+from support.tools import need
+from wavecc.cli import main
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.fixture
+def shell(tmp_path):
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+    def run(command):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.run(command, shell=True, cwd=tmp_path, env=environment, **options)
+
+    return run
+
+
+def first_block(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
+
+
+def test_the_tutorial(tmp_path, shell):
+    """In the output shown, `...` stands for any text."""
+    commands = 0
+    blocks = re.findall(r"(?:`([\w.]+)`:\n\n)?```(\w+)\n(.*?)```", (DOCS / "tutorial.md").read_text(), re.DOTALL)
+    for name, language, text in blocks:
+        if language != "console":
+            (tmp_path / name).write_text(text)
+            continue
+        for step in re.split(r"(?m)^\$ ", text)[1:]:
+            command, _, shown = step.partition("\n")
+            output = shell(command).stdout
+            assert doctest.OutputChecker().check_output(shown, output, doctest.ELLIPSIS), f"{command}\n{output}"
+            commands += 1
+    assert commands > 15
+
+
+def test_the_sample_regression_file(tmp_path):
+    (tmp_path / "sample.c").write_text(first_block("regression-files.md", "c"))
+    assert main(["test", str(tmp_path / "sample.c")]) == 0
+
+
+def test_the_build_rule(tmp_path, shell):
+    need("make"), need("clang-22"), need("llc-22")
+    (tmp_path / "histogram.cpp").write_text(first_block("stock-clang.md", "cpp"))
+    (tmp_path / "Makefile").write_text(first_block("stock-clang.md", "make"))
+    done = shell("make histogram.bc histogram.hsaco")
+    assert done.returncode == 0, done.stdout
+    assert (tmp_path / "histogram.hsaco").read_bytes().startswith(b"\x7fELF")
+
+    keys, weights = np.random.default_rng(0).integers(0, 9, (2, 128), np.uint32)
+    bins = np.zeros(9, np.uint32)
+    wavecc.compile(tmp_path / "histogram.bc").run("histogram", bins, keys, weights, block=128)
+    assert bins.tolist() == np.bincount(keys, weights).tolist()
