@@ -20,7 +20,7 @@ def _zeros(name: str, n: Integers, number: Number, zero_is_poison: Value) -> Num
     for passed, word in reversed(list(enumerate(words if name == "cttz" else words[::-1]))):
         if word == u32(0):
             continue
-        own = b.extended(name, word)
+        own: Value = b.extended(name, word)
         if name == "ctlz" and b.environment.is_vulkan:
             own = b.binary("ISub", u32(31), own)
         own = b.binary("IAdd", own, 32 * passed - padding)

@@ -108,7 +108,7 @@ class Builder:
             return no if condition == model.FALSE else yes
         return self.op("Select", yes.type, condition, yes, no)
 
-    def extended(self, name: str, *operands: Value) -> Value:
+    def extended(self, name: str, *operands: Value) -> Instruction:
         word = EXTENDED[name][not self.environment.is_vulkan]
         return self.op("ExtInst", operands[0].type, self.globals.extended_set, word, *operands)
 

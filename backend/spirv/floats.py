@@ -8,7 +8,7 @@ from wavecc.backend.spirv import model
 from wavecc.backend.spirv.builder import Builder
 from wavecc.backend.spirv.grammar import DECORATIONS
 from wavecc.backend.spirv.integers import Integers, join, split
-from wavecc.backend.spirv.model import BOOL, U32, Constant, Refusal, Type, Value, real, u32
+from wavecc.backend.spirv.model import BOOL, U32, Constant, Instruction, Refusal, Type, Value, real, u32
 from wavecc.common.operations import SCALARS
 
 _OPCODES = {"fadd": "FAdd", "fsub": "FSub", "fmul": "FMul", "fdiv": "FDiv"}
@@ -45,10 +45,14 @@ def from_words(b: Builder, words: Sequence[Value], type: Type) -> Value:
 def binary(b: Builder, opcode: str, left: Value, right: Value) -> Value:
     if opcode == "frem":
         return _remainder(b, left, right)
-    result = b.op(_OPCODES[opcode], left.type, left, right)
-    if b.environment.is_vulkan:  # which would otherwise fuse and reassociate
-        result.decorations = ((DECORATIONS["NoContraction"],),)
-    return result
+    return exact(b, b.op(_OPCODES[opcode], left.type, left, right))
+
+
+def exact(b: Builder, instruction: Instruction) -> Value:
+    """Keeps a Vulkan driver from fusing or reordering operations, and from merging two roundings into one."""
+    if b.environment.is_vulkan:
+        instruction.decorations = ((DECORATIONS["NoContraction"],),)
+    return instruction
 
 
 def _remainder(b: Builder, dividend: Value, divisor: Value) -> Value:
@@ -118,7 +122,7 @@ def _copy_sign(b: Builder, magnitude: Value, source: Value) -> Value:
 
 def extreme(name: str, b: Builder, left: Value, right: Value) -> Value:
     """`name` is that of one of LLVM's six minimum and maximum intrinsics."""
-    result = b.extended(name[:3] + "num", left, right)
+    result: Value = b.extended(name[:3] + "num", left, right)
     if "imum" in name:  # two numbers that are equal can differ only in the sign of a zero
         negative, positive = (left, right) if name.startswith("min") else (right, left)
         result = b.select(b.test("FOrdEqual", left, right), b.select(_is_negative(b, left), negative, positive), result)
@@ -134,6 +138,16 @@ def _round(b: Builder, value: Value) -> Value:
     whole = b.extended("trunc", value)
     is_far = b.test("FOrdGreaterThanEqual", b.extended("fabs", binary(b, "fsub", value, whole)), real(value.type, 0.5))
     return b.select(is_far, binary(b, "fadd", whole, _copy_sign(b, real(value.type, 1), value)), whole)
+
+
+def _round_to_even(b: Builder, value: Value) -> Value:
+    if value.type.bits < 64 or not b.environment.is_vulkan:
+        return b.extended("rint", value)
+    # lavapipe's RoundEven of a double takes 1.5 to 1.
+    half = binary(b, "fmul", away := _round(b, value), real(value.type, 0.5))
+    is_tie = compare(b, "oeq", b.extended("fabs", binary(b, "fsub", away, value)), real(value.type, 0.5))
+    is_odd = compare(b, "one", b.extended("trunc", half), half)
+    return b.select(b.op("LogicalAnd", BOOL, is_tie, is_odd), b.extended("trunc", value), away)
 
 
 def _scale(b: Builder, value: Value, exponent: Value) -> Value:
@@ -182,10 +196,11 @@ def _extended(name: str, b: Builder, *operands: Value) -> Value:
 
 
 INTRINSICS: dict[str, Callable[..., Value]] = {
-    **{name: partial(_extended, name) for name in ("fabs", "floor", "ceil", "trunc", "rint", "sqrt", "fma")},
-    **{name: partial(_extended, "rint") for name in ("nearbyint", "roundeven")},
+    **{name: partial(_extended, name) for name in ("fabs", "floor", "ceil", "trunc", "sqrt")},
+    **dict.fromkeys(("rint", "nearbyint", "roundeven"), _round_to_even),
     **{name: partial(_transcendental, name) for name in ("exp", "exp2", "log", "log2")},
     **{end + rule: partial(extreme, end + rule) for end in ("min", "max") for rule in ("num", "imum", "imumnum")},
+    "fma": lambda b, *operands: exact(b, b.extended("fma", *operands)),
     "copysign": _copy_sign,
     "round": _round,
     "ldexp": _scale,

@@ -65,9 +65,12 @@ def split(b: Builder, value: Value) -> list[Value]:
 
 
 def join(b: Builder, words: Sequence[Value], type: model.Type) -> Value:
-    if type == U64 and words[1] == u32(0):
-        return resize(b, words[0], U64)
-    return b.op("Bitcast", type, b.op("CompositeConstruct", model.vector(U32, 2), *words))
+    """The inverse of `split`. It avoids a bitcast from a vector where it can: that crashes lavapipe at 16 lanes."""
+    if type.is_float and not b.environment.allows("Int64"):
+        return b.op("Bitcast", type, b.op("CompositeConstruct", model.vector(U32, 2), *words))
+    low, high = (resize(b, word, U64) for word in words)
+    whole = b.binary("BitwiseOr", low, b.binary("ShiftLeftLogical", high, 32))
+    return b.op("Bitcast", type, whole) if type.is_float else whole
 
 
 class Integers:

@@ -63,7 +63,9 @@ def _on_lanes(b: Builder, name: str, instruction: ir.Instruction, operands: Leav
     if name == "llvm.amdgcn.ballot":
         return integers(b, element_of(instruction.type).bits).from_words(subgroup.ballot_words(b, *operands))
     if name == "wavecc.spirv.shuffle":
-        return subgroup.shuffle(b, operands[0], operands[1], keep)
+        moved = subgroup.shuffle(b, *operands)
+        moved.is_needed = keep
+        return moved
     if name.startswith("wavecc.spirv.reduce."):
         value, scope, cluster, all_active, is_asked_for = operands
         group = subgroup.Group(scope.bits, cluster.bits, all_active == model.TRUE)

@@ -73,9 +73,9 @@ def _cast_leaf(b: Builder, opcode: str, leaf: Leaf, old: LeafType, new: LeafType
         return held.convert(held.wrapped(number), new.bits)
     assert isinstance(new, types.Float)
     if isinstance(old, types.Float):
-        return b.op("FConvert", values.float_type(new), leaf)
+        return floats.exact(b, b.op("FConvert", values.float_type(new), leaf))
     number = integers(b, old.bits).convert(leaf, 32 if old.bits <= 32 else 64, signed=opcode == "sitofp")
-    return b.op("ConvertSToF" if opcode == "sitofp" else "ConvertUToF", values.float_type(new), number)
+    return floats.exact(b, b.op("ConvertSToF" if opcode == "sitofp" else "ConvertUToF", values.float_type(new), number))
 
 
 def _regroup(b: Builder, source: Leaves, old: LeafType, new: LeafType) -> Leaves:

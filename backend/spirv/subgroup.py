@@ -1,9 +1,8 @@
 """Instructions that work across the lanes of a subgroup, and AMDGPU's intrinsics in terms of them."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
-from wavecc.backend.spirv import bits, floats, model
+from wavecc.backend.spirv import bits, model
 from wavecc.backend.spirv.builder import Builder
 from wavecc.backend.spirv.environment import Environment
 from wavecc.backend.spirv.grammar import CLUSTERED_REDUCE, REDUCE, SUBGROUP, TYPE_CAPABILITIES
@@ -94,26 +93,12 @@ def ballot_words(b: Builder, condition: Value) -> list[Value]:
     return [b.op("CompositeExtract", U32, votes, word) for word in range(-(-b.environment.target.wave // 32))]
 
 
-def _moved(b: Builder, value: Value, move: Callable[[Value], Value]) -> Value:
-    """Only 32-bit words are moved, which every device can do."""
-    if value.type.is_float and value.type.bits != 32:
-        return floats.from_words(b, list(map(move, floats.words(b, value))), value.type)
-    if value.type.bits == 64:
-        return Integers(b, 64).from_words(list(map(move, Integers(b, 64).words(value))))
-    return move(value)
-
-
-def shuffle(b: Builder, value: Value, source: Value, keep: bool = False) -> Value:
-    def move(word: Value) -> Value:
-        result = _across(b, "Shuffle", "Shuffle", word.type, word, source)
-        result.is_needed = keep
-        return result
-
-    return _moved(b, value, move)
+def shuffle(b: Builder, value: Value, source: Value) -> Instruction:
+    return _across(b, "Shuffle", "Shuffle", value.type, value, source)
 
 
 def first_lane(b: Builder, value: Value) -> Value:
-    return _moved(b, value, lambda word: _across(b, "BroadcastFirst", "Ballot", word.type, word))
+    return _across(b, "BroadcastFirst", "Ballot", value.type, value)
 
 
 def permute(b: Builder, address: Value, value: Value) -> Value:

@@ -2,6 +2,7 @@
 
 import subprocess
 
+import wavecc
 from support.tools import need
 
 _ENVIRONMENTS = {
@@ -29,3 +30,10 @@ def disassemble(binary):
 
 def assemble(text, minor_version):
     return _run("spirv-as", text.encode(), "--target-env", f"spv1.{minor_version}", "-o", "-")
+
+
+def compiled(source, optimization=2, target="vulkan", **options):
+    """A program whose module is valid."""
+    program = wavecc.compile(source, target, optimization=optimization, **options)
+    validate(program.emit("spv"), target)
+    return program

@@ -1,0 +1,23 @@
+"""The front end's test programs give gcc's results on a Vulkan device."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support.c_frontend import gcc_results
+from support.spirv import compiled
+
+PROGRAMS = Path(__file__).parents[2] / "frontend" / "programs"
+INPUTS = [*range(-5, 17), 100, 127, 128, 255, 256, -129, 65535, 123456789, 2**31 - 1, -(2**31)]
+
+
+@pytest.mark.parametrize("level", [0, 2])
+@pytest.mark.parametrize("file", sorted(path.name for path in PROGRAMS.glob("*.c")))
+def test_gives_gcc_results(file, level, device):
+    text = (PROGRAMS / file).read_text("utf-8")
+    source = "#define TEST(name) unsigned long test_##name(int x)\n#line 1\n" + text
+    expected = gcc_results(source, [f"test_{name}" for name in re.findall(r"TEST\((\w+)\)", text)], INPUTS)
+    program, inputs = compiled(source, level), np.array(INPUTS, np.int32).reshape(-1, 4)
+    assert [name for name in expected if program.call(name, inputs).ravel().tolist() != expected[name]] == []
