@@ -128,6 +128,7 @@ def partitions(wave: int):
         yield f"{count} equal, interleaved", lane % count
     yield "lopsided: all but the last lane", lane == wave - 1
     yield "lopsided: all but the first lane", lane == 0
+    yield "lopsided: all but the last two", lane >= wave - 2
     yield "lopsided: 3/4 and singles", np.maximum(lane, wave * 3 // 4 - 1)
     yield "lopsided: halving sizes", np.log2(wave - lane).astype(int)
     for active in (wave // 2, wave // 8):

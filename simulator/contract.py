@@ -14,8 +14,8 @@ class BrokenContract(Fault):
 
 
 def check_masks(cohort: Cohort, site: Site, masks: Value) -> None:
-    if site.lane_bits is not None or site.number in cohort.batch.broken_sites:
-        return  # the compiler has proved the groups, or this site has been reported
+    if site.number in cohort.batch.broken_sites:
+        return
     wave, active = cohort.wave, cohort.active
     if wave == 32 and masks.bits.dtype == U64:
         masks = masks.field(0, UNSIGNED[32])
