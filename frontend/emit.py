@@ -8,7 +8,7 @@ from llvmlite import ir
 from wavecc.common.diagnostics import Location
 from wavecc.common.operations import INTRINSIC_ATTRIBUTES, Reduction
 from wavecc.common.signatures import METADATA_NAME, Signature
-from wavecc.common.targets import DATA_LAYOUT, TRIPLE
+from wavecc.common.targets import DATA_LAYOUT, TRIPLE, Target
 
 Value = Any  # an ir.Value; llvmlite carries no annotations
 
@@ -62,10 +62,13 @@ class _Definition(ir.Function):
 
 
 class Module(ir.Module):
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: str, target: Target | None = None) -> None:
         super().__init__(name="wavecc")
         self.triple, self.data_layout = TRIPLE, DATA_LAYOUT
         self._main_file = file
+        self._function_attributes = ["convergent", "nounwind"]
+        if target and not target.is_spirv:
+            self._function_attributes += [f'"target-cpu"="{target.cpu}"', f'"target-features"="{target.features}"']
         # Locations reach the simulator's reports, but NoDebug keeps DWARF out of the code object.
         unit = {"language": ir.DIToken("DW_LANG_C11"), "file": self.file(file), "producer": "wavecc"}
         self._unit = self.add_debug_info("DICompileUnit", unit | {"emissionKind": ir.DIToken("NoDebug")}, True)
@@ -85,7 +88,7 @@ class Module(ir.Module):
     ) -> ir.Function:
         """A function without blocks yet. One without a signature is internal."""
         function = _Definition(self, type, name)
-        function.attributes = Attributes(["convergent", "nounwind"])
+        function.attributes = Attributes(self._function_attributes)
         function.linkage = "protected" if kernel else "hidden" if signature else "internal"
         function.calling_convention = "amdgpu_kernel" if kernel else ""
         subprogram = {

@@ -50,7 +50,7 @@ def _translate(preprocessor: Preprocessor, name: str, defines: Sequence[str]) ->
         declarations = parser.parse_file(lexemes)
         stage = context = Context(preprocessor.sources, preprocessor.target, parser, preprocessor.warnings)
         check_unit(context, declarations)
-        stage = lowering = UnitLowering(name)
+        stage = lowering = UnitLowering(name, preprocessor.target)
         return lowering.lower(context.linked.values())
     except RecursionError:
         raise CompileError("this chain of operators or statements is longer than the limit", stage.at) from None

@@ -5,13 +5,11 @@ The methods with a leading underscore override pycparser's, which is why its min
 
 from typing import Any, NoReturn
 
-from pycparser import c_ast
-from pycparser.c_parser import CParser
-
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.frontend.c import limits
 from wavecc.frontend.c.arithmetic import PRECEDENCE
 from wavecc.frontend.c.attributes import IMPLEMENTED, Attribute
+from wavecc.frontend.c.grammar import CParser, c_ast
 from wavecc.frontend.c.hints import hint_for_unknown_name
 from wavecc.frontend.c.lexemes import QUALIFIER, TYPES, Lexeme
 from wavecc.frontend.c.types import PREDECLARED_TYPES

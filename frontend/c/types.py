@@ -101,7 +101,10 @@ class FunctionType(Type):
         self.result = result
         self.parameters = parameters  # None for a declaration with empty parentheses
         self.variadic = variadic
-        self.depth = 1 + max(part.depth for part in (result, *(parameters or ())))
+        # A sum, so that the limit on depth also bounds the work of comparing two types that share their parts.
+        parts = (result, *(parameters or ()))
+        nested = sum(part.depth for part in parts if _holds_function(part))
+        self.depth = 1 + max(nested, *(part.depth for part in parts))
 
 
 class Field:
@@ -191,6 +194,12 @@ def innermost(type: Type) -> Type:
     while isinstance(type, Array):
         type = type.element
     return type
+
+
+def _holds_function(type: Type) -> bool:
+    while isinstance(type, Pointer | Array):
+        type = type.pointee if isinstance(type, Pointer) else type.element
+    return isinstance(type, FunctionType)
 
 
 def has_short_pointer(type: Type) -> bool:

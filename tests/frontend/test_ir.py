@@ -1,6 +1,8 @@
 """The shape of the IR that the back ends rely on."""
 
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -21,7 +23,7 @@ def test_the_one_line_example():
     assert 'target triple = "amdgcn-amd-amdhsa"' in ir
     assert "define hidden i32 @f(i32 %v, i32 %m) #0" in ir
     assert "declare i32 @llvm.amdgcn.wave.reduce.wrt.divergent.mask.umax.i32(i32, i32, i32 immarg) #1" in ir
-    assert "#0 = { convergent nounwind }" in ir
+    assert '#0 = { convergent nounwind "target-cpu"="gfx1100" "target-features"="+wavefrontsize32' in ir
     assert "#1 = { convergent nocallback nofree nounwind willreturn memory(none) }" in ir
     assert '!{!"s32", !"v: s32", !"m: s32"}' in ir
     assert '"amdhsa_code_object_version", i32 600' in ir
@@ -118,6 +120,15 @@ def test_the_wave_size_is_a_constant_unless_the_device_decides():
         "ballot.i64",
     ]
     assert re.findall(r"declare .*@llvm.amdgcn.([\w.]+)", ir_of(source, target="vulkan", wave=8)) == ["ballot.i32"]
+
+
+def test_the_front_end_leaves_the_real_pycparser_alone():
+    script = """if True:
+        import sys, wavecc.frontend.c
+        assert "pycparser" not in sys.modules
+        import pycparser
+        print(pycparser.CParser().parse("int x;", "a.c").ext[0].coord)"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "a.c:1:5\n"
 
 
 def test_c23_words_yield_to_older_definitions():

@@ -27,6 +27,7 @@ PAST_A_LIMIT = {
     "dimensions": "int a" + "[1]" * 50_000 + ";",
     "unary operators": "int x = " + "!" * 100_000 + "1;",
     "typedefs": "typedef int t0; " + "".join(f"typedef t{i} *t{i + 1};" for i in range(1000)),
+    "function types": "typedef int t0; " + "".join(f"typedef void (*t{i + 1})(t{i}, t{i});" for i in range(60)),
     "array": "char a[1L << 40];",
     "ranges": "int a[60000][60000 / 8] = {[0 ... 59999] = {[0 ... 7000] = 1}};",
     "number": "int x = " + "1" * 10_000 + ";",

@@ -1,13 +1,12 @@
 """Calls of functions, and of builtins as their rows in builtins.def describe them."""
 
-from pycparser import c_ast
-
 from wavecc.common.diagnostics import CompileError, Location, did_you_mean
 from wavecc.frontend.builtins import Builtin, Slot, builtin_table
 from wavecc.frontend.c import tree, types
 from wavecc.frontend.c.checker import conversions, declarators, expressions
 from wavecc.frontend.c.checker.context import Context
 from wavecc.frontend.c.checker.reductions import MASKED_PREFIX, check_reduction
+from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.hints import hint_for_unknown_name
 from wavecc.frontend.c.parser import Node
 from wavecc.frontend.c.tree import Expression

@@ -2,14 +2,13 @@
 
 import math
 
-from pycparser import c_ast
-
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.frontend.builtins import builtin_table
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.attributes import Attribute
 from wavecc.frontend.c.checker import declarators, expressions, initializers, records
 from wavecc.frontend.c.checker.context import Context, redefinition
+from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.parser import Node
 from wavecc.frontend.c.types import Array, FunctionType, Type
 

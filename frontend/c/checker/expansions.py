@@ -4,13 +4,12 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pycparser import c_ast
-
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.frontend.builtins import Builtin
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.checker import calls, conversions, declarators, expressions, operators
 from wavecc.frontend.c.checker.context import Context
+from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.parser import Node
 from wavecc.frontend.c.tree import Constant, Expression, Intrinsic
 from wavecc.frontend.c.types import BOOL, INT, VOID, Floating, Pointer, Type

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
-from pycparser import c_ast
-
 from wavecc.common.diagnostics import CompileError, Location, did_you_mean
 from wavecc.frontend.builtins import builtin_table
 from wavecc.frontend.c import folding, limits, tree, types
 from wavecc.frontend.c.checker import calls, conversions, declarators, initializers, operators, statements
 from wavecc.frontend.c.checker.context import Context
+from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.hints import hint_for_unknown_name
 from wavecc.frontend.c.literals import parse_character, parse_number, parse_string
 from wavecc.frontend.c.parser import Node, Range, StatementExpression

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
-from pycparser import c_ast
-
 from wavecc.common.diagnostics import CompileError, Location, did_you_mean
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.checker import conversions, declarations, declarators, expressions
 from wavecc.frontend.c.checker.context import Body, Context, Scope, redefinition
 from wavecc.frontend.c.checker.flow import reachable_statements, reaches_end, targets
+from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.parser import Node
 from wavecc.frontend.c.tree import Branch, Goto, Label
 from wavecc.frontend.c.types import Integer, Pointer

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from llvmlite import ir
 
 from wavecc.common.diagnostics import CompileError, Location
+from wavecc.common.targets import Target
 from wavecc.frontend import emit
 from wavecc.frontend.c import limits, tree, types
 from wavecc.frontend.c.hints import hint_for_unknown_name
@@ -14,8 +15,8 @@ from wavecc.frontend.c.types import Integer, Pointer, Record, Type
 
 
 class UnitLowering:
-    def __init__(self, file: str) -> None:
-        self.module = emit.Module(file)
+    def __init__(self, file: str, target: Target) -> None:
+        self.module = emit.Module(file, target)
         self.at = Location(file)  # the function in hand
         self._symbols: dict[tree.Function | tree.Variable, emit.Value] = {}
         self._pending: list[tree.Function | tree.Variable] = []
