@@ -43,3 +43,15 @@ def test_gives_gcc_results(file, name, level):
 @pytest.mark.parametrize("file", sorted({file for file, _ in CASES}))
 def test_correct_code_gets_no_warning(file):
     assert program(file, 0).warnings == []
+
+
+@pytest.mark.parametrize("level", [0, 2])
+def test_kernel_parameters_of_every_kind(level):
+    source = """struct pair { short a; double b; };
+        __attribute__((amdgpu_kernel)) void k(double *out, _Bool flag, char c, struct pair p, _Float16 h, long n) {
+          p.a++;
+          out[0] = flag, out[1] = c, out[2] = p.a, out[3] = p.b, out[4] = h, out[5] = n;
+        }"""
+    out, pair = np.zeros(6), np.array((7, 2.5), np.dtype([("a", "i2"), ("b", "f8")], align=True))
+    wavecc.compile(source, optimization=level).run("k", out, True, -3, pair[()], 0.75, -(2**40), block=1)
+    assert out.tolist() == [1, -3, 8, 2.5, 0.75, -(2**40)]
