@@ -19,6 +19,11 @@ from wavecc.backend.spirv.values import SHORT_OFFSET_BITS, LeafType, leaf_types,
 TRANSFERS = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.")
 PACKETS = ("llvm.amdgcn.implicitarg.ptr", "llvm.amdgcn.dispatch.ptr")
 MAX_SHORT_NUMBER = (1 << 32 - SHORT_OFFSET_BITS) - 1
+_ACCESSES = ("load", "store", "atomicrmw", "cmpxchg")
+
+
+class UnknownPointer(Refusal):
+    pass
 
 
 class Place(Enum):
@@ -45,6 +50,7 @@ class Allocation:
     initial: bytes = b""
     origin: str = ""
     accesses: set[Access] = field(default_factory=set)
+    gets_pointers: bool = False  # whether the function may store one in it
     # Set when it is declared: it is an array of cells, or for a packet, a list of ways to compute a word.
     cell: model.Type = model.U32
     variable: model.Instruction | None = None
@@ -66,6 +72,10 @@ def leaf_accesses(type: types.Type, alignment: int) -> Iterator[tuple[int, LeafT
     if isinstance(type, types.Vector) and type.element.bits % 8:
         raise Refusal(f"{type} cannot be loaded or stored: its elements are not whole bytes")
     return ((offset, leaf, math.gcd(offset, alignment or 1)) for offset, leaf in leaf_types(type))
+
+
+def _is_null(pointer: ir.Value) -> bool:
+    return isinstance(pointer, ir.Constant | ir.Undefined)
 
 
 def _has_pointer(type: types.Type) -> bool:
@@ -109,9 +119,8 @@ class Allocations:
             self.origin = instruction.debug
             self._record(instruction)
         for instruction in self._function.instructions():
-            if instruction.opcode == "load" and _has_pointer(instruction.type):
-                self.origin = instruction.debug
-                self._check_loaded_pointer(instruction)
+            self.origin = instruction.debug
+            self._check(instruction)
 
     def targets(self, pointer: ir.Value) -> list[Allocation]:
         found = {allocation for name in self._sources(pointer) for allocation in self._targets[name]}
@@ -206,7 +215,7 @@ class Allocations:
             self._add(result, Place.PRIVATE, max(1, count.bits * types.size_of(instruction.element)))
         elif (callee := instruction.callee_name) in PACKETS:
             self._targets[result].add(self.named.get(f"@{callee}") or self._add(f"@{callee}", Place.PACKET))
-        elif opcode in ("load", "store", "atomicrmw", "cmpxchg", "inttoptr", "ptrtoint", "ptrtoaddr"):
+        elif opcode in (*_ACCESSES, "inttoptr", "ptrtoint", "ptrtoaddr"):
             for names in sources[1:] if opcode in ("load", "atomicrmw", "cmpxchg") else sources[:1]:
                 for name in names:
                     self._flows[name].append("")
@@ -219,32 +228,39 @@ class Allocations:
         opcode, operands, words = instruction.opcode, instruction.operands, instruction.words
         self.is_ordered |= not {"volatile", "acquire", "release", "acq_rel", "seq_cst"}.isdisjoint(words)
         self.is_ordered |= instruction.callee_name == "llvm.amdgcn.s.barrier"
-        if opcode in ("load", "store", "atomicrmw", "cmpxchg"):
+        if opcode in _ACCESSES:
             type = instruction.type if opcode == "load" else operands[opcode != "store"].type
             is_atomic = "atomic" in words or opcode not in ("load", "store")
             for _, leaf, alignment in leaf_accesses(type, instruction.alignment):
                 bits = leaf.bits if is_atomic else piece_bits(leaf, alignment)
                 is_float = isinstance(leaf, types.Float) and bits == leaf.bits and not is_atomic
-                self._note(operands[opcode == "store"], Access(bits, is_float, opcode != "load", is_atomic))
+                access = Access(bits, is_float, opcode != "load", is_atomic)
+                self._note(
+                    operands[opcode == "store"], access, isinstance(leaf, types.Pointer) or leaf == types.Int(64)
+                )
         elif instruction.callee_name.startswith(TRANSFERS):
             bits = 8 * self.transfer_unit(instruction)
             self._note(operands[0], Access(bits, writes=True))
             if "memset" not in instruction.callee_name:
                 self._note(operands[1], Access(bits))
 
-    def _note(self, pointer: ir.Value, access: Access) -> None:
-        targets = self.targets(pointer)
-        if not targets and isinstance(pointer, ir.Local):
-            raise Refusal("this pointer comes from no parameter or variable, and SPIR-V can reach no other memory")
-        for allocation in targets:
+    def _note(self, pointer: ir.Value, access: Access, may_be_pointer: bool = True) -> None:
+        for allocation in self.targets(pointer):
             allocation.accesses.add(access)
+            allocation.gets_pointers |= access.writes and may_be_pointer
 
-    def _check_loaded_pointer(self, load: ir.Instruction) -> None:
-        targets = self.targets(load.operands[0])
-        if targets and all(a.place == Place.BUFFER and not a.is_written and not a.initial for a in targets):
-            raise Refusal(
-                f"a pointer that the host left in '{targets[0].name}' means nothing here; pass an index instead"
-            )
+    def _check(self, instruction: ir.Instruction) -> None:
+        opcode = instruction.opcode
+        if opcode not in _ACCESSES and not instruction.callee_name.startswith(TRANSFERS):
+            return
+        for pointer in instruction.operands[opcode == "store" :][: 1 + (opcode == "call")]:
+            targets = self.targets(pointer)
+            if not targets and isinstance(pointer.type, types.Pointer) and not _is_null(pointer):
+                raise UnknownPointer("this pointer comes from no parameter or variable; SPIR-V reaches no other memory")
+            is_from_host = all(a.place == Place.BUFFER and not a.gets_pointers and not a.initial for a in targets)
+            if opcode == "load" and _has_pointer(instruction.type) and targets and is_from_host:
+                message = f"a pointer that the host left in '{targets[0].name}' means nothing in SPIR-V"
+                raise UnknownPointer(f"{message}; pass an index instead")
 
     def transfer_unit(self, call: ir.Instruction) -> int:
         """The bytes that a memcpy, memmove or memset can move at a time."""

@@ -59,7 +59,12 @@ class Builder:
         returns = result.type if result else VOID
         type = Type("TypeFunction", (returns, *(parameter.type for parameter in self._parameters)))
         head = Instruction("Function", returns, (NONE, type), is_needed=True, name=name)
-        body = [_label(), *self._variables, *self._code, Instruction("FunctionEnd", is_needed=True)]
+        body = [
+            Instruction("Label", is_needed=True),
+            *self._variables,
+            *self._code,
+            Instruction("FunctionEnd", is_needed=True),
+        ]
         return model.Function(head, self._parameters, body)
 
     # Instructions
@@ -175,16 +180,18 @@ class Builder:
         outer, first, merge = self._region, _label(), _label()
         second = _label() if has_else else merge
         visible = self._visible(condition)  # nothing may come between the merge instruction and its branch
-        self.do("SelectionMerge", VOID, merge, NONE)
-        self.do("BranchConditional", VOID, visible, first, second)
+        control = [
+            self.op("SelectionMerge", VOID, merge, NONE),
+            self.op("BranchConditional", VOID, visible, first, second),
+        ]
         self._code.append(first)
-        self._region = model.Region()
+        self._region = model.Region(control)
 
         def start(label: Instruction) -> None:
-            self.do("Branch", VOID, merge)
+            control.append(self.op("Branch", VOID, merge))
             self._code.append(label)
             self._region.is_closed = True
-            self._region = outer if label is merge else model.Region()
+            self._region = outer if label is merge else model.Region(control)
 
         yield lambda: start(second)
         start(merge)
@@ -205,4 +212,4 @@ class Builder:
 
 
 def _label() -> Instruction:
-    return Instruction("Label", is_needed=True)
+    return Instruction("Label")

@@ -13,8 +13,8 @@ from wavecc.backend.spirv.builder import Globals
 from wavecc.backend.spirv.environment import Environment, read_environment
 from wavecc.backend.spirv.grammar import Version
 from wavecc.backend.spirv.interface import EntryPoint
-from wavecc.backend.spirv.sizing import fix_subgroup_size
-from wavecc.common.diagnostics import CompileError, Location
+from wavecc.backend.spirv.sizing import fix_subgroup_size, hide_wave_size
+from wavecc.common.diagnostics import CompileError, Location, diagnostics_of
 from wavecc.common.targets import Target, find_target
 
 DEFAULT_WORKGROUP = (64, 1, 1)
@@ -26,8 +26,9 @@ class SpirvCode:
         self.file = file
         self.target = target
         self.level = level
+        self.uncallable: dict[str, CompileError] = {}  # why a function is not among `entry_points`, once those are made
         self._text = text
-        self._denormals: Collection[int] = ()
+        self._denormals: Collection[int] | None = None
         self._specialized: dict[tuple[int, frozenset[int]], SpirvCode] = {}
 
     def specialized(self, subgroup_size: int, denormals: Collection[int] = ()) -> "SpirvCode":
@@ -63,7 +64,7 @@ class SpirvCode:
 
     @cached_property
     def ir_module(self) -> ir.Module:
-        text = fix_subgroup_size(self._text, self.file, self.target, self.level)
+        text = fix_subgroup_size(hide_wave_size(self._text), self.file, self.target, self.level)
         module = ir_text.parse_module(inlining.inline_all(text, self.file, self.target, self.level))
         resources.check_variables(module, self.file)
         return module
@@ -83,7 +84,8 @@ class SpirvCode:
         batches = expansions.refine(self.ir_module, self.batches, self._environment, self.file)
         text = rewrite(self.ir_module, batches, Form.STOCK, library)
         passes = ["always_inliner", "sroa", *(_CLEAN_UP if self.level else ()), "global_dead_code_eliminate"]
-        return ir_text.parse_module(jobs.transform(text, self.file, self.target, self.level, passes, library.text()))
+        helpers = hide_wave_size(library.text())
+        return ir_text.parse_module(jobs.transform(text, self.file, self.target, self.level, passes, helpers))
 
     @cached_property
     def _globals(self) -> Globals:
@@ -92,14 +94,22 @@ class SpirvCode:
     @cached_property
     def _entries(self) -> list[entries.Made]:
         module = self._expanded
-        functions = [f for f in module.functions.values() if f.is_exported and (f.is_kernel or entries.can_wrap(f))]
-        if not functions:
-            message = "there is no kernel, and no function that a host could call, so SPIR-V would have no entry point"
-            raise CompileError(message, Location(self.file))
+        functions = [function for function in module.functions.values() if function.is_exported]
         sizes = [module.required_block(function) if function.is_kernel else () for function in functions]
         if self._environment.is_vulkan and not all(sizes):
             self._globals.specialize_size(next(filter(None, sizes), DEFAULT_WORKGROUP))
-        return [entries.EntryMaker(self._globals, module, f, self.level, self._locate).make() for f in functions]
+        made = []
+        for function in functions:
+            try:
+                made.append(entries.EntryMaker(self._globals, module, function, self.level, self._locate).make())
+            except entries.Uncallable as error:
+                self.uncallable[function.name] = CompileError(diagnostics_of(error))
+        if not made:
+            nothing = CompileError(
+                "SPIR-V needs an entry point, but there is no function to export", Location(self.file)
+            )
+            raise next(iter(self.uncallable.values()), nothing)
+        return made
 
     def _locate(self, debug: str) -> Location:
         """The innermost place in the user's own file, as a bundled header's line would not help."""

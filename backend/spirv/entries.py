@@ -7,7 +7,15 @@ from typing import NamedTuple
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.spirv import model, values
-from wavecc.backend.spirv.allocations import Access, Allocation, Allocations, Place, leaf_accesses, piece_bits
+from wavecc.backend.spirv.allocations import (
+    Access,
+    Allocation,
+    Allocations,
+    Place,
+    UnknownPointer,
+    leaf_accesses,
+    piece_bits,
+)
 from wavecc.backend.spirv.builder import Builder, Globals
 from wavecc.backend.spirv.integers import resize
 from wavecc.backend.spirv.interface import MAX_PUSH_BYTES, EntryPoint, Role, Scalar, subgroup_need
@@ -29,11 +37,17 @@ class Made(NamedTuple):
     interface: EntryPoint
 
 
-def can_wrap(function: ir.Function) -> bool:
-    """A host cannot pass a struct or a pointer to a lane's or workgroup's memory, and has no use for a pointer."""
-    spaces = (p.value.type.space for p in function.parameters if isinstance(p.value.type, types.Pointer))
-    returns_pointer = any(isinstance(type, types.Pointer) for _, type in values.leaf_types(function.result))
-    return not returns_pointer and {types.PRIVATE, types.LDS}.isdisjoint(spaces)
+class Uncallable(CompileError):
+    """A plain function that kernels can call, but a host cannot."""
+
+
+def _why_uncallable(function: ir.Function) -> str | None:
+    spaces = {p.value.type.space for p in function.parameters if isinstance(p.value.type, types.Pointer)}
+    if any(isinstance(type, types.Pointer) for _, type in values.leaf_types(function.result)):
+        return "returns a pointer"
+    if types.PRIVATE in spaces:
+        return "passes a struct or a pointer to a lane's own memory"
+    return "takes a pointer to shared memory" if types.LDS in spaces else None
 
 
 def _packed_size(type: types.Type) -> int:
@@ -63,9 +77,12 @@ class EntryMaker:
     def make(self) -> Made:
         function = self._function
         try:
+            if not function.is_kernel and (why := _why_uncallable(function)):
+                raise UnknownPointer(f"'{function.name}' {why}, so only a kernel can call it")
             self._allocations.analyse()
         except Refusal as refusal:
-            raise CompileError(str(refusal), self._locate(self._allocations.origin or self._origin)) from None
+            kind = Uncallable if isinstance(refusal, UnknownPointer) and not function.is_kernel else CompileError
+            raise kind(str(refusal), self._locate(self._allocations.origin or self._origin)) from None
         self._storage = Storage(self._outer, self._allocations.is_ordered)
         self._b.origin = self._origin
         try:

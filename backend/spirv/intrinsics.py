@@ -11,6 +11,7 @@ from wavecc.backend.spirv.builder import Builder
 from wavecc.backend.spirv.integers import integers
 from wavecc.backend.spirv.model import Refusal, Value
 from wavecc.backend.spirv.operations import Leaves, element_of
+from wavecc.backend.spirv.sizing import SUBGROUP_SIZE
 
 _OVERLOAD = re.compile(r"(\.(v\d+)?[ifp]\d+)+$")
 _HINTS = (
@@ -25,7 +26,7 @@ _BUILT_INS: dict[str, tuple[str, int | None]] = {
     "wavecc.subgroup.count": ("NumSubgroups", None),
 }
 _ON_LANES: dict[str, Callable[..., Value]] = {
-    "llvm.amdgcn.wavefrontsize": subgroup.size,
+    SUBGROUP_SIZE: subgroup.size,
     "llvm.amdgcn.readlane": subgroup.shuffle,
     "llvm.amdgcn.readfirstlane": subgroup.first_lane,
     "llvm.amdgcn.ds.bpermute": subgroup.permute,
@@ -47,7 +48,7 @@ def call(b: Builder, instruction: ir.Instruction, arguments: list[Leaves], keep_
         return []
     if name in _BUILT_INS:
         return [b.built_in(*_BUILT_INS[name])]
-    if name.startswith(("llvm.amdgcn.", "wavecc.spirv.")):
+    if name.startswith(("llvm.amdgcn.", "wavecc.spirv.", SUBGROUP_SIZE)):
         return [_on_lanes(b, name, instruction, [leaves[0] for leaves in arguments], keep_reductions)]
     if name.startswith("llvm.") and arguments and (leaves := _arithmetic(b, name[5:], instruction, arguments)):
         return leaves

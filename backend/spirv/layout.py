@@ -27,8 +27,9 @@ class Listing(NamedTuple):
 
 
 def lay_out(
-    shared: Globals, entries: list[Entry], denormals: Collection[int], locate: Callable[[str], Location]
+    shared: Globals, entries: list[Entry], denormals: Collection[int] | None, locate: Callable[[str], Location]
 ) -> Listing:
+    """`denormals` is None unless the module is for one device."""
     environment, api = shared.environment, shared.environment.api
     needs = _Needs(environment, locate)
     code, used = {}, {}
@@ -85,6 +86,7 @@ def _live(entry: Entry) -> dict[Instruction, None]:
             live[instruction] = None
             pending += (operand for operand in instruction.operands if isinstance(operand, Instruction))
             pending += instruction.stores or ()
+            pending += instruction.region.control if instruction.region else ()
     return live
 
 
@@ -98,7 +100,7 @@ def _code(entry: Entry, live: Collection[Instruction]) -> Iterator[Instruction]:
 
 
 def _modes(
-    environment: Environment, entry: Entry, code: list[Instruction], denormals: Collection[int]
+    environment: Environment, entry: Entry, code: list[Instruction], denormals: Collection[int] | None
 ) -> Iterator[tuple[Word, *tuple[int, ...]]]:
     """Unless it is told otherwise, a driver may assume that there is no NaN, infinity or -0, and fuse operations."""
     if entry.local_size:
@@ -107,10 +109,10 @@ def _modes(
     if widths and not environment.is_vulkan:
         yield (MODES["ContractionOff"],)
     for bits in widths if environment.is_vulkan else ():
-        # A module that is specialised for a device is never shown, so its `target_env` need not allow these.
-        if environment.allows("SignedZeroInfNanPreserve") or bits in denormals:
+        # A module that is made for one device is never shown, so its `target_env` need not allow these.
+        if environment.allows("SignedZeroInfNanPreserve") or denormals is not None:
             yield MODES["SignedZeroInfNanPreserve"], bits
-        if bits in denormals:
+        if bits in (denormals or ()):
             yield MODES["DenormPreserve"], bits
 
 

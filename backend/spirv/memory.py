@@ -9,7 +9,7 @@ from wavecc.backend.spirv.builder import Builder
 from wavecc.backend.spirv.environment import Environment
 from wavecc.backend.spirv.grammar import DEVICE, TYPE_CAPABILITIES, VOLATILE, WORKGROUP, Word
 from wavecc.backend.spirv.integers import integers, resize, split
-from wavecc.backend.spirv.model import U32, VOID, Constant, Instruction, Type, Value, u32
+from wavecc.backend.spirv.model import U32, VOID, Constant, Instruction, Refusal, Type, Value, u32
 from wavecc.backend.spirv.values import Address, Leaf, LeafType
 
 NARROW_STORAGE = {8: "StorageBuffer8BitAccess", 16: "StorageBuffer16BitAccess"}
@@ -95,7 +95,9 @@ class Memory:
             return b.op("Load", self._cell, cell_pointer(b, allocation, address), *self._flags)
         index = address.offset(b, 4)
         if isinstance(index, Constant):
-            return allocation.words[index.bits](b) if index.bits < len(allocation.words) else u32(0)
+            if index.bits >= len(allocation.words):
+                raise Refusal(f"what '{allocation.name}' has at byte {4 * index.bits} exists only on AMDGPU")
+            return allocation.words[index.bits](b)
         result: Value = u32(0)
         for number, word in enumerate(allocation.words):
             result = b.select(b.test("IEqual", index, number), word(b), result)

@@ -36,6 +36,7 @@ class Constant:
 class Region:
     """A stretch of code whose results may be used until it is closed, such as an arm of an `if`."""
 
+    control: "list[Instruction]" = field(default_factory=list)  # its branches and labels: needed if anything in it is
     is_closed: bool = False
 
 

@@ -14,6 +14,7 @@ from wavecc.backend.spirv.model import Constant, Refusal, Value
 from wavecc.backend.spirv.values import Leaf, LeafType
 
 Leaves = list[Leaf]
+MAX_TERMS = 4  # each use of an address adds them all up
 
 
 def element_of(type: types.Type) -> LeafType:
@@ -35,8 +36,8 @@ def _compare(b: Builder, instruction: ir.Instruction, left: Leaves, right: Leave
     compare = partial(floats.compare, b) if isinstance(type, types.Float) else integers(b, type.bits).compare
     if isinstance(type, types.Pointer):
         compare = WideIntegers(b, 64).compare
-        # A loop may step one element below its array. With the sign flipped, that offset still compares as lower.
-        left, right = ([(p.plus(1 << 31).offset(b), p.allocation) for p in side] for side in (left, right))
+        # A loop may step below the start of its array. With a margin, that offset still compares as lower.
+        left, right = ([(p.plus(1 << 24).offset(b), p.allocation) for p in side] for side in (left, right))
     return [compare(predicate, *pair) for pair in zip(left, right, strict=True)]
 
 
@@ -98,7 +99,7 @@ def _element_pointer(b: Builder, instruction: ir.Instruction, base: Leaves, *ind
     (address,) = base
     for (index, factor), leaves in zip(gep_terms(instruction), indices, strict=True):
         address = address.plus(index_of(b, index.type, leaves, signed=True) if index else 1, factor)
-    return [address]
+    return [address.summed(b) if len(address.terms) > MAX_TERMS else address]
 
 
 def _extract_element(b: Builder, instruction: ir.Instruction, vector: Leaves, index: Leaves) -> Leaves:

@@ -1,8 +1,13 @@
-"""Tells LLVM the subgroup size once it is known, so that code written for up to 64 lanes shrinks to 32 bits."""
+"""What LLVM may know of the subgroup's size: nothing, until it is fixed. Then 64-bit masks can shrink to 32 bits."""
+
+import re
 
 from wavecc.backend.ir import text as ir_text
 from wavecc.backend.llvm import jobs
 from wavecc.common.targets import Target
+
+SUBGROUP_SIZE = "wavecc.subgroup.size"
+_WAVE_SIZE = re.compile(r'(?m)(^declare .*?|(?:range\([^)]*\) )?)i32 @"?llvm\.amdgcn\.wavefrontsize"?\(\)(.*)')
 
 # For a subgroup of at most 32 lanes. Each takes the place of the intrinsic whose name it ends in.
 _NARROW = {
@@ -13,7 +18,15 @@ _NARROW = {
         declare i32 @llvm.amdgcn.ballot.i32(i1)""",
     "llvm.amdgcn.mbcnt.hi": "i32 @{name}(i32 %mask, i32 %start) alwaysinline {{ ret i32 %start }}",
 }
-_ANY = {"llvm.amdgcn.wavefrontsize": "i32 @{name}() alwaysinline {{ ret i32 {wave} }}"}
+_ANY = {SUBGROUP_SIZE: "i32 @{name}() alwaysinline {{ ret i32 {wave} }}"}
+
+
+def hide_wave_size(text: str) -> str:
+    """LLVM takes `llvm.amdgcn.wavefrontsize` for 32 or 64, so it must never optimise a call to that for SPIR-V."""
+    declaration = f"declare i32 @{SUBGROUP_SIZE}() nounwind speculatable willreturn memory(none)"
+    if "llvm.amdgcn.wavefrontsize" not in text:
+        return text
+    return _WAVE_SIZE.sub(lambda m: declaration if "declare" in m[1] else f"i32 @{SUBGROUP_SIZE}(){m[2]}", text)
 
 
 def fix_subgroup_size(text: str, file: str, target: Target, level: int) -> str:

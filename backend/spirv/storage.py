@@ -93,11 +93,15 @@ def _size_z(b: Builder) -> Value:
     return b.built_in("WorkgroupSize", 2)
 
 
+def _zero(b: Builder) -> Value:
+    return u32(0)
+
+
 # The words of AMDGPU's hidden kernel arguments and dispatch packet that describe the grid.
 _PACKETS: dict[str, list[Callable[[Builder], Value]]] = {
-    "llvm.amdgcn.implicitarg.ptr": [*(partial(_groups, axis) for axis in range(3)), _sizes_x_y, _size_z],
+    "llvm.amdgcn.implicitarg.ptr": [*(partial(_groups, axis) for axis in range(3)), _sizes_x_y, _size_z, _zero],
     "llvm.amdgcn.dispatch.ptr": [
-        lambda b: u32(0),
+        _zero,
         _sizes_x_y,
         _size_z,
         *(partial(_threads, axis) for axis in range(3)),

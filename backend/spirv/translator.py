@@ -49,6 +49,7 @@ class Translator:
         """Returns the parts of the function's result."""
         blocks = self._function.blocks
         graph = {n: [self._numbers[name] for name in block.successors] or [END] for n, block in enumerate(blocks)}
+        graph |= {n: [] for n, block in enumerate(blocks) if block.instructions[0].opcode == "unreachable"}
         two_way = {
             n for n, block in enumerate(blocks) if block.instructions[-1].opcode == "br" and len(set(graph[n])) > 1
         }

@@ -4,6 +4,7 @@ Vulkan has no pointer that can be stored, compared or chosen at run time. So a p
 and a byte offset into it, and is turned into an access chain only where it is used.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -34,6 +35,11 @@ class Address:
                 self, bytes=(self.bytes + factor * (index if isinstance(index, int) else index.bits)) % 2**32
             )
         return replace(self, terms=(*self.terms, (index, factor)))
+
+    def summed(self, b: Builder) -> "Address":
+        """The same address with one term."""
+        unit = math.gcd(8, *(factor for _, factor in self.terms))
+        return Address(self.allocation, bytes=self.bytes).plus(replace(self, bytes=0).offset(b, unit), unit)
 
     def is_multiple_of(self, unit: int) -> bool:
         return all(factor % unit == 0 for _, factor in self.terms)

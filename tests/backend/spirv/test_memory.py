@@ -131,7 +131,8 @@ def test_globals_tables_and_a_struct_by_value(level):
     static const char *const names[] = {"ab", "cd"};
     static const short large[1000] = {[999] = -7};
     __gpu_kernel void k(double *out, _Bool flag, struct Scale scale, short small, long big) {
-      out[ID] = (names[ID & 1][1] << scale.shifts[ID & 3]) * scale.factor + large[984 + ID] + flag + small + big + calls;
+      out[ID] = (names[ID & 1][1] << scale.shifts[ID & 3]) * scale.factor;
+      out[ID] += large[984 + ID] + flag + small + big + calls;
       __gpu_sync_threads();
       calls = 0;
     }"""

@@ -1,0 +1,51 @@
+"""LLVM assumes nothing of the subgroup's size, and a generic module works at every size."""
+
+import numpy as np
+import pytest
+
+from support.c_frontend import MASKED
+from support.devices import LAVAPIPE_LANES, need_device
+from support.spirv import compiled
+from wavecc.backend.spirv.code import SpirvCode
+
+SOURCE = f"""
+#include <gpuintrin.h>
+__gpu_kernel void k(uint32_t (*out)[6]) {{
+  uint32_t lane = __gpu_lane_id(), size = __gpu_num_lanes(), *row = out[__gpu_thread_id_x()];
+  row[0] = size + 100 * (size < 32) + 1000 * (size & 7);
+  row[1] = {MASKED}add_i32(lane, 0xFFull << (lane & ~7), 0);
+  row[2] = {MASKED}add_i32(lane, 0x5555555555555555ull << (lane & 1), 0);
+  row[3] = {MASKED}umax_i32(lane, __gpu_match_any_u32(-1, lane % 3), 0);
+  row[4] = {MASKED}add_i32(lane, __gpu_match_any_u32(-1, lane % 3), 1);
+  row[5] = __gpu_shuffle_idx_u32(-1, lane + 1, lane, size);
+}}"""
+
+
+@pytest.mark.parametrize("is_generic", [False, True])
+@pytest.mark.parametrize("lanes", LAVAPIPE_LANES)
+def test_at_each_size(lanes, is_generic, monkeypatch):
+    size = need_device(monkeypatch, lanes).subgroup_size
+    if is_generic:  # runs the module that `emit` gives, as a user's own host code would
+        monkeypatch.setattr(SpirvCode, "specialized", lambda self, *_, **__: self)
+    out = np.zeros((size, 6), np.uint32)
+    compiled(SOURCE).run("k", out, block=size)
+
+    def peers(lane, key):
+        return [other for other in range(size) if key(other) == key(lane)]
+
+    assert out.tolist() == [
+        [
+            size + 100 * (size < 32) + 1000 * (size & 7),
+            sum(peers(lane, lambda n: n // 8)),
+            sum(peers(lane, lambda n: n % 2)),
+            max(peers(lane, lambda n: n % 3)),
+            sum(peers(lane, lambda n: n % 3)),
+            (lane + 1) % size,
+        ]
+        for lane in range(size)
+    ]
+
+
+def test_masks_have_32_bits_once_the_size_is_known():
+    source = SOURCE.replace("0x5555555555555555ull", "0x55555555u").replace("0xFFull", "0xFFu")
+    assert "Int64" not in compiled(source)._spirv.specialized(32).capabilities
