@@ -100,9 +100,9 @@ class CodeFromIR(Code):
 
     def pseudo_mir(self, form: Form = Form.PSEUDO) -> mir.Module:
         device_library.require_defined(self._module, self.file)
-        module = parser.parse_module(
-            jobs.select_instructions(self.stock_ir(form), self.file, self.target, self._codegen_level)
-        )
+        # Level 3 specialises an expansion to the lanes that can reach it, and the checker tries it on all of them.
+        level = min(self._codegen_level, 2) if form == Form.MARKED else self._codegen_level
+        module = parser.parse_module(jobs.select_instructions(self.stock_ir(form), self.file, self.target, level))
         module.target = self.target  # a module without functions names none
         resources.check_functions(module, self.file)
         pseudo.form_pseudos(module)

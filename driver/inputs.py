@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wavecc.backend.llvm import process
+from wavecc.backend.llvm import jobs, process
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 from wavecc.common.sources import Sources, read_bytes
 from wavecc.common.targets import DEFAULT_TARGET, Target, find_target
@@ -86,7 +86,6 @@ def _run_front_end(sources: Sources, file: str, language: str, options: Options)
         target = find_target(options.target or options.default_target, options.wave, Location(file))
         text, warnings = compile_c(sources, file, target, include_dirs=options.include_dirs, defines=options.defines)
         parts = [(text, target)]
-    from wavecc.backend import intake
-
-    level = options.optimization
-    return [Unit(file, intake.from_front_end(text, file, target, level), target) for text, target in parts], warnings
+    return [
+        Unit(file, jobs.optimize(text, file, target, options.optimization), target) for text, target in parts
+    ], warnings

@@ -46,6 +46,10 @@ def transform(text: str, file: str, target: Target, level: int, passes: Sequence
     return _run(file, "transform", text, library, _machine(target, level), list(passes))
 
 
+def optimize(text: str, file: str, target: Target, level: int) -> str:
+    return transform(text, file, target, level, ["default"] if level else [])
+
+
 def select_instructions(text: str, file: str, target: Target, level: int) -> str:
     """The MIR after `finalize-isel`."""
     return _run(file, "select", text, _machine(target, level))
