@@ -85,7 +85,8 @@ function columnsOf(step, visit) {
   const [source] = step.route ?? [];
   const read = registers(step.read).filter((r, i, all) => all.findIndex((other) => other.name === r.name) === i);
   const moved = read.find((register) => register.name === source);
-  const others = read.filter((register) => register !== moved && isVector(register)).slice(0, moved ? 1 : 2);
+  const isTelling = (register) => isVector(register) && register.cells.some((cell) => cell !== "?");
+  const others = read.filter((register) => register !== moved && isTelling(register)).slice(0, moved ? 1 : 2);
   const written = registers(step.written);
   const target = written.find(isVector) ?? (step.route && written[0]);
   const slots = atMark ? [] : [...others, ...(moved ? [moved] : [])].map((r) => ({ ...r, role: "read" }));

@@ -83,6 +83,3 @@ def executor_of(module: mir.Module, cut: mir.Function, bits: int, max_steps: int
         return results.view(f"u{bits // 8}").astype(np.uint64)
 
     return execute
-
-
-_find_sites, _simulator = find_sites, executor_of

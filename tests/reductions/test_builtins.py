@@ -1,7 +1,7 @@
 """Every builtin, on every target, with each strategy, at both stages.
 
-On one target of each family a builtin has a function of its own. On the others, strategies 0 and 2 get all builtins
-in one function, where they share an expansion: that tests the sharing, and takes a fraction of the time.
+Each builtin has a function of its own with strategy 1, and with the others on two targets. Elsewhere strategies 0 and 2
+get all builtins in one function, where they share an expansion: that tests the sharing, in a fraction of the time.
 """
 
 from dataclasses import replace
@@ -12,7 +12,6 @@ import pytest
 import wavecc
 from support.reductions import (
     BUILTINS,
-    FAMILIES,
     PRELUDE,
     STAGES,
     STRATEGIES,
@@ -29,8 +28,9 @@ from support.reductions import (
 
 # Each builtin with a 64-bit mask, and a few with a 32-bit mask too.
 VARIANTS = [(name, 64) for name in BUILTINS] + [(name, 32) for name in ("max_i32", "add_i64", "fadd_f32")]
-APART = [(*target, strategy) for target in TARGETS for strategy in STRATEGIES if target in FAMILIES or strategy == 1]
-TOGETHER = [(*target, strategy) for target in TARGETS for strategy in (0, 2) if target not in FAMILIES]
+IN_FULL = [("gfx942", 64), ("gfx1100", 32)]
+APART = [(*target, strategy) for target in TARGETS for strategy in STRATEGIES if target in IN_FULL or strategy == 1]
+TOGETHER = [(*target, strategy) for target in TARGETS for strategy in (0, 2) if target not in IN_FULL]
 NAME = "{0[0]}-{0[1]}-strategy{0[2]}".format
 
 

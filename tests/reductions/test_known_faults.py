@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import wavecc
-from support.reductions import FAMILIES, PRELUDE, STAGES, STRATEGIES, assert_verifies, c_function, c_type, call
+from support.reductions import PRELUDE, STAGES, STRATEGIES, TARGETS, assert_verifies, c_function, c_type, call
 from support.tools import need
 
 NAN = float("nan")
@@ -23,9 +23,9 @@ ONE_GROUP = [
     ("row_counted_twice", "add_i32", -1, [1] + [0] * 63, 1),
     ("no_shuffle_across_halves", "add_i32", 1 << 32 | 1, [1, 2], 3),
 ]
-BUILTINS = sorted({row[1] for row in ONE_GROUP} | {"umax_i32"})
+BUILTINS = sorted({row[1] for row in ONE_GROUP})
 # A mask that the compiler can see through takes another path than one that it cannot.
-MASKS = {"given": "m", "ones": "~0ul", "exec": "__builtin_amdgcn_read_exec()"}
+MASKS = {"given": "m", "known": "__builtin_amdgcn_read_exec()"}
 OTHERS = {
     "count_given": ("add_i32", "1", "m"),
     "count_known": ("add_i32", "1", PARITY),
@@ -33,12 +33,13 @@ OTHERS = {
     "xor_known": ("xor_i32", "30", PARITY),
     "halves_known": ("add_i32", "v", "0xFFFFFFFFul << (LANE & 32)"),
     "fours_known": ("add_i32", "v", "0xFul << (LANE & ~3)"),
+    "umax_i32_given": ("umax_i32", "v", "m"),
     "leader_known": ("umax_i32", "v", "7ul"),
     "uniform_value": ("umax_i32", "__builtin_amdgcn_readfirstlane(v)", "m"),
 }
 
 
-@pytest.fixture(scope="module", params=[("gfx900", 64), *FAMILIES], ids="{0[0]}-{0[1]}".format)
+@pytest.fixture(scope="module", params=TARGETS, ids="{0[0]}-{0[1]}".format)
 def program(request):
     rows = OTHERS | {f"{name}_{form}": (name, "v", mask) for name in BUILTINS for form, mask in MASKS.items()}
     functions = (c_function(f"{name}{s}", row[0], s, *row[1:]) for name, row in rows.items() for s in STRATEGIES)
@@ -95,7 +96,9 @@ def test_a_uniform_value_with_a_divergent_mask(program, assert_gives):
 
 
 def test_no_scalar_move_into_a_vector_register(program):
-    assert_verifies(program)
+    builtin, value, mask = OTHERS["uniform_value"]
+    source = PRELUDE + "".join(c_function(f"f{s}", builtin, s, value, mask) for s in STRATEGIES)
+    assert_verifies(wavecc.compile(source, program.target, program.wave))
 
 
 def vector_registers(operand):

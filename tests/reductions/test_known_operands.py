@@ -74,7 +74,7 @@ static u64 first64(u64 v) { return (u64)first32(v >> 32) << 32 | first32(v); }
 """
 
 
-@pytest.mark.parametrize(("target", "wave"), FAMILIES)
+@pytest.mark.parametrize(("target", "wave"), [("gfx1030", 64), ("gfx1201", 32)])
 def test_every_builtin_on_a_uniform_value(target, wave):
     def uniform(name):
         bits = f"__builtin_bit_cast({'u64' if name.endswith('64') else 'unsigned'}, v)"
@@ -102,9 +102,7 @@ LOOKALIKES = {
     "0xFu << (LANE & 28)": lambda lane: 0xF0000000F << (lane & 28),
     "0x11111111u << (LANE & 3)": lambda lane: 0x1111111111111111 << (lane & 3),
     "__builtin_amdgcn_read_exec() & 0xFFul << (LANE & ~7)": lambda lane: 0xFF << (lane & ~7),
-    "LANE & 1 ? __builtin_amdgcn_ballot_w64(LANE & 1) : ~__builtin_amdgcn_ballot_w64(LANE & 1)": lambda lane: (
-        0x5555555555555555 << (lane & 1)
-    ),
+    "__builtin_amdgcn_ballot_w64(LANE & 1) ^ (LANE & 1) - 1ul": lambda lane: 0x5555555555555555 << (lane & 1),
     "-1": lambda lane: -1,
 }
 
