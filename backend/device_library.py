@@ -65,6 +65,8 @@ _FIXED = {  # by name and type
     ("_Z22get_sub_group_local_idv", "i32 ()"): _LANE,
     ("__ockl_lane_u32", "i32 ()"): _LANE,
 }
+# LLVM has no AMDGPU code for these intrinsics.
+_NEEDS_A_LIBRARY = r"llvm\.(?:(?:exp|log)(?:2|10)?\.(?:v\d+)?f64|(?:a?tan|asin|acos|atan2|sinh|cosh|tanh)\.)"
 _UNSIGNED_CODES = "htjm"  # in a mangled name
 
 
@@ -85,13 +87,14 @@ def supply(module: ir.Module, target: Target) -> list[ir.Function]:
 
 def require_defined(module: ir.Module, file: str) -> None:
     """Machine code cannot call out of its file. IR can: its user may link it later."""
-    missing = {name for name, f in module.functions.items() if f.body is None and not name.startswith("llvm.")}
+    declared = (name for name, function in module.functions.items() if function.body is None)
+    missing = {name for name in declared if not name.startswith("llvm.") or re.match(_NEEDS_A_LIBRARY, name)}
     for function in module.functions.values() if missing else ():
         for call in function.instructions() if function.body is not None else ():
             if call.callee_name in missing:
                 raise CompileError(
-                    f"'{function.name}' calls '{call.callee_name}', which has no definition; define it, or build the "
-                    "IR with the device libraries (without -nogpulib)",
+                    f"'{function.name}' calls '{call.callee_name}', which has no definition; call a function that the "
+                    "file defines, or build the IR with ROCm's device libraries (without -nogpulib)",
                     module.location(call.debug) or Location(file),
                 )
 

@@ -68,12 +68,28 @@ def scan(path: str, text: str) -> Scanned:
     return Scanned(directives, "\n".join(lines), [n for n, line in enumerate(code.split("\n"), 1) if line.strip()])
 
 
+def without_directives(path: str, text: str) -> str:
+    """The source with every comment that is, or looks like, a directive made into prose."""
+
+    def as_prose(found: re.Match[str]) -> str:
+        if found.lastgroup != "line":
+            return _ANYWHERE.sub(r"\1 -", found[0]) if found.lastgroup else found[0]
+        words = found[0].lstrip("/;#")
+        return f"{found[0].removesuffix(words)} COM:{words}" if _problem_as_prose(" ".join(words.split())) else found[0]
+
+    return re.sub(_comment_pattern(path), as_prose, text)
+
+
+def _comment_pattern(path: str) -> str:
+    """It matches strings too, so that what they hold is not taken for a comment."""
+    suffix = suffix_of(path)
+    return rf"{_NOT_LINE_COMMENTS.get(suffix, _STRING)}|(?P<line>(?:{'|'.join(COMMENT_LEADERS[suffix])}).*)"
+
+
 def _split(path: str, text: str) -> tuple[list[Comment], str]:
     """The line comments, and the text without any comment."""
-    leaders = COMMENT_LEADERS[suffix_of(path)]
-    others = _NOT_LINE_COMMENTS.get(suffix_of(path), _STRING)
     comments, code, line, end = [], [], 1, 0
-    for found in re.finditer(rf"{others}|(?P<line>(?:{'|'.join(leaders)}).*)", text):
+    for found in re.finditer(_comment_pattern(path), text):
         code.append(text[end : found.start()])
         line, end = line + code[-1].count("\n"), found.end()
         if found.lastgroup == "line":
@@ -92,7 +108,8 @@ def _directives(comments: list[Comment]) -> Iterator[Directive]:
     remaining = iter(comments)
     for comment in remaining:
         if not (found := _DIRECTIVE.fullmatch(comment.text)):
-            _require_prose(comment)
+            if problem := _problem_as_prose(comment.text):
+                raise CompileError(f"{problem} (if this is prose, start it with 'COM:')", comment.location)
             continue
         name, parts, last_line = found[1], [found[3].strip()], comment.location.line
         depth = _depth(parts[0]) if name in _WITH_VALUES else 0
@@ -109,23 +126,20 @@ def _depth(text: str) -> int:
     return sum(map(text.count, "([")) - sum(map(text.count, ")]"))
 
 
-def _require_prose(comment: Comment) -> None:
-    first = _FIRST_WORD.match(comment.text)
+def _problem_as_prose(text: str) -> str | None:
+    first = _FIRST_WORD.match(text)
     word, has_colon = (first[1], bool(first[2])) if first else ("", False)
     name = word.upper()
     if has_colon and word == "COM":
-        return
+        return None
     if name in _INSTEAD and (has_colon or "-" in name):
-        problem = f"unknown directive '{word}'{_INSTEAD[name]}"
-    elif re.fullmatch(_NAME, name) and (has_colon or word == name or "-" in name):
-        problem = f"write this directive as '{name}: ...' or '{name}(condition): ...'"
-    elif name not in _PROSE and _looks_like_a_name(word, has_colon):
-        problem = f"unknown directive '{word}'{did_you_mean(name, _NAMES)}"
-    elif inner := _ANYWHERE.search(comment.text):
-        problem = f"'{inner[1]}' must be the first word of its comment"
-    else:
-        return
-    raise CompileError(f"{problem} (if this is prose, start it with 'COM:')", comment.location)
+        return f"unknown directive '{word}'{_INSTEAD[name]}"
+    if re.fullmatch(_NAME, name) and (has_colon or word == name or "-" in name):
+        return f"write this directive as '{name}: ...' or '{name}(condition): ...'"
+    if name not in _PROSE and _looks_like_a_name(word, has_colon):
+        return f"unknown directive '{word}'{did_you_mean(name, _NAMES)}"
+    inner = _ANYWHERE.search(text)
+    return f"'{inner[1]}' must be the first word of its comment" if inner else None
 
 
 def _looks_like_a_name(word: str, has_colon: bool) -> bool:

@@ -10,7 +10,7 @@ COMMENT_LEADERS = {".c": ("//",), ".ll": (";",), ".mir": ("#", ";"), ".mlir": ("
 _HEAD_BYTES = 1 << 20
 _COMMENT = rb"(?:/[/*]|[;#])[ \t]*"
 # Both are generous on purpose: a file whose version line is mistyped or missing must be reported, not passed over.
-_VERSION = _COMMENT + rb"(?i:wave?c*[-_ ]?te?s?ts?(?:[ \t]*[:=]|[ \t]+v?\d))"
+_VERSION = _COMMENT + rb"(?:WAVECC-TEST|(?i:wave?c+[-_ ]?te?s?ts?[ \t:=]*v?\d+[ \t]*[\r\n]))"
 _PAIRS = ((rb"(?:CALL|LAUNCH):", rb"(?:EXPECT|FAULT):"), (rb"(?:EMIT:|TARGETS:[ \t]*gfx)", rb"CHECK\b"))
 
 

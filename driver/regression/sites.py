@@ -10,7 +10,7 @@ import numpy as np
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.program import Program
 from wavecc.regression import arrays, directives, execution, reader, update
-from wavecc.regression.discovery import COMMENT_LEADERS, is_regression_file, suffix_of
+from wavecc.regression.discovery import COMMENT_LEADERS, suffix_of
 from wavecc.regression.model import Execution
 from wavecc.simulator.checker import mir, search
 from wavecc.simulator.checker.cases import Cases, Subject
@@ -72,9 +72,7 @@ def saved_text(program: Program, report: CheckReport, path: str) -> str:
             lines += ["", f"COM: `wavecc check` found this for {found.reduction}, strategy {found.strategy}."]
             lines += [f"COM: {row}" for row in str(found).split("\n")]
             lines += update.wrap(f"SITE: {verdict.function}({_arguments(found)}, exec={found.exec:#x}, site={number})")
-    text = "".join(f"{leader} {line}".rstrip() + "\n" for line in lines) + "\n" + _source(program, path)
-    reader.read(path, text.encode())  # a comment in the source may look like a directive
-    return text
+    return "".join(f"{leader} {line}".rstrip() + "\n" for line in lines) + "\n" + _source(program, path)
 
 
 def saved_suffix(program: Program) -> str:
@@ -87,11 +85,7 @@ def _source(program: Program, path: str) -> str:
     file = program._unit.file
     if file not in program._sources.texts:
         return str(program.emit("ll"))
-    text = program._sources.texts[file]
-    if is_regression_file(file):
-        text = directives.scan(file, text).source
-    if not program._warnings:
-        return text
+    text = directives.without_directives(path, program._sources.texts[file])
     # A regression file must expect its warnings.
     lines, leader = text.split("\n"), COMMENT_LEADERS[suffix_of(path)][0]
     for warning in program._warnings:

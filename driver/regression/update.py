@@ -67,6 +67,8 @@ class _Editor:
         """The comments are indented as line `like` is, and have its leader if it is a comment."""
         start = re.match(rb"([ \t]*)(//+|;+|#(?= ))?", self._original[like - 1])
         assert start
+        if before > 1 and self._original[before - 2].rstrip().endswith(b"\\"):
+            return  # a comment here would cut a continued line short
         for text in texts:
             for part in wrap(text) if text.startswith("EXPECT") else [text]:
                 self._before[before].append(b"%s%s %s" % (start[1], start[2] or self._leader, part.encode()))

@@ -198,7 +198,7 @@ def test_folders_are_searched_and_ordinary_sources_left_alone(wavecc):
     Path("deep/er").mkdir(parents=True)
     Path("deep/er/good.c").write_text(HEAD + GOOD)
     Path("deep/bad.c").write_text(HEAD + GOOD.replace("[3, 3]", "4"))
-    Path("deep/ordinary.c").write_text("// CHECK: this belongs to lit\nint main(;\n")
+    Path("deep/ordinary.c").write_text("// wave test: 1\n// CHECK: this belongs to lit\nint main(;\n")
     status, output = wavecc("test", "deep", "missing.c", "--json")
     report = json.loads(output)
     assert (status, report["ok"]) == (1, False)

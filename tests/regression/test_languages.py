@@ -12,7 +12,7 @@ C = """\
 // STAGES: mir
 #include <gpuintrin.h>
 int f(int v, unsigned long m) { return __builtin_amdgcn_wave_reduce_wrt_divergent_mask_add_i32(v, m, 0); }
-__gpu_kernel void k(int *data) { data[__gpu_thread_id_x()] = f(data[__gpu_thread_id_x()], 3 << (__gpu_lane_id() & ~1)); }
+__gpu_kernel void k(int *data) { data[__gpu_lane_id()] = f(data[__gpu_lane_id()], 3 << (__gpu_lane_id() & ~1)); }
 
 // EMIT(vulkan, opencl): spvasm
 // CHECK: OpEntryPoint

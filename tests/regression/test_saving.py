@@ -40,7 +40,9 @@ def test_a_fault_of_the_compiler_is_saved_with_the_c_and_its_options(wavecc, mon
 
     Path("source").mkdir()
     Path("source/k.h").write_text("int twice(int x) { return 2 * x; }\n")
-    Path("source/k.c").write_text('#include "k.h"\n' + SOURCE.replace("NAME", "smax_i32"))
+    Path("source/k.c").write_text(
+        '#include "k.h" // WARNING: prose\n/* CHECK: prose */ // GFX9: too\n' + SOURCE.replace("NAME", "smax_i32")
+    )
     with monkeypatch.context() as patch:
         patch.setattr(pseudo, "expand_pseudos", expand_wrongly)
         flags = ("--target", "gfx942", "-DTYPE=signed int", "--cases", "200")

@@ -174,3 +174,10 @@ def test_mangled_names():
     assert [find_symbol(name, symbols) for name in ("mean", "a::top", "top", "ean")] == [*symbols[2:5], "ean"]
     with pytest.raises(wavecc.SimulationError, match="_Z3sumPf, _Z3sumPi"):
         find_symbol("sum", symbols)
+
+
+@pytest.mark.parametrize(("type", "name"), [("double", "exp"), ("double", "log10"), ("float", "tanhf")])
+def test_math_that_llvm_cannot_select_is_named(clang, type, name):
+    path = clang("c", f"{type} f({type} x) {{ return __builtin_{name}(x); }}\n", "-O2", "-fno-math-errno")
+    with pytest.raises(wavecc.CompileError, match=r"calls 'llvm\..*', which has no definition"):
+        wavecc.compile(path).emit("mir")
