@@ -64,8 +64,9 @@ def call(program, name, *arguments, exec, stage):
 def cases_for(subject, count=300, most_groups=64):
     """Strategy 2 takes a pass for each group, so a limit on those keeps a test short."""
     cases = generate(subject, count, np.random.default_rng(0))
-    leaders = subject.leaders(cases)
-    return cases[((leaders == np.arange(subject.wave)).sum(axis=1) <= most_groups) | (subject.strategy != 2)]
+    if subject.strategy != 2 or subject.lane_bits is not None:
+        return cases
+    return cases[(subject.leaders(cases) == np.arange(subject.wave)).sum(axis=1) <= most_groups]
 
 
 def assert_right(program, name, subject, stage="mir", **limits):
