@@ -45,6 +45,8 @@ def from_words(b: Builder, words: Sequence[Value], type: Type) -> Value:
 def binary(b: Builder, opcode: str, left: Value, right: Value) -> Value:
     if opcode == "frem":
         return _remainder(b, left, right)
+    if opcode == "fdiv" and right in (real(left.type, 0.0), real(left.type, -0.0)):  # which lavapipe folds to 0
+        opcode, right = "fmul", real(left.type, math.inf if right == real(left.type, 0.0) else -math.inf)
     return exact(b, b.op(_OPCODES[opcode], left.type, left, right))
 
 

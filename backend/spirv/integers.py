@@ -54,12 +54,24 @@ def resize(b: Builder, value: Value, type: model.Type, signed: bool = False) -> 
     return b.op("SConvert" if signed else "UConvert", type, value)
 
 
+def _unextended(value: Value) -> Value | None:
+    """The lower word of a 64-bit integer, if the upper one is plainly zero."""
+    if value.type != U64:
+        return None
+    if isinstance(value, Constant):
+        return None if value.bits >> 32 else u32(value.bits)
+    source = value.operands[0] if value.opcode == "UConvert" else None
+    return source if isinstance(source, Instruction) and source.type == U32 else None
+
+
 def split(b: Builder, value: Value) -> list[Value]:
     """The two words of any 64-bit number."""
     if isinstance(value, Constant):
         return [u32(value.bits), u32(value.bits >> 32)]
-    if value.opcode == "UConvert" and isinstance(source := value.operands[0], Instruction) and source.type == U32:
-        return [source, u32(0)]
+    if low := _unextended(value):
+        return [low, u32(0)]
+    if value.type == U64:
+        return [resize(b, value, U32), resize(b, b.binary("ShiftRightLogical", value, 32), U32)]
     pair = b.op("Bitcast", model.vector(U32, 2), value)
     return [b.op("CompositeExtract", U32, pair, index) for index in (0, 1)]
 
@@ -86,6 +98,8 @@ class Integers:
         return Constant(self.type, number % (1 << self.bits))
 
     def select(self, condition: Value, yes: Number, no: Number) -> Number:
+        if (low := _unextended(yes)) and (other := _unextended(no)):
+            return resize(self.b, self.b.select(condition, low, other), U64)
         return self.b.select(condition, yes, no)
 
     def binary(self, opcode: str, left: Number, right: Number | int) -> Number:
@@ -95,6 +109,10 @@ class Integers:
         return self._binary(opcode, left, right)
 
     def _binary(self, opcode: str, left: Number, right: Number) -> Number:
+        # A lane mask has 64 bits in the source, but on most devices its upper half is zero.
+        if opcode in ("and", "or", "xor") and (any if opcode == "and" else all)(map(_unextended, (left, right))):
+            lows = (resize(self.b, number, U32) for number in (left, right))
+            return resize(self.b, self.b.binary(_OPCODES[opcode], *lows), U64)
         if opcode in ("sdiv", "ashr"):
             left, right = self.signed(left), self.signed(right) if opcode == "sdiv" else right
         result = self.b.binary(_OPCODES[opcode], left, right)
@@ -106,6 +124,8 @@ class Integers:
     def _compare(self, predicate: str, left: Number, right: Number) -> Value:
         if predicate[0] == "s":
             left, right = self.signed(left), self.signed(right)
+        elif (low := _unextended(left)) and (other := _unextended(right)):
+            left, right = low, other
         return self.b.test(_PREDICATES[predicate], left, right)
 
     def extreme(self, name: str, left: Number, right: Number) -> Number:

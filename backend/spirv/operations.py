@@ -48,6 +48,8 @@ def _select(b: Builder, instruction: ir.Instruction, condition: Leaves, yes: Lea
 
 
 def choose(b: Builder, type: LeafType, condition: Value, yes: Leaf, no: Leaf) -> Leaf:
+    if isinstance(type, types.Int):
+        return integers(b, type.bits).select(condition, yes, no)
     parts = map(partial(b.select, condition), values.parts(b, [yes]), values.parts(b, [no]))
     return values.from_parts(type, list(parts))[0]
 

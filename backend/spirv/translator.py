@@ -8,8 +8,9 @@ from wavecc.backend.ir import types
 from wavecc.backend.spirv import atomics, intrinsics, memory, model, structure, subgroup, values
 from wavecc.backend.spirv.allocations import PACKETS, TRANSFERS, Allocation, Allocations, Place, leaf_accesses
 from wavecc.backend.spirv.builder import Builder
-from wavecc.backend.spirv.integers import integers
-from wavecc.backend.spirv.model import BOOL, U32, Instruction, Refusal, Value, u32
+from wavecc.backend.spirv.integers import integers, resize
+from wavecc.backend.spirv.model import BOOL, U32, U64, Instruction, Refusal, Value, u32
+from wavecc.backend.spirv.narrowing import narrow_values
 from wavecc.backend.spirv.operations import OPERATIONS, Leaves, element_of, index_of
 from wavecc.backend.spirv.structure import END
 from wavecc.backend.spirv.values import Address, Leaf
@@ -39,6 +40,7 @@ class Translator:
         self._next = b.variable(U32, "next")
         self._result = [b.variable(type) for type in values.part_types(b, function.result)]
         self._phis: dict[str, list[Instruction]] = {}
+        self._narrow = narrow_values(function)
         self._incoming: dict[str, list[tuple[ir.Instruction, ir.Value]]] = {name: [] for name in self._numbers}
         for phi in (instruction for instruction in function.instructions() if instruction.opcode == "phi"):
             for label, value in dict(zip(phi.labels, phi.operands, strict=True)).items():
@@ -124,12 +126,13 @@ class Translator:
 
     def _phi(self, phi: ir.Instruction) -> list[Instruction]:
         if phi.result not in self._phis:
-            self._phis[phi.result] = list(map(self._b.variable, values.part_types(self._b, phi.type)))
+            parts = [U32] if phi.result in self._narrow else values.part_types(self._b, phi.type)
+            self._phis[phi.result] = list(map(self._b.variable, parts))
         return self._phis[phi.result]
 
     def _assign(self, variables: list[Instruction], value: ir.Value) -> None:
         for variable, part in zip(variables, values.parts(self._b, self.value(value)), strict=True):
-            self._b.set(variable, part)
+            self._b.set(variable, resize(self._b, part, model.pointee(variable)))
 
     # Values
 
@@ -154,7 +157,9 @@ class Translator:
     def _instruction(self, instruction: ir.Instruction) -> Leaves:
         b, opcode = self._b, instruction.opcode
         if opcode == "phi":
-            return values.from_parts(instruction.type, list(map(b.get, self._phi(instruction))))
+            parts = list(map(b.get, self._phi(instruction)))
+            is_narrow = instruction.result in self._narrow
+            return [resize(b, parts[0], U64)] if is_narrow else values.from_parts(instruction.type, parts)
         operands = list(map(self.value, instruction.operands))
         if opcode in OPERATIONS:
             return OPERATIONS[opcode](b, instruction, *operands)

@@ -147,6 +147,7 @@ def test_floats(type, bits, device):
         f"%r = call {type} @llvm.ldexp.f{bits}.i32({type} %a, i32 9)": lambda a, b: a * 512,
         f"%r = frem {type} %a, %b": np.fmod,
         f"%r = fadd {type} %a, 0.0": lambda a, b: a + 0.0,
+        f"%r = fdiv {type} %a, -0.0": lambda a, b: np.divide(a, -0.0),
         f"%r = fsub {type} %a, %a": lambda a, b: a - a,
         flag(f"fcmp ueq {type} %a, %b"): lambda a, b: not (a < b or a > b),
         flag(f"fcmp one {type} %a, %b"): lambda a, b: a < b or a > b,
@@ -163,3 +164,26 @@ def test_floats(type, bits, device):
             expected = np.array([f(float(a), float(b)) for f in cases.values()], floats)
         got = np.array(row, words).view(floats)
         assert dict(zip(cases, map(str, got), strict=True)) == dict(zip(cases, map(str, expected), strict=True)), (a, b)
+
+
+def test_vectors(device):
+    def on_shorts(code):
+        return f"%e = bitcast i64 %a to <4 x i16>\n%f = bitcast i64 %b to <4 x i16>\n%p = {code}\n%r = bitcast <4 x i16> %p to i64"
+
+    def with_element(a, index, value):
+        return np.where(np.arange(4) == index, value, a)
+
+    cases = {
+        on_shorts("mul <4 x i16> %e, %f"): operator.mul,
+        on_shorts("call <4 x i16> @llvm.smax.v4i16(<4 x i16> %e, <4 x i16> %f)"): np.maximum,
+        on_shorts("call <4 x i16> @llvm.abs.v4i16(<4 x i16> %e, i1 false)"): lambda a, b: abs(a),
+        on_shorts("insertelement <4 x i16> %e, i16 7, i64 %s"): lambda a, b: with_element(a, b[0] & 3, 7),
+        on_shorts("shufflevector <4 x i16> %e, <4 x i16> %f, <4 x i32> <i32 7, i32 0, i32 0, i32 5>"): (
+            lambda a, b: np.concatenate([a, b])[[7, 0, 0, 5]]
+        ),
+    }
+    shorts = np.random.default_rng(0).integers(-(2**15), 2**15, (16, 2, 4), np.int16)
+    rows = run(
+        kernel("i64", list(cases), "%s = and i64 %b, 3"), shorts.view(np.uint64)[..., 0].tolist(), len(cases), 64
+    )
+    assert rows == [[int(f(*pair).astype(np.int16).view(np.uint64)[0]) for f in cases.values()] for pair in shorts]
