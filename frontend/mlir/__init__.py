@@ -67,7 +67,7 @@ def _compile_part(
         environment = find_environment(part, [(*f.modules, f.op) for f in functions] or [(parsed,)])
     target = find_target(name or (environment.target if environment else default), wave, Location(part.file))
 
-    module = emit.Module(part.file)
+    module = emit.Module(part.file, target)
     if environment:
         module.add_named_metadata("wavecc.spirv.env", environment.to_strings())
     types = Types(_index_bits(target, environment))
