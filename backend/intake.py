@@ -13,7 +13,11 @@ from wavecc.common.targets import DATA_LAYOUT, DEFAULT_TARGET, TRIPLE, Target, f
 
 
 def from_front_end(text: str, file: str, target: Target, level: int) -> str:
-    module = ir_text.parse_module(jobs.transform(text, file, target, level, ["default"] if level else []))
+    if target.is_spirv:
+        from wavecc.backend.spirv.sizing import hide_wave_size
+
+        text = hide_wave_size(text)
+    module = ir_text.parse_module(jobs.optimize(text, file, target, level))
     _set_target(module, target)
     return ir_text.print_module(module)
 
