@@ -16,7 +16,7 @@ from wavecc.backend.spirv.interface import LEAST_SUBGROUP, subgroup_need
 from wavecc.backend.spirv.subgroup import Group
 from wavecc.backend.strategies import log_step
 from wavecc.backend.strategies.choice import Choice, Method, Reach
-from wavecc.backend.strategies.lanes import I1, I32, I64, Lanes, Term, Value
+from wavecc.backend.strategies.lanes import I1, I32, I64, Exits, Lanes, Term, Value
 from wavecc.backend.strategies.library import Library
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.operations import OPERATIONS, SCALARS, parse_reduction
@@ -28,7 +28,7 @@ UNIFORM_ATTRIBUTE = '"wavecc-uniform"'
 def refine(module: ir.Module, batches: list[Batch], environment: Environment, file: str) -> list[Batch]:
     """The plan for SPIR-V: native reductions share nothing, and a stride is better served by shuffles."""
     target, refined = environment.target, []
-    needs = ("GroupNonUniformShuffle", "GroupNonUniformBallot", "GroupNonUniformVote", *["Int64"] * (target.wave > 32))
+    needs = ("GroupNonUniformShuffle", "GroupNonUniformBallot", *["Int64"] * (target.wave > 32))
     for batch in batches:
         choice, lane_bits = batch.choice, batch.choice.lane_bits
         if not lane_bits or lane_bits == target.wave - 1:
@@ -91,9 +91,6 @@ class SubgroupLanes(Lanes):
     def lane(self, plus: int = 0) -> Value:
         return self.add(self._call("lane", I32), I32(plus))
 
-    def any(self, condition: Value) -> Value:
-        return self._call("any", I1, condition)
-
     def address(self, lane: Value) -> Value:
         return self.and_(lane, I32(self.mask_type.width - 1))
 
@@ -126,16 +123,55 @@ class SubgroupLibrary(Library):
         if choice.method == Method.CLUSTERS:
             return [_by_shape(lanes, term, choice.lane_bits or 0, choice.reach) for term in terms]
         if choice.method != Method.LOG_STEP:
-            return super()._reduce(lanes, choice, terms, mask)
-        mask = lanes.effective_mask(mask)
+            return list(map(lanes.same_nan, super()._reduce(lanes, choice, terms, mask)))
         if choice.lane_bits is not None or not self._environment.allows("GroupNonUniformArithmetic"):
-            return log_step.reduce(lanes, terms, mask)
-        results = lanes.either(
-            lanes.any(lanes.icmp_unsigned("!=", mask, lanes.active())),
-            lambda: [term.value for term in log_step.reduce(lanes, terms, mask)],
-            lambda: [_native(lanes, term, Group()) for term in terms],
-        )
-        return list(map(Term.holding, terms, results))
+            results = _by_steps(lanes, terms, mask)
+        else:
+            results = _with_shortcut(lanes, terms, mask)
+        return [lanes.same_nan(term.holding(result)) for term, result in zip(terms, results, strict=True)]
+
+
+def _with_shortcut(lanes: SubgroupLanes, terms: list[Term], mask: Value) -> list[Value]:
+    """The native instruction serves where the mask turns out to hold all active lanes. The forms are tuned on an H100.
+
+    Its driver spends several instructions on each arm of a branch, but only one on most reductions of 32-bit integers.
+    So those run before the test, and leave the branch a single arm.
+    """
+    leaves_some_out = lanes.any(lanes.nonzero(lanes.effective_mask(lanes.not_(mask))))
+    by_steps = partial(_by_steps, lanes, terms, mask)
+    if _is_one_word(lanes, terms) and not terms[0].scalar.is_float and terms[0].operation.name != "mul":
+        exits = Exits(lanes)
+        exits.unless(leaves_some_out, [_whole_subgroup(lanes, terms[0])])
+        return exits.finish(by_steps())
+    return lanes.either(leaves_some_out, by_steps, lambda: [_whole_subgroup(lanes, term) for term in terms])
+
+
+def _is_one_word(lanes: SubgroupLanes, terms: list[Term]) -> bool:
+    """Whether a mask takes 32 bits, and so do the values."""
+    return lanes.mask_type == I32 and [term.scalar.bits for term in terms] == [32]
+
+
+def _by_steps(lanes: SubgroupLanes, terms: list[Term], mask: Value) -> list[Value]:
+    if _is_one_word(lanes, terms):
+        # An early exit then costs as much as a round. Only the chain's last round is worth skipping.
+        lanes.exit_rounds = () if terms[0].operation.idempotent else (4,)
+    return [term.value for term in log_step.reduce(lanes, terms, lanes.effective_mask(mask))]
+
+
+def _whole_subgroup(lanes: SubgroupLanes, term: Term) -> Value:
+    """As `_native`, but here a ballot can tell the sign of a zero sum, which saves a branch."""
+    total = lanes.native(term, Group())
+    if term.operation.name != "fadd":
+        return total
+    negative = lanes.fneg(lanes.overloaded("llvm.fabs", total))
+    return lanes.select(lanes.any(lanes.not_(_is_negative(lanes, term))), total, negative)
+
+
+def _is_negative(lanes: SubgroupLanes, term: Term) -> Value:
+    """By the sign bit, and without 64-bit integers."""
+    sign = lanes.fptrunc(term.value, llvm.FloatType()) if term.scalar.bits == 64 else term.value
+    bits = lanes.bitcast(sign, llvm.IntType(min(32, term.scalar.bits)))
+    return lanes.icmp_signed("<", bits, bits.type(0))
 
 
 def _by_shape(lanes: SubgroupLanes, term: Term, lane_bits: int, reach: Reach) -> Term:
@@ -170,9 +206,7 @@ def _native(lanes: SubgroupLanes, term: Term, group: Group) -> Value:
 
     # SPIR-V's sum may start from +0, and so lose the sign where every value is -0. A whole group takes this branch.
     def signed_zero() -> list[Value]:
-        sign = lanes.fptrunc(term.value, llvm.FloatType()) if term.scalar.bits == 64 else term.value
-        bits = lanes.bitcast(sign, llvm.IntType(min(32, term.scalar.bits)))
-        is_negative = lanes.zext(lanes.icmp_signed("<", bits, bits.type(0)), I32)
+        is_negative = lanes.zext(_is_negative(lanes, term), I32)
         all_negative = lanes.native(Term(OPERATIONS["umin"], SCALARS["i32"], is_negative), group, is_asked_for=False)
         return [lanes.select(lanes.nonzero(all_negative), term.identity, total)]
 

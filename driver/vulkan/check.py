@@ -97,7 +97,7 @@ def check_modules(
         verdict = Verdict(call.function.name, call.location, call.reduction, call.strategy, assumptions)
         try:
             if entry := module.entry_points.get(call.function.name):
-                requirements.specialize(module, chosen, entry)  # refuses clusters that are wider than the subgroup
+                requirements.check_subgroup(entry, [site.lanes], chosen)
             verdicts.append(replace(verdict, counterexample=test(site, module.file)))
         except SimulationError as error:
             verdicts.append(replace(verdict, refusal=Diagnostic("error", diagnostics_of(error)[0].message)))
@@ -108,13 +108,17 @@ def check_modules(
 
 def _site(batch: Batch, position: int, lanes: int, level: int) -> _Site:
     calls = tuple((call.reduction, call.strategy) for call in batch.calls)
-    return _Site(calls, position, batch.choice._replace(reason=""), lanes, level)
+    return _Site(calls, position, _unexplained(batch.choice), lanes, level)
+
+
+def _unexplained(choice: Choice) -> Choice:
+    return choice._replace(reason="")
 
 
 def _executor(site: _Site, file: str, device: Device) -> search.Executor:
     target = find_target("vulkan", site.lanes)
     code = SpirvCode(intake.from_front_end(_function(site), file, target, site.level), file, target, site.level)
-    if [batch.choice._replace(reason="") for batch in code.batches] != [site.choice]:
+    if [_unexplained(batch.choice) for batch in code.batches] != [site.choice]:
         raise SimulationError("on its own, this call would be expanded in another way", Location(file))
     requirements.check_module(requirements.specialize(code, device)[0], device, None)
     reduction = site.subject.reduction

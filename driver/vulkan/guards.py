@@ -1,8 +1,9 @@
 """Adds checks to a module, so that two silent failures of a device become errors.
 
 A device drops a store past a buffer's end and makes up the result of a load there. So each access notes the highest
-index into its array, which takes no branch and leaves the lanes together as they were. lavapipe gives all the loops of
-an invocation 65,535 iterations between them, and runs each later one just once. So a last loop counts its own rounds.
+index into its array, which takes no branch and leaves the lanes together as they were. Older versions of lavapipe give
+all the loops of a subgroup 65,535 iterations between them, and then run each just once. So a last loop counts its
+own rounds.
 
 A new entry point calls the old one and then reports to a status buffer, the only one of descriptor set 1.
 """

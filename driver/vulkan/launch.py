@@ -87,12 +87,19 @@ class _Launch:
         self, code: SpirvCode, name: str, arguments: Sequence[object], is_kernel: bool, device: object
     ) -> None:
         self.place = Location(code.file)
-        kinds = {entry.name: entry.is_kernel for entry in code.entry_points.values()}
-        checks.check_name(name, kinds, is_kernel, self.place)
-        self.signature = checks.signature_of(code.ir_module, code.ir_module.functions[name])
-        self.arguments = checks.convert_arguments(name, self.signature, arguments, per_lane=not is_kernel)
         self.device = choose_device(device)
-        self.code, self.lanes = requirements.specialize(code, self.device, code.entry_points[name])
+        usual = requirements.specialize(code, self.device)[0]
+        kinds = {
+            function.name: function.is_kernel for function in usual.ir_module.functions.values() if function.is_exported
+        }
+        checks.check_name(name, kinds, is_kernel, self.place)
+        if name not in usual.entry_points:
+            raise SimulationError(
+                f"'{name}' has a parameter or result that a host cannot pass: call it from a kernel", self.place
+            )
+        self.signature = checks.signature_of(usual.ir_module, usual.ir_module.functions[name])
+        self.arguments = checks.convert_arguments(name, self.signature, arguments, per_lane=not is_kernel)
+        self.code, self.lanes = requirements.specialize(code, self.device, usual.entry_points[name])
         self.entry = self.code.entry_points[name]
         requirements.check_module(self.code, self.device, self.entry.location or self.place)
 
@@ -111,8 +118,13 @@ class _Launch:
         buffers = Buffers(slots, device.limits["minStorageBufferOffsetAlignment"])
         pushed = b"" if any(slot.binding.role == Role.SCALARS for slot in slots) else arrays[Role.SCALARS].tobytes()
         job = jobs.Dispatch(
-            *(device.number, self._pipeline(block), groups),
-            *(buffers.contents, buffers.bindings, buffers.outputs, pushed),
+            device=device.number,
+            pipeline=self._pipeline(block),
+            groups=groups,
+            buffers=buffers.contents,
+            bindings=buffers.bindings,
+            outputs=buffers.outputs,
+            push_constants=pushed,
             robust=checked,
             repeats=repeats,
         )
@@ -159,7 +171,11 @@ class _Launch:
         try:
             return process.run(job)
         except jobs.Failure as failure:
-            raise SimulationError(f"'{self.entry.name}' failed on {self.device}: {failure}", self.place) from None
+            report = Diagnostic("error", f"'{self.entry.name}' failed on {self.device}: {failure}", self.place)
+            if self.device.is_lavapipe and self.lanes == 16:
+                hint = "with 16 lanes, lavapipe can crash on 64-bit arithmetic: try LP_NATIVE_VECTOR_WIDTH=256"
+                report = report._replace(notes=(Diagnostic("note", hint),))
+            raise SimulationError(report) from None
 
     def _guarded_dispatch(self, job: jobs.Dispatch, slots: list[Slot]) -> jobs.Outcome:
         guarded = guards.add_guards(job.pipeline.binary, job.pipeline.entry, self.device.is_lavapipe)
@@ -176,7 +192,7 @@ class _Launch:
         if guarded.was_cut_short(outcome.outputs[index]):
             raise SimulationError(
                 f"lavapipe cut the loops of '{name}' short: it allows a subgroup 65,535 iterations in all. "
-                "Spread the work over more threads, or use a GPU",
+                "Spread the work over more threads, or use a newer Mesa",
                 place,
             )
         if overruns := guarded.overruns(outcome.outputs[index]):

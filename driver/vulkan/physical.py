@@ -105,7 +105,7 @@ class Physical:
         features = self._core | self.extensions
         for name in (*_FEATURES, "FloatControlsProperties"):
             features |= _set_flags(found[name]) if name in found else set()
-        subgroups, control = found.get("SubgroupProperties"), found.get("SubgroupSizeControlProperties")
+        subgroups = found.get("SubgroupProperties")
         if subgroups is not None and subgroups.supportedStages & vk.VK_SHADER_STAGE_COMPUTE_BIT:
             flags = (f"VK_SUBGROUP_FEATURE_{name}_BIT" for name in _OPERATIONS)
             features |= {flag for flag in flags if subgroups.supportedOperations & getattr(vk, flag)}
@@ -115,7 +115,8 @@ class Physical:
         for name in ("maxComputeWorkGroupCount", "maxComputeWorkGroupSize"):
             limits |= {f"{name}[{axis}]": getattr(given, name)[axis] for axis in range(3)}
         sizes: tuple[int, ...] = ()
-        if "subgroupSizeControl" in features and control.requiredSubgroupSizeStages & vk.VK_SHADER_STAGE_COMPUTE_BIT:
+        control = found.get("SubgroupSizeControlProperties") if "subgroupSizeControl" in features else None
+        if control is not None and control.requiredSubgroupSizeStages & vk.VK_SHADER_STAGE_COMPUTE_BIT:
             sizes = tuple(1 << n for n in range(8) if control.minSubgroupSize <= 1 << n <= control.maxSubgroupSize)
             limits["maxComputeWorkgroupSubgroups"] = control.maxComputeWorkgroupSubgroups
 

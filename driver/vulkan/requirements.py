@@ -73,19 +73,26 @@ def widths_with_subnormals(device: Device) -> tuple[int, ...]:
 
 def _subgroup_size(code: SpirvCode, device: Device, entry: EntryPoint | None) -> int:
     sizes = [size for size in device.subgroup_sizes if size in _SIZES]
-    offer = f"{device} has subgroups of {' or '.join(map(str, sizes))} lanes"
-    if device.is_lavapipe:
-        offer += " (LP_NATIVE_VECTOR_WIDTH=128, 256 or 512 gives it 4, 8 or 16)"
     if code.target.exact_wave:
         if code.target.wave not in sizes:
-            raise SimulationError(f"the program was compiled for subgroups of {code.target.wave} lanes, but {offer}")
+            message = f"the program was compiled for subgroups of {code.target.wave} lanes, but {_offer(device, sizes)}"
+            raise SimulationError(message, Location(code.file))
         return code.target.wave
-    if need := entry and entry.subgroup:
-        sizes = [size for size in sizes if size >= need.lanes]
-        if not sizes:
-            message = f"{need.reason} needs subgroups of at least {need.lanes} lanes, but {offer}"
-            raise SimulationError(message, need.location)
+    sizes = check_subgroup(entry, sizes, device) if entry else sizes
     return device.subgroup_size if device.subgroup_size in sizes else sizes[0]
+
+
+def check_subgroup(entry: EntryPoint, sizes: list[int], device: Device) -> list[int]:
+    """Those of the sizes that are large enough for the entry point. There must be one."""
+    if (need := entry.subgroup) and need.lanes > max(sizes):
+        message = f"{need.reason} needs subgroups of at least {need.lanes} lanes, but {_offer(device, sizes)}"
+        raise SimulationError(message, need.location)
+    return [size for size in sizes if not need or size >= need.lanes]
+
+
+def _offer(device: Device, sizes: list[int]) -> str:
+    hint = "; LP_NATIVE_VECTOR_WIDTH=128, 256 or 512 gives it 4, 8 or 16" * device.is_lavapipe
+    return f"{device} has subgroups of {' or '.join(map(str, sizes))} lanes{hint}"
 
 
 def check_module(code: SpirvCode, device: Device, place: Location | None) -> None:

@@ -73,10 +73,12 @@ def serve(job: Dispatch | None) -> list[Device] | Outcome:
 def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a driver's own printing must not get among the replies
-    reply = None
-    while not isinstance(reply, Failure) and sys.stdin.buffer.peek(1):
+    reply: object = None
+    while not isinstance(reply, Failure):
         try:
             reply = serve(pickle.load(sys.stdin.buffer))
+        except EOFError:
+            break
         except Failure as failure:
             reply = failure
         pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
