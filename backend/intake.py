@@ -1,4 +1,4 @@
-"""Takes IR in, from a front end or from a user: optimised, and with every function set to the target."""
+"""Takes a user's IR in: checked, optimised, and with every function set to the target."""
 
 import re
 
@@ -37,7 +37,7 @@ def from_user(source: str | bytes, file: str, name: str | None, wave: int | None
             # Without `convergent`, calls to a helper merge across a branch. clang -O0 adds the other two to all.
             set_attributes(module, function, add=["convergent"], remove={"optnone", "noinline"})
     text = ir_text.print_module(module)
-    optimized = from_front_end(text, file, target, level) if level else text
+    optimized = jobs.optimize(text, file, target, level)
     _check_strategies(optimized, source, file)
     return optimized, target
 

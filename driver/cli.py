@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 
@@ -22,6 +23,8 @@ def main(argv: list[str] | None = None) -> int:
     if argv is None:  # the process is ours, and short: most of its objects are modules, not garbage
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # reports quote the source, in any locale
         argv = sys.argv[1:]
     if argv[1:] and argv[0] in _NEED_LLVM:
         from wavecc.backend.llvm import process

@@ -75,5 +75,5 @@ def test_git_url(checkout, tmp_path):
 def test_compiling_c_imports_nothing_heavy():
     script = "import sys, wavecc; wavecc.compile('int f(int v) { return v; }').emit('mir'); print(*sys.modules)"
     modules = set(run(sys.executable, "-c", script).split())
-    assert "pycparser.c_parser" in modules
+    assert "wavecc.frontend.c" in modules
     assert not modules & {"numpy", "llvmlite.binding", "iree", "vulkan", "filecheck", "tqdm"}

@@ -9,7 +9,7 @@ from wavecc.backend.ir.reader import BINARY, CASTS
 _PURE = BINARY | CASTS | {"icmp", "fcmp", "select", "fneg", "getelementptr", "extractvalue", "extractelement"}
 _PURE_CALLS = ("llvm.smin.", "llvm.smax.", "llvm.umin.", "llvm.umax.", "llvm.abs.", "llvm.fabs.", "llvm.ctpop.")
 _CONSTANT_CALLS = (
-    *("llvm.amdgcn.workgroup.id.", "llvm.amdgcn.wavefrontsize"),
+    *("llvm.amdgcn.workgroup.id.", "llvm.amdgcn.wavefrontsize", "wavecc.subgroup.size"),
     *("llvm.amdgcn.implicitarg.ptr", "llvm.amdgcn.dispatch.ptr"),
 )
 _BROADCAST_CALLS = ("llvm.amdgcn.ballot.", "llvm.amdgcn.readfirstlane", "llvm.amdgcn.readlane")

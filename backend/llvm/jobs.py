@@ -47,6 +47,10 @@ def transform(text: str, file: str, target: Target, level: int, passes: Sequence
 
 
 def optimize(text: str, file: str, target: Target, level: int) -> str:
+    if target.is_spirv:
+        from wavecc.backend.spirv.sizing import hide_wave_size
+
+        text = hide_wave_size(text)
     return transform(text, file, target, level, ["default"] if level else [])
 
 
