@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wavecc.backend import intake
+from wavecc.backend.llvm import jobs
 from wavecc.backend.plan import Batch
 from wavecc.backend.spirv.code import SpirvCode
 from wavecc.backend.strategies.choice import Choice
@@ -117,7 +117,7 @@ def _unexplained(choice: Choice) -> Choice:
 
 def _executor(site: _Site, file: str, device: Device) -> search.Executor:
     target = find_target("vulkan", site.lanes)
-    code = SpirvCode(intake.from_front_end(_function(site), file, target, site.level), file, target, site.level)
+    code = SpirvCode(jobs.optimize(_function(site), file, target, site.level), file, target, site.level)
     if [_unexplained(batch.choice) for batch in code.batches] != [site.choice]:
         raise SimulationError("on its own, this call would be expanded in another way", Location(file))
     requirements.check_module(requirements.specialize(code, device)[0], device, None)

@@ -9,7 +9,7 @@ import numpy as np
 
 from wavecc.backend.spirv.code import SpirvCode
 from wavecc.backend.spirv.interface import SIZE_CONSTANTS, Binding, Role
-from wavecc.common.diagnostics import Diagnostic, Location, SimulationError
+from wavecc.common.diagnostics import Diagnostic, Location, SimulationError, diagnostics_of
 from wavecc.simulator import arguments as checks
 from wavecc.simulator.arguments import Buffer, Dimensions
 from wavecc.simulator.buffers import bytes_of
@@ -89,14 +89,10 @@ class _Launch:
         self.place = Location(code.file)
         self.device = choose_device(device)
         usual = requirements.specialize(code, self.device)[0]
-        kinds = {
-            function.name: function.is_kernel for function in usual.ir_module.functions.values() if function.is_exported
-        }
+        kinds = {entry.name: entry.is_kernel for entry in usual.entry_points.values()}
+        if isinstance(name, str) and name in usual.uncallable:
+            raise SimulationError(diagnostics_of(usual.uncallable[name]))
         checks.check_name(name, kinds, is_kernel, self.place)
-        if name not in usual.entry_points:
-            raise SimulationError(
-                f"'{name}' has a parameter or result that a host cannot pass: call it from a kernel", self.place
-            )
         self.signature = checks.signature_of(usual.ir_module, usual.ir_module.functions[name])
         self.arguments = checks.convert_arguments(name, self.signature, arguments, per_lane=not is_kernel)
         self.code, self.lanes = requirements.specialize(code, self.device, usual.entry_points[name])
@@ -208,6 +204,6 @@ def _describe(overrun: guards.Overrun, slots: list[Slot]) -> str:
     if array.binding is None:
         return f"goes out of the bounds of an array in {array.storage} memory"
     slot = slots[array.binding]
-    offset = (overrun.position * array.stride + (1 << 31)) % (1 << 32) - (1 << 31)  # offsets wrap at 32 bits
-    element = offset // max(slot.array.itemsize, 1)
+    signed = (overrun.position ^ 1 << 31) - (1 << 31)
+    element = signed * array.stride // max(slot.array.itemsize, 1)
     return f"goes out of bounds: it reaches element {element} of {slot.name}, which has {slot.array.size}"

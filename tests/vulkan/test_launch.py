@@ -48,6 +48,7 @@ __gpu_kernel void spin(unsigned *state, unsigned rounds) {
 int counter = 7;
 __gpu_kernel void count(int *out) { *out = ++counter; }
 long scale(int v, long by, const int *table) { return v * by + table[v]; }
+struct pair swap(struct pair p) { return (struct pair){p.weight, p.tag}; }
 void put(int *out, int v) { out[v] = v; }
 """
 
@@ -202,6 +203,7 @@ def test_refusals(device):
     assert "argument 2 ('from') of 'copy' is null" in failure("copy", ints(4), None, 0)
     assert "must be an array of int32, not of float64" in failure("copy", np.zeros(4), ints(4), 0)
     assert "did you mean 'copy'?" in failure("cpy")
+    assert "struct" in failure("swap").splitlines()[0]
     assert "a plain function, not a kernel" in failure("put")
     assert "(maxComputeWorkGroupCount[1])" in failure("axes", ints(4), grid=(1, 1 << 31), block=1)
 
