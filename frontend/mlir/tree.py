@@ -58,14 +58,19 @@ class Op:
         return CompileError(f"'{self.name}' {message}", self.at)
 
     def integer(self, name: str, default: int = 0) -> int:
-        return int(self.attributes[name].split()[0]) if name in self.attributes else default
+        found = re.match(r"(-?\d{1,20})( : \w+)?$", str(self.attributes.get(name, default)))
+        if not found:
+            raise self.error(f"needs an integer for '{name}'")
+        return int(found[1])
 
     def integers(self, name: str) -> list[int]:
         return [int(str(item).split()[0]) for item in self.attributes[name]]
 
     def words(self, name: str) -> list[str]:
         """What stands in the brackets of an attribute such as `#gpu.dim<x>` or `#arith.overflow<nsw, nuw>`."""
-        return [word for word in re.findall(r"\w+", self.attributes.get(name, "").partition("<")[2]) if word != "none"]
+        return [
+            word for word in re.findall(r"\w+", str(self.attributes.get(name, "")).partition("<")[2]) if word != "none"
+        ]
 
     def children(self) -> Iterator["Op"]:
         return (op for region in self.regions for block in region for op in block.operations)
@@ -86,15 +91,19 @@ class Reader:
 
     def operation(self, raw: tuple[Any, ...]) -> Op:
         name, place, operands, results, attributes, regions = raw
-        if name == "builtin.unrealized_conversion_cast" and REMOVED_OPERATION in attributes:
-            if self._part.code.startswith(removed := str(attributes[REMOVED_OPERATION]), self._part.offset(*place)):
-                name = removed
+        offset, removed = self._part.offset(*place), attributes.get(REMOVED_OPERATION)
+        if (
+            name == "builtin.unrealized_conversion_cast"
+            and removed
+            and self._part.code.startswith(str(removed), offset)
+        ):
+            name = str(removed)
         if isinstance(attributes.get("function_type"), tuple):
             inputs, outputs = attributes["function_type"]
             attributes["function_type"] = inputs, list(map(self._type, outputs))
         return Op(
             name,
-            self._part.place(self._part.offset(*place)),
+            self._part.place(offset),
             [Value(number, self._type(type)) for number, type in operands],
             [Value(number, self._type(type)) for number, type in results],
             attributes,

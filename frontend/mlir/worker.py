@@ -1,4 +1,4 @@
-"""The process that holds the MLIR bindings, which some inputs crash. It runs as a script, and imports nothing of wavecc.
+"""The process that holds the MLIR bindings, which some inputs crash. It is a script, and imports nothing of wavecc.
 
 A request on standard input is the text of a part. The reply on standard output is `("module", operation)`,
 `("errors", diagnostics)` or `("missing", reason)`, in plain tuples that tree.py reads. Both are pickled.
@@ -107,9 +107,10 @@ def serve() -> None:
     sys.setrecursionlimit(10_000)
     # The bindings import these where they can, for building IR. That would double the time that they take to load.
     sys.modules.update(dict.fromkeys(["numpy", "iree.compiler.dialects"]))  # type: ignore[arg-type]
-    while sys.stdin.buffer.peek(1):
-        pickle.dump(parse(pickle.load(sys.stdin.buffer)), replies)
-        replies.flush()
+    with contextlib.suppress(EOFError):
+        while True:
+            pickle.dump(parse(pickle.load(sys.stdin.buffer)), replies)
+            replies.flush()
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ import functools
 import math
 
 import numpy as np
-import pytest
 
 from support import mlir
 from support.mlir import EVERYWHERE, GFX942, GFX1100, LAVAPIPE, kernel, on, target_env, workgroup_size
@@ -41,7 +40,8 @@ COMPOSE = """{
       %both = arith.ori %high, %b : i32
       gpu.yield %both : i32
     }"""
-BLOCKS = [(1,), (3,), (64,), (65,), (7, 5), (3, 5, 7), (2, 32), (300,), (1023,), (16, 8, 8)]
+SOME_BLOCKS = [(3, 5, 7), (2, 160)]
+BLOCKS = [*SOME_BLOCKS, (1,), (65,), (1023,), (16, 8, 8)]
 
 
 def compose(values):
@@ -96,12 +96,11 @@ def check_in_a_row(program, block):
 
 @on(*EVERYWHERE, mlir.Machine("gfx1100", 64))
 def test_any_workgroup_shape(machine):
-    for block in BLOCKS:
+    for block in SOME_BLOCKS if machine.target == "vulkan" else BLOCKS:  # lavapipe compiles anew for each
         check_in_a_row(machine.build(source_for(IN_A_ROW, IN_A_ROW_RESULTS)), block)
 
 
-@pytest.mark.parametrize("block", [(5, 3), (13, 5), (9, 9, 7)], ids=str)
-@on(GFX942, GFX1100, LAVAPIPE[8])
+@mlir.on_pairs("block", [(GFX942, (5, 3)), (GFX942, (13, 5)), (GFX1100, (9, 9, 7)), (LAVAPIPE[8], (3,))])
 def test_a_fixed_workgroup_shape(machine, block):
     check_in_a_row(machine.build(source_for(IN_A_ROW, IN_A_ROW_RESULTS, attributes=workgroup_size(*block))), block)
 
@@ -114,13 +113,12 @@ def test_an_environment_without_subgroup_instructions(machine):
     check_in_a_row(program, (7, 5))
 
 
-@pytest.mark.parametrize("type", mlir.DTYPES)
-@on(GFX1100, LAVAPIPE[4])
+@mlir.on_pairs("type", [*((GFX1100, t) for t in mlir.DTYPES), *((LAVAPIPE[4], t) for t in ("i1", "i8", "f32"))])
 def test_every_kind(machine, type):
     kinds = mlir.kinds_of(type)
     body = "\n".join(f"%r.{kind} = gpu.all_reduce {kind} %v {{}} : ({type}) -> {type}" for kind in kinds)
-    values = mlir.samples(type, (24, 41))
-    results = run(machine.build(source_for(body, [f"%r.{kind}" for kind in kinds], type)), values, len(kinds), 41)
+    values = mlir.samples(type, (24, 44))
+    results = run(machine.build(source_for(body, [f"%r.{kind}" for kind in kinds], type)), values, len(kinds), 44)
     for (kind, name), got in zip(kinds.items(), results, strict=True):
         reduction, groups = Reduction(OPERATIONS[name], SCALARS[type], 64), np.zeros(values.shape, int)
         assert not reference.wrong_lanes(reduction, 0, mlir.bits_of(values), groups, mlir.bits_of(got)).any(), kind

@@ -46,7 +46,8 @@ def test_attributions_and_a_barrier(machine, level):
         %value = memref.load %tile[%y, %x] : {shared}
         return %value : f32
       }}
-      gpu.func @k(%m: memref<10x10xf32>, %pick: memref<index>) workgroup(%tile: {shared}) private(%pair: {own}) kernel {{
+      gpu.func @k(%m: memref<10x10xf32>, %pick: memref<index>) workgroup(%tile: {shared}) private(%pair: {own})
+          kernel {{
         %x = gpu.thread_id x
         %y = gpu.thread_id y
         %c0 = arith.constant 0 : index

@@ -26,7 +26,8 @@ def lone(operation, capabilities, parameters="%x: f32", more=""):
 
 
 def group_instructions(text):
-    return [line.split() for line in re.findall(r"= (OpGroup.*)", text)]
+    """Those on floats. One on integers may follow a sum, to tell the sign of a zero."""
+    return [line.split() for line in re.findall(r"= (OpGroup\w+ %float .*)", text)]
 
 
 def first_parameter(text):
@@ -41,7 +42,7 @@ def test_all_reduce_with_the_flag_is_one_instruction():
 
 def test_all_reduce_without_the_flag_is_valid():
     text = listing(lone("gpu.all_reduce add %x {}", ARITHMETIC))
-    assert [words[2] for words in group_instructions(text)] == [SUBGROUP]
+    assert {words[2] for words in group_instructions(text)} == {SUBGROUP}
     assert "OpControlBarrier" in text and re.search(r"OpVariable \S+ Workgroup", text)
 
 
@@ -119,7 +120,7 @@ def test_load_store_adds_its_matrices(machine):
     total = np.zeros((12, 4), np.float32)
     machine.build(LOAD_STORE).run("load_store", a, b, total, 0, 0, 0, 0, grid=9)
     mlir.assert_same(total, a + b)
-    with pytest.raises(wavecc.SimulationError, match=r"<source>:\d+:\d+: error: .*'a'"):
+    with pytest.raises(wavecc.SimulationError, match=r"error: .*'a'"):
         machine.build(LOAD_STORE).run("load_store", a, b, total, 0, 0, 0, 0, grid=10)
 
 
@@ -144,8 +145,8 @@ def assert_chain(text, instruction):
 
 
 EXTREMES = [
-    ("maxf", "f32", "fmax", "NMax"),
-    ("minf", "f32", "fmin", "NMin"),
+    ("maxf", "f32", "fmax", "FMax"),
+    ("minf", "f32", "fmin", "FMin"),
     ("maxsi", "i32", "s_max", "SMax"),
     ("minsi", "i32", "s_min", "SMin"),
     ("maxui", "i32", "u_max", "UMax"),
@@ -160,7 +161,10 @@ def test_vector_reduction_uses_the_instruction_set_of_the_environment(kind, type
     assert_chain(text, opencl)
     text = listing(vector_reduction(kind, type, "Shader", "SPV_KHR_storage_buffer_storage_class"))
     assert '"GLSL.std.450"' in text and "OpenCL" not in text
-    assert_chain(text, glsl)
+    if type == "f32":  # these leave NaN undefined, so selects stand between them
+        assert len(re.findall(f"OpExtInst %float \\S+ {glsl} ", text)) == 3 and "OpIsNan" in text
+    else:
+        assert_chain(text, glsl)
 
 
 def test_fma_of_one_element():

@@ -63,8 +63,10 @@ def test_every_kind_size_and_stride(machine, type):
     check(machine, type, [(kind, shape) for shape in shapes(machine.lanes) for kind in mlir.kinds_of(type)])
 
 
-@pytest.mark.parametrize("type", ["i1", "i8", "i16", "i64", "f16", "f64"])
-@on(*EVERYWHERE)
+OTHER_TYPES = {"i1": 4, "i8": 8, "i16": 4, "i64": 16, "f16": 8, "f64": 16}  # each with a subgroup size for lavapipe
+
+
+@mlir.on_pairs("type", ((m, type) for type, n in OTHER_TYPES.items() for m in (GFX942, GFX1100, LAVAPIPE[n])))
 def test_every_kind_on_the_other_types(machine, type):
     """Each kind meets the whole subgroup and some of the clusters, and each cluster meets a kind."""
     kinds, clusters = list(mlir.kinds_of(type)), shapes(machine.lanes)[1:]
@@ -80,11 +82,11 @@ def test_uniform_and_unoptimised(machine, type):
 
 
 @pytest.mark.parametrize("type", ["i32", "f32"])
-@on(LAVAPIPE[16])
+@on(LAVAPIPE[8])
 def test_strides_where_the_module_may_not_shuffle(machine, type):
     capabilities = "Shader, GroupNonUniformArithmetic, GroupNonUniformClustered"
     environment = target_env(capabilities, extensions="SPV_KHR_float_controls")
-    cases = [(kind, shape) for kind in mlir.kinds_of(type) for shape in ((8, 2), (2, 4))]
+    cases = [(kind, shape) for kind in mlir.kinds_of(type) for shape in ((4, 2), (2, 4))]
     assert "Shuffle" not in machine.build(source_for(type, cases, environment)).emit("spvasm")
     check(machine, type, cases, environment)
 

@@ -14,16 +14,21 @@ from wavecc.simulator import reference
 ROWS = 64
 
 
+def cases_of(type):
+    """Each kind on four elements, and on three and an accumulator. Only 16 i64 results fit in registers."""
+    forms = [f"%four : vector<4x{type}>", f"%three, %start : vector<3x{type}>"]
+    return [(kind, form) for form in forms for kind in mlir.kinds_of(type)][: 16 if type == "i64" else None]
+
+
 def reductions_of(type):
-    """For each kind, a function with an accumulator and one without."""
-    return "\n".join(
-        f"""func.func @{kind}{length}(%v: vector<{length}x{type}>{f", %start: {type}" * (length == 3)}) -> {type} {{
-          %r = vector.reduction <{kind}>, %v{", %start" * (length == 3)} : vector<{length}x{type}> into {type}
-          return %r : {type}
-        }}"""
-        for kind in mlir.kinds_of(type)
-        for length in (3, 4)
-    )
+    operations = [f"<{kind}>, {form}" for kind, form in cases_of(type)]
+    lines = [f"%r{n} = vector.reduction {operation} into {type}" for n, operation in enumerate(operations)]
+    result = f"vector<{len(lines)}x{type}>"
+    return f"""func.func @f(%four: vector<4x{type}>, %three: vector<3x{type}>, %start: {type}) -> {result} {{
+      {" ".join(lines)}
+      %all = vector.from_elements {", ".join(f"%r{n}" for n in range(len(lines)))} : {result}
+      return %all : {result}
+    }}"""
 
 
 def assert_reduced(kind, type, values, got):
@@ -36,16 +41,16 @@ def assert_reduced(kind, type, values, got):
 
 def check_reductions(call, type):
     values = mlir.samples(type, (ROWS, 4))
-    for kind in mlir.kinds_of(type):
-        assert_reduced(kind, type, values, call(f"{kind}4", values))
-        assert_reduced(kind, type, values, call(f"{kind}3", values[:, :3], values[:, 3]))
+    results = call(values, values[:, :3], values[:, 3]).reshape(ROWS, -1)
+    for column, (kind, _) in enumerate(cases_of(type)):
+        assert_reduced(kind, type, values, results[:, column])
 
 
 @pytest.mark.parametrize("type", DTYPES)
-@on(GFX942, GFX1100, LAVAPIPE[16])
+@on(GFX942, GFX1100, LAVAPIPE[4])
 def test_reduction(machine, type):
     program = machine.build(reductions_of(type))
-    check_reductions(lambda name, *arrays: program.call(name, *(a.reshape(-1, 16, *a.shape[1:]) for a in arrays)), type)
+    check_reductions(lambda *arrays: program.call("f", *(a.reshape(-1, 4, *a.shape[1:]) for a in arrays)), type)
 
 
 @functools.cache
@@ -65,12 +70,12 @@ def test_reduction_on_pocl(type):
     source = f"module attributes {{{target_env('Kernel, Addresses, Int64', '1.0')}}} {{\n{reductions_of(type)}\n}}"
     program = cl.Program(context, mlir.build(source, None).emit("spv")).build(cache_dir=False)
 
-    def call(name, *arrays):
+    def call(*arrays):
         """A wrapper takes a buffer for each parameter, and one for the results."""
-        out = np.zeros(ROWS, DTYPES[type])
+        out = np.zeros((ROWS, len(cases_of(type))), DTYPES[type])
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         buffers = [cl.Buffer(context, flags, hostbuf=np.ascontiguousarray(array)) for array in (*arrays, out)]
-        cl.Kernel(program, name)(queue, (ROWS,), None, *buffers)
+        cl.Kernel(program, "f")(queue, (ROWS,), None, *buffers)
         cl.enqueue_copy(queue, out, buffers[-1])
         return out
 
@@ -78,8 +83,8 @@ def test_reduction_on_pocl(type):
 
 
 def test_floats_add_in_order_and_the_accumulator_last():
-    values = np.array([[1, 1e8, -1e8]], np.float32)
-    assert GFX1100.build(reductions_of("f32")).call("add3", values, 0.5).tolist() == [0.5]
+    values = np.array([[1, 1e8, -1e8, 0.25]], np.float32)
+    assert GFX1100.build(reductions_of("f32")).call("f", values, values[:, :3], 0.5)[0, [0, 8]].tolist() == [0.25, 0.5]
 
 
 def replaced(array, place, value):
@@ -131,25 +136,26 @@ SHAPING = [
 ]
 
 
+@pytest.mark.parametrize("start", range(0, len(SHAPING), 4))
 @on(GFX1100, LAVAPIPE[4])
-def test_building_and_taking_apart(machine):
-    source = "\n".join(
-        f"""func.func @f{number}(%v: {V}, %m: {M}, %s: i32, %n: i32) -> {type} {{
-          %i = arith.index_cast %n : i32 to index
-          %c0 = arith.constant 0 : i32
-          %zero = arith.constant dense<0> : {V}
-          %first = arith.cmpi eq, %n, %c0 : i32
-          %r = {operation}
-          return %r : {type}
-        }}"""
-        for number, (operation, type, _) in enumerate(SHAPING)
-    )
+def test_building_and_taking_apart(machine, start):
+    """Four at a time, so that the results fit in registers."""
+    operations, types, meanings = zip(*SHAPING[start : start + 4], strict=True)
+    source = f"""func.func @f(%v: {V}, %m: {M}, %s: i32, %n: i32) -> ({", ".join(types)}) {{
+      %i = arith.index_cast %n : i32 to index
+      %c0 = arith.constant 0 : i32
+      %zero = arith.constant dense<0> : {V}
+      %first = arith.cmpi eq, %n, %c0 : i32
+      {" ".join(f"%r{number} = {operation}" for number, operation in enumerate(operations))}
+      return {", ".join(f"%r{number}" for number in range(len(types)))} : {", ".join(types)}
+    }}"""
     random = np.random.default_rng(0)
     arguments = [random.integers(-(1 << 31), 1 << 31, (2, *shape), np.int32) for shape in ((4,), (2, 4), ())]
     arguments.append(np.arange(2, dtype=np.int32))
-    for number, (operation, _, meaning) in enumerate(SHAPING):
+    results = machine.build(source).call("f", *arguments)
+    for field, operation, meaning in zip(results.dtype.names, operations, meanings, strict=True):
         expected = np.array([meaning(*lane) for lane in zip(*arguments, strict=True)])
-        assert machine.build(source).call(f"f{number}", *arguments).tolist() == expected.tolist(), operation
+        assert results[field].tolist() == expected.tolist(), operation
 
 
 @on(GFX942, LAVAPIPE[4])

@@ -2,7 +2,6 @@
 
 import functools
 import importlib.util
-import os
 import textwrap
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ import pytest
 
 import wavecc
 from support import spirv
+from support.devices import need_device
 
 INTEGER_KINDS = {"add": "add", "mul": "mul", "and": "and", "or": "or", "xor": "xor"}
 INTEGER_KINDS |= {"minsi": "smin", "maxsi": "smax", "minui": "umin", "maxui": "umax"}
@@ -66,10 +66,7 @@ class Machine(NamedTuple):
 
     def select(self, monkeypatch):
         if self.target == "vulkan":
-            need_module("vulkan")
-            if "lvp" not in os.environ.get("VK_DRIVER_FILES", ""):
-                pytest.skip("VK_DRIVER_FILES does not name lavapipe")
-            monkeypatch.setenv("LP_NATIVE_VECTOR_WIDTH", str(32 * self.lanes))
+            need_device(monkeypatch, self.lanes)
         return self
 
 
@@ -81,6 +78,11 @@ EVERYWHERE = [GFX942, GFX1100, *LAVAPIPE.values()]
 def on(*machines):
     """Gives the test the fixture `machine`, once for each of these."""
     return pytest.mark.parametrize("machine", machines, ids=str, indirect=True)
+
+
+def on_pairs(name, pairs):
+    """Gives the test the fixture `machine` and one more argument, once for each of these pairs."""
+    return pytest.mark.parametrize(("machine", name), list(pairs), ids=str, indirect=["machine"])
 
 
 def kernel(parameters, body, attributes="", environment="", name="k"):

@@ -64,8 +64,8 @@ _ROUNDINGS = "to_nearest_even downward upward toward_zero to_nearest_away".split
 
 def _instruction(opcode: str) -> Rule:
     def rule(builder: Builder, op: Op, type: ir.Type, *operands: Value) -> Value:
-        if rounding := op.integer("roundingmode"):
-            raise op.error(f"cannot round '{_ROUNDINGS[rounding]}'; only 'arith.truncf' takes a rounding mode")
+        if op.integer("roundingmode"):
+            raise op.error("rounds only to the nearest even; only 'arith.truncf' takes another rounding mode")
         flags = [*op.words("overflowFlags"), *op.words("fastmath")]
         references = ", ".join(operand.get_reference() for operand in operands)
         return builder.write(type, " ".join([opcode, *flags, str(type), references]))

@@ -35,9 +35,9 @@ class _Loop:
         self.is_signed = "unsignedCmp" not in op.attributes
         self.compare = self.builder.icmp_signed if self.is_signed else self.builder.icmp_unsigned
         self.is_uniform = body.is_uniform(*op.operands[:3])
-        if isinstance(self.step, ir.Constant) and (self.step.constant or 0) <= 0:
-            if self.is_signed or not self.step.constant:
-                raise op.error("needs a positive step")
+        step = self.step.constant if isinstance(self.step, ir.Constant) else 1
+        if not step or (self.is_signed and step < 0):
+            raise op.error("needs a positive step")
 
     def plain(self) -> Pieces:
         def iterate(carried: Pieces) -> tuple[Value, Pieces]:

@@ -101,22 +101,32 @@ def reduce_by_kind(body: Body, operation: Operation, value: Value) -> Value:
     if known_count and known_count <= MOST_READ_IN_TURN:
         total = reduce(partial(reductions.combine, builder, operation), [slots.get(I32(n)) for n in range(known_count)])
     elif target.is_spirv:
-        total = _in_a_loop(body, operation, slots, count, _identity(operation, value))
+        total = _in_every_subgroup(body, operation, slots, count, _identity(operation, value))
     else:
         return _in_the_first_wave(body, operation, slots, count, most, scalar_of(value))
     memory.barrier(builder)
     return total
 
 
-def _in_a_loop(body: Body, operation: Operation, slots: _Slots, count: Value, identity: Value) -> Value:
-    builder = body.builder
+def _in_every_subgroup(body: Body, operation: Operation, slots: _Slots, count: Value, identity: Value) -> Value:
+    """If all subgroups are full, the lanes of each share out the subtotals. If not, each lane reads them all."""
+    builder, size = body.builder, threads.subgroup_size(body)
+    are_full = builder.icmp_unsigned("==", builder.mul(count, size), threads.thread_count(body))
+    first, stride = builder.select(are_full, threads.lane_id(body), I32(0)), builder.select(are_full, size, I32(1))
 
     def step(carried: Pieces) -> tuple[Value, Pieces]:
         index, total = carried
-        total, index = reductions.combine(builder, operation, total, slots.get(index)), builder.add(index, I32(1))
+        total, index = reductions.combine(builder, operation, total, slots.get(index)), builder.add(index, stride)
         return builder.icmp_unsigned("<", index, count), [index, total]
 
-    return flow.repeat(builder, [I32(0), identity], step)[1]
+    def read() -> Pieces:
+        return flow.repeat(builder, [first, identity], step)[1:]
+
+    def gather() -> Pieces:
+        return [reductions.reduce_subgroup(builder, operation, share, I64(-1), uniform=True)]
+
+    (share,) = flow.choose(builder, builder.icmp_unsigned("<", first, count), read, lambda: [identity])
+    return flow.choose(builder, are_full, gather, lambda: [share])[0]
 
 
 def _in_the_first_wave(
