@@ -232,7 +232,9 @@ class Allocations:
             type = instruction.type if opcode == "load" else operands[opcode != "store"].type
             is_atomic = "atomic" in words or opcode not in ("load", "store")
             for _, leaf, alignment in leaf_accesses(type, instruction.alignment):
-                bits = leaf.bits if is_atomic else piece_bits(leaf, alignment)
+                bits = piece_bits(leaf, alignment)
+                if is_atomic and (leaf != type or (bits := leaf.bits) > min(64, 8 * alignment)):
+                    raise Refusal("SPIR-V has atomics only on numbers of up to 64 bits that are aligned to their size")
                 is_float = isinstance(leaf, types.Float) and bits == leaf.bits and not is_atomic
                 access = Access(bits, is_float, opcode != "load", is_atomic)
                 self._note(

@@ -75,8 +75,6 @@ class Atomic:
     """One leaf of one allocation, whose cells are integers at least as wide. Each method returns the old value."""
 
     def __init__(self, b: Builder, allocation: Allocation, address: Address, type: LeafType) -> None:
-        if type.bits > 64:
-            raise Refusal(f"SPIR-V has no atomics of {type.bits} bits")
         self._b = b
         self._allocation = allocation
         self._address = address

@@ -27,7 +27,7 @@ _BUILT_INS: dict[str, tuple[str, int | None]] = {
 }
 _ON_LANES: dict[str, Callable[..., Value]] = {
     SUBGROUP_SIZE: subgroup.size,
-    "llvm.amdgcn.readlane": subgroup.shuffle,
+    "llvm.amdgcn.readlane": subgroup.read_lane,
     "llvm.amdgcn.readfirstlane": subgroup.first_lane,
     "llvm.amdgcn.ds.bpermute": subgroup.permute,
     "llvm.amdgcn.mbcnt.lo": lambda b, mask, start: subgroup.count_below(b, 0, mask, start),

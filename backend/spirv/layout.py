@@ -10,6 +10,7 @@ from wavecc.backend.spirv.model import BOOL, VOID, Constant, Entry, Instruction,
 from wavecc.common.diagnostics import CompileError, Location
 
 Node = Type | Constant | Instruction
+MAX_NAME = 1000  # an instruction has room for only so much
 _WITHOUT_TYPE = {"Label", "ExtInstImport"}
 _WITH_VOID_TYPE = {"Function", "FunctionCall"}
 
@@ -64,7 +65,9 @@ def lay_out(
         listed = (v for v in variables if v.operands[0] == STORAGE["Input"] or requirements.version >= (1, 4))
         lines.append(Line("EntryPoint", (api.execution_model, entry.functions[0].head, entry.name, *listed)))
     lines += (Line("ExecutionMode", (entry.functions[0].head, *mode)) for entry in entries for mode in modes[entry])
-    lines += (Line("Name", (node, node.name)) for node in nodes if isinstance(node, Instruction) and node.name)
+    lines += (
+        Line("Name", (node, node.name[:MAX_NAME])) for node in nodes if isinstance(node, Instruction) and node.name
+    )
     for node in nodes:
         for decoration in () if isinstance(node, Constant) else node.decorations:
             lines.append(Line("MemberDecorate" if isinstance(decoration[0], int) else "Decorate", (node, *decoration)))

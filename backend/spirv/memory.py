@@ -92,7 +92,8 @@ class Memory:
     def _load_cell(self, address: Address) -> Value:
         b, allocation = self._b, self._allocation
         if allocation.variable:
-            return b.op("Load", self._cell, cell_pointer(b, allocation, address), *self._flags)
+            emit = b.do if self._flags else b.op
+            return emit("Load", self._cell, cell_pointer(b, allocation, address), *self._flags)
         index = address.offset(b, 4)
         if isinstance(index, Constant):
             if index.bits >= len(allocation.words):

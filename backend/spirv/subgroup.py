@@ -97,6 +97,11 @@ def shuffle(b: Builder, value: Value, source: Value) -> Instruction:
     return _across(b, "Shuffle", "Shuffle", value.type, value, source)
 
 
+def read_lane(b: Builder, value: Value, source: Value) -> Value:
+    """The lane's number wraps around, as on AMDGPU."""
+    return shuffle(b, value, b.binary("BitwiseAnd", source, b.binary("ISub", size(b), 1)))
+
+
 def first_lane(b: Builder, value: Value) -> Value:
     return _across(b, "BroadcastFirst", "Ballot", value.type, value)
 

@@ -228,8 +228,6 @@ class Translator:
         b, opcode = self._b, instruction.opcode
         pointer = int(opcode == "store")
         type = element_of(instruction.type if opcode == "load" else instruction.operands[1 - pointer].type)
-        if isinstance(instruction.type, types.Vector) or 8 * instruction.alignment < type.bits:
-            raise Refusal("SPIR-V has atomics only on single numbers that are aligned to their size")
 
         def use(allocation: Allocation) -> list[Value]:
             atomic = atomics.Atomic(b, allocation, operands[pointer], type)

@@ -168,7 +168,8 @@ def test_floats(type, bits, device):
 
 def test_vectors(device):
     def on_shorts(code):
-        return f"%e = bitcast i64 %a to <4 x i16>\n%f = bitcast i64 %b to <4 x i16>\n%p = {code}\n%r = bitcast <4 x i16> %p to i64"
+        operands = "%e = bitcast i64 %a to <4 x i16>\n%f = bitcast i64 %b to <4 x i16>"
+        return f"{operands}\n%p = {code}\n%r = bitcast <4 x i16> %p to i64"
 
     def with_element(a, index, value):
         return np.where(np.arange(4) == index, value, a)

@@ -82,3 +82,8 @@ def test_a_plain_kernel_asks_for_nothing_optional():
 
 def test_the_same_source_gives_the_same_bytes():
     assert len({wavecc.compile(EXAMPLES / "kmeans.c", "vulkan").emit("spv") for _ in range(2)}) == 1
+
+
+def test_an_unused_volatile_load_stays():
+    text = compiled("__attribute__((amdgpu_kernel)) void k(volatile int *p, int *q) { *p; *q; }", 0).emit("spvasm")
+    assert [line.split()[-1] for line in text.split("\n") if "OpLoad" in line] == ["Volatile"]
