@@ -28,7 +28,7 @@ UNIFORM_ATTRIBUTE = '"wavecc-uniform"'
 def refine(module: ir.Module, batches: list[Batch], environment: Environment, file: str) -> list[Batch]:
     """The plan for SPIR-V: native reductions share nothing, and a stride is better served by shuffles."""
     target, refined = environment.target, []
-    needs = ("GroupNonUniformShuffle", "GroupNonUniformBallot", *["Int64"] * (target.wave > 32))
+    needs = ("GroupNonUniformShuffle", "GroupNonUniformBallot", "Int64")  # a stride's mask is computed in 64 bits
     for batch in batches:
         choice, lane_bits = batch.choice, batch.choice.lane_bits
         if not lane_bits or lane_bits == target.wave - 1:
