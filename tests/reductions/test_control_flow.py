@@ -160,3 +160,14 @@ def test_each_site_can_be_checked(program):
 
 def test_machine_verifier(program):
     assert_verifies(program)
+
+
+@pytest.mark.parametrize("level", [2, 3])
+def test_a_site_is_not_specialised_to_the_lanes_that_reach_it(level):
+    """The checker tries all lanes, so LLVM must not carry what a branch says of the lane number into marked code."""
+    functions = (
+        f"int f{n}(int v, u64 m) {{ return {condition} ? REDUCE(add_i32, v, m, 0) : 0; }}\n"
+        for n, condition in enumerate(["LANE < 32", "LANE >= 32", "LANE == 5"])
+    )
+    report = wavecc.compile(PRELUDE + "".join(functions), "gfx1100", 64, optimization=level).check(cases=40)
+    assert [site.status for site in report.sites] == ["passed"] * 3, str(report)

@@ -33,7 +33,7 @@ def assert_functions_right(program, subjects):
     assert_verifies(program)
 
 
-@pytest.mark.parametrize(("target", "wave"), TARGETS)
+@pytest.mark.parametrize(("target", "wave"), [*FAMILIES, ("gfx900", 64), ("gfx1030", 32), ("gfx1201", 64)])
 def test_every_cluster_size_and_stride(target, wave):
     sizes = [1 << power for power in range(1, wave.bit_length())]
     shapes = [
@@ -47,7 +47,7 @@ def test_every_cluster_size_and_stride(target, wave):
     rows = {
         f"f{bits}_{strategy}": (name, strategy, bits)
         for bits in shapes
-        for strategy, name in zip((0, 2), ["add_i32", next(others)][:: 1 if target < "gfx9" else -1], strict=True)
+        for strategy, name in ((0, "add_i32"), (2, next(others)))
     }
     functions = (c_function(f, name, strategy, mask=cluster_mask(bits)) for f, (name, strategy, bits) in rows.items())
     program = wavecc.compile(PRELUDE + "".join(functions), target, wave)
