@@ -136,7 +136,10 @@ class Logical:
             pSpecializationInfo=constants if entries else None,
         )
         described = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
-        pipeline = vk.vkCreateComputePipelines(self._device, None, 1, [described], None)[0]
+        try:
+            pipeline = vk.vkCreateComputePipelines(self._device, None, 1, [described], None)[0]
+        except vk.VkError as error:
+            raise Failure(f"the driver could not compile the module ({type(error).__name__})") from None
         owner.callback(vk.vkDestroyPipeline, self._device, pipeline, None)
         return _Compiled(pipeline, layout, set_layouts, owner)
 
