@@ -138,8 +138,8 @@ def by_mlir_opt(case: Case) -> str:
     try:
         return verdict(case, binary, np.frombuffer(process.run(job).outputs[0], case.values.dtype))
     except jobs.Failure:
-        dropped = "cluster(" in case.body and "ClusteredReduce" not in module
-        return "drops the cluster; " * dropped + "fails `spirv-val`; " * (not is_valid(binary)) + "does not run"
+        dropped = "cluster(" in case.body and "cluster_size" not in module
+        return "drops the size; " * dropped + "fails `spirv-val`; " * (not is_valid(binary)) + "does not run"
 
 
 def by_wavecc(case: Case) -> str:

@@ -12,6 +12,7 @@ _MARKER = re.compile(r"(?m)^[ \t]*// -----(?=[ \t]*(?://|$))")
 _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n]|\\.)*+"?')
 _BRACKET = re.compile(r"->|[<>]=|[][(){}<>]")
 _LONG_WORD = re.compile(rf"(?<!\w)\w{{{limits.WORD_LENGTH + 1}}}")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _ALIAS = re.compile(r"([#!][\w$.]+)(\s*=)?")
 
 
@@ -31,7 +32,6 @@ class Part:
         # Patterns search this, and so never match in a comment or a string. Everything keeps its offset.
         self.code = _COMMENT_OR_STRING.sub(_blank, text)
         self._line_starts = _line_starts(text)
-        self._prepared_lines: list[str] = []
         self._prepared_line_starts: list[int] = []
         self._stretches: list[tuple[int, int, bool]] = []  # an offset after and before the edits, and if it is copied
 
@@ -44,7 +44,7 @@ class Part:
         self._check_nesting()
         self._check_lengths()
         pieces, copied, length = [], 0, 0
-        for edit in sorted(spellings.edits(self.code)):
+        for edit in sorted([*spellings.edits(self.code), *self._escapes()]):
             if edit.start < copied:
                 continue
             if edit.warning:
@@ -54,18 +54,21 @@ class Part:
             length, copied = length + edit.start - copied + len(edit.text), edit.end
         self._stretches.append((length, copied, True))
         prepared = "".join([*pieces, self.text[copied:]])
-        self._prepared_lines, self._prepared_line_starts = prepared.split("\n"), _line_starts(prepared)
+        self._prepared_line_starts = _line_starts(prepared)
         return prepared
 
     def offset(self, line: int, column: int) -> int:
-        """From the parser's place in the prepared text, where a column counts bytes, to an offset in `text`."""
-        line = min(max(line, 1), len(self._prepared_lines)) - 1
-        column = max(column - 1, 0)
-        if not self._prepared_lines[line].isascii():
-            column = len(self._prepared_lines[line].encode()[:column].decode(errors="ignore"))
-        offset = self._prepared_line_starts[line] + column
+        """From the parser's place in the prepared text to an offset in `text`."""
+        starts = self._prepared_line_starts
+        offset = starts[min(max(line, 1), len(starts) - 1) - 1] + max(column - 1, 0)
         after, before, is_copied = self._stretches[bisect_right(self._stretches, offset, key=lambda s: s[0]) - 1]
         return before + (offset - after if is_copied else 0)
+
+    def _escapes(self) -> Iterator[spellings.Edit]:
+        """The parser's columns count bytes, so strings are spelled in ASCII."""
+        for found in _NOT_ASCII.finditer(self.text):
+            if self.code[found.start()] == '"':
+                yield spellings.Edit(*found.span(), "\\" + found[0].encode().hex("\\"))
 
     def _check_nesting(self) -> None:
         depth = 0

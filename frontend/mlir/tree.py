@@ -20,7 +20,7 @@ class Type(NamedTuple):
     kind: str  # "scalar", "vector" or "memref"
     element: "Type | None" = None
     shape: tuple[int, ...] = ()
-    strides: tuple[int, ...] = ()
+    strides: tuple[int, ...] = ()  # none for the default layout, in which rows follow each other
     offset: int = 0
     space: str = ""
 
@@ -29,9 +29,14 @@ class Type(NamedTuple):
         return self.element.scalar if self.element else self.text
 
     @property
+    def passed_sizes(self) -> list[int]:
+        """The axes of a memref whose dynamic sizes an address depends on."""
+        return [axis for axis, size in enumerate(self.shape) if axis and size < 0]
+
+    @property
     def pieces(self) -> int:
-        """The LLVM values that hold one of this type: a vector's elements, or else one."""
-        return math.prod(self.shape) if self.kind == "vector" else 1
+        """The LLVM values that hold one of this type: a vector's elements, or a memref's pointer and passed sizes."""
+        return math.prod(self.shape) if self.kind == "vector" else 1 + len(self.passed_sizes)
 
 
 class Value(NamedTuple):

@@ -10,7 +10,10 @@ import os
 import pickle
 import resource
 import sys
+from types import ModuleType
 from typing import Any
+
+_DIALECTS = "arith builtin func gpu memref scf spirv ub vector".split()
 
 ir: Any = None
 
@@ -45,8 +48,9 @@ class Exporter:
             return "vector", self.type(type.element_type), tuple(type.shape)
         if not isinstance(type, ir.MemRefType):
             return ("scalar",)
+        is_dense = type.layout == ir.AffineMapAttr.get(ir.AffineMap.get_identity(type.rank, type.context))
         try:
-            strides, offset = type.get_strides_and_offset()
+            strides, offset = ([], 0) if is_dense else type.get_strides_and_offset()
         except RuntimeError:
             strides, offset = [-1] * type.rank, -1
         space = "" if type.memory_space is None else str(type.memory_space)
@@ -105,8 +109,10 @@ def serve() -> None:
             resource.setrlimit(limit, (most, most))
     sys.path[:] = sys.argv[2:]
     sys.setrecursionlimit(10_000)
-    # The bindings import these where they can, for building IR. That would double the time that they take to load.
-    sys.modules.update(dict.fromkeys(["numpy", "iree.compiler.dialects"]))  # type: ignore[arg-type]
+    # The bindings import NumPy and each dialect's Python classes, which only help to build IR and are slow to load.
+    sys.modules["numpy"] = None  # type: ignore[assignment]
+    for dialect in _DIALECTS:
+        sys.modules[f"iree.compiler.dialects.{dialect}"] = ModuleType(dialect)
     with contextlib.suppress(EOFError):
         while True:
             pickle.dump(parse(pickle.load(sys.stdin.buffer)), replies)

@@ -87,6 +87,27 @@ def test_strided_memrefs_vector_elements_and_value_parameters(machine):
     assert out.tolist() == [[50, 500], [60, 600], [70, 700]]
 
 
+@on(GFX1100, LAVAPIPE[8])
+def test_dynamic_sizes_come_from_the_arrays_or_follow_the_arguments(machine):
+    type = "memref<?x?x2x?xi32>"
+    body = f"""
+        %x = gpu.thread_id x
+        %y = gpu.thread_id y
+        %z = gpu.thread_id z
+        %from = arith.select %flag, %a, %b : {type}
+        %e = memref.load %from[%x, %y, %layer, %z] : {type}
+        memref.store %e, %out[%z, %y, %x] : memref<?x?x?xi32>"""
+    program = machine.build(kernel(f"%a: {type}, %b: {type}, %flag: i1, %layer: index, %out: memref<?x?x?xi32>", body))
+    a, b = np.arange(120, dtype=np.int32).reshape(3, 4, 2, 5), -np.arange(252, dtype=np.int32).reshape(3, 6, 2, 7)
+    out = np.zeros((5, 4, 3), np.int32)
+    program.run("k", a.ravel(), b.ravel(), False, 1, out.ravel(), 4, 5, 6, 7, 4, 3, block=(3, 4, 5))
+    assert out.tolist() == b[:, :4, 1, :5].T.tolist()
+    program.run("k", a, b, True, 1, out, block=(3, 4, 5))
+    assert out.tolist() == a[:, :, 1].T.tolist()
+    with pytest.raises(wavecc.SimulationError, match="'b' of 'k' must be a NumPy array with 4 dimensions"):
+        program.run("k", a, b.ravel(), True, 1, out)
+
+
 @pytest.mark.parametrize("sign", ["", "unsigned"])
 @on(GFX1100, LAVAPIPE[8])
 def test_a_loop_runs_as_python_s_range_even_where_its_counter_would_wrap(machine, sign):
@@ -176,6 +197,7 @@ def test_a_fixed_workgroup_size_is_the_default_and_the_only_one():
 @on(*SOME)
 def test_the_row_sums_example(machine):
     matrix, sums = np.arange(88, dtype=np.float32).reshape(11, 8), np.zeros(11, np.float32)
+    matrix.flags.writeable = False  # the kernel only loads from it
     machine.build(EXAMPLES / "row_sums.mlir").run("row_sums", matrix, sums, 11, grid=2)
     assert sums.tolist() == matrix.sum(axis=1).tolist()
 

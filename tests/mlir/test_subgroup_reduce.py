@@ -91,6 +91,12 @@ def test_strides_where_the_module_may_not_shuffle(machine, type):
     check(machine, type, cases, environment)
 
 
+@pytest.mark.parametrize("type", mlir.DTYPES)
+def test_every_kind_is_valid_for_opencl(type):
+    cases = [*((kind, None) for kind in mlir.kinds_of(type)), ("add", (4, 1)), ("add", (2, 2))]
+    assert "OpCapability Kernel" in mlir.build(source_for(type, cases, uniform="uniform"), "opencl").emit("spvasm")
+
+
 @on(GFX942, LAVAPIPE[8])
 def test_a_vector_is_reduced_element_by_element(machine):
     source = """

@@ -2,11 +2,12 @@
 
 import math
 import re
+from itertools import islice
 
 from llvmlite import ir
 
 from wavecc.common.diagnostics import CompileError, Diagnostic
-from wavecc.common.signatures import Parameter, Signature
+from wavecc.common.signatures import Number, Parameter, Signature
 from wavecc.frontend import emit
 from wavecc.frontend.emit import I32
 from wavecc.frontend.mlir import limits, tree
@@ -33,8 +34,10 @@ def export(unit: Unit, function: Function, warnings: list[Diagnostic]) -> None:
     body = Body(unit, emit.Builder(definition, op.at))
     body.block_size = _block_size(function) if function.is_kernel else None
     body.subgroup_size = _subgroup_size(unit, function)
-    for parameter, argument in zip(parameters, definition.args, strict=True):
-        body.bind([parameter], _unpack(body, parameter.type, argument), uniform=function.is_kernel)
+    sizes = iter(definition.args[len(parameters) :])
+    for parameter, argument in zip(parameters, definition.args, strict=False):
+        pieces = [*_unpack(body, parameter.type, argument), *islice(sizes, len(parameter.type.passed_sizes))]
+        body.bind([parameter], pieces, uniform=function.is_kernel)
     for number, attribution in enumerate(function.body.arguments[len(parameters) :]):
         _allocate(body, op, attribution, is_shared=number < op.integer("workgroup_attributions"))
     results = body.run(function.body)
@@ -72,6 +75,7 @@ def _moved_bindings(function: Function, parameters: list[tree.Value]) -> list[Di
 
 
 def _define(unit: Unit, function: Function, parameters: list[tree.Value]) -> ir.Function:
+    """After the function's own parameters come the dynamic sizes of its memrefs."""
     match function.results:
         case []:
             result, described = emit.VOID, None
@@ -80,14 +84,19 @@ def _define(unit: Unit, function: Function, parameters: list[tree.Value]) -> ir.
         case several:
             fields = [types.stored_type(unit.types.scalar(type)) for type in several for _ in range(type.pieces)]
             result, described = ir.LiteralStructType(fields), unit.types.record(several)
-    names = [parameter.name or f"arg{number}" for number, parameter in enumerate(parameters)]
-    named = tuple(Parameter(name, unit.types.described(p.type)) for name, p in zip(names, parameters, strict=True))
-    type = ir.FunctionType(result, [unit.types.passed(parameter.type) for parameter in parameters])
-    definition = unit.module.define(
-        function.name, type, function.op.at, Signature(described, named), function.is_kernel
-    )
-    for argument, name, parameter in zip(definition.args, names, parameters, strict=True):
-        argument.name = name[:200]
+    written = {value.number for op in function.op.walk() if op.name != "memref.load" for value in op.operands}
+    own, sizes = [], []
+    for number, parameter in enumerate(parameters):
+        name, rank = parameter.name[:200] or f"arg{number}", len(parameter.type.shape)
+        own.append(Parameter(name, unit.types.described(parameter.type, is_const=parameter.number not in written)))
+        for axis in parameter.type.passed_sizes:  # a launch fills in a parameter with such a name
+            sizes.append(Parameter(f"size {axis + 1} of {rank} of {name}", Number("i", unit.types.index.width)))
+
+    passed = [*(unit.types.passed(parameter.type) for parameter in parameters), *[unit.types.index] * len(sizes)]
+    type, signature = ir.FunctionType(result, passed), Signature(described, (*own, *sizes))
+    definition = unit.module.define(function.name, type, function.op.at, signature, function.is_kernel)
+    for argument, named, parameter in zip(definition.args, own, parameters, strict=False):
+        argument.name = named.name
         if parameter.type.kind == "memref" and (count := types.span(parameter.type)):
             size = count * types.byte_size(unit.types.scalar(parameter.type))
             argument.attributes = emit.Attributes([f"dereferenceable({size})"])

@@ -1,5 +1,7 @@
 """Loads, stores and barriers."""
 
+from functools import partial, reduce
+
 from wavecc.common.operations import Scalar
 from wavecc.frontend import emit
 from wavecc.frontend.emit import Builder, Value
@@ -37,26 +39,35 @@ def barrier(builder: Builder, scope: str = "workgroup") -> None:
     builder.write(emit.VOID, f'fence syncscope("{scope}") acquire')
 
 
-def _positions(body: Body, memref: tree.Type, indices: Pieces) -> Pieces:
+def _positions(body: Body, memref: tree.Value, indices: Pieces) -> Pieces:
     """Where each scalar of the element lies in the buffer."""
-    assert memref.element
-    builder, index, pieces = body.builder, body.types.index, memref.element.pieces
-    start = index(memref.offset * pieces)
-    for axis, (value, stride) in enumerate(zip(indices, memref.strides, strict=True)):
-        term = value if stride * pieces == 1 else builder.mul(value, index(stride * pieces), flags=["nsw"])
-        start = builder.add(start, term, flags=["nsw"]) if axis or memref.offset else term
-    return [start, *(builder.add(start, index(piece), flags=["nsw"]) for piece in range(1, pieces))]
+    builder, index, type = body.builder, body.types.index, memref.type
+    assert type.element
+    add, multiply = partial(builder.add, flags=["nsw"]), partial(builder.mul, flags=["nsw"])
+    if type.strides:
+        terms = [multiply(value, index(stride)) for value, stride in zip(indices, type.strides, strict=True)]
+        start = reduce(add, terms, index(type.offset))
+    else:
+        passed = dict(zip(type.passed_sizes, body.pieces(memref)[1:], strict=True))
+        start = indices[0] if indices else index(0)
+        for axis in range(1, len(indices)):
+            start = add(multiply(start, passed.get(axis) or index(type.shape[axis])), indices[axis])
+    if (pieces := type.element.pieces) > 1:
+        start = multiply(start, index(pieces))
+    return [start, *(add(start, index(piece)) for piece in range(1, pieces))]
 
 
 def _load(body: Body, op: tree.Op) -> Pieces:
-    memref, (array, *indices) = op.operands[0].type, body.pieces(*op.operands)
-    return [load(body.builder, body.types.scalar(memref), array, at) for at in _positions(body, memref, indices)]
+    memref, *indices = op.operands
+    scalar, array = body.types.scalar(memref.type), body.pieces(memref)[0]
+    return [load(body.builder, scalar, array, at) for at in _positions(body, memref, body.pieces(*indices))]
 
 
 def _store(body: Body, op: tree.Op) -> Pieces:
-    memref, (array, *indices) = op.operands[1].type, body.pieces(*op.operands[1:])
-    for at, value in zip(_positions(body, memref, indices), body.pieces(op.operands[0]), strict=True):
-        store(body.builder, body.types.scalar(memref), array, at, value)
+    element, memref, *indices = op.operands
+    scalar, array = body.types.scalar(memref.type), body.pieces(memref)[0]
+    for at, value in zip(_positions(body, memref, body.pieces(*indices)), body.pieces(element), strict=True):
+        store(body.builder, scalar, array, at, value)
     return []
 
 

@@ -1,5 +1,6 @@
 """MLIR's types in LLVM IR and in signatures."""
 
+import math
 import re
 import struct
 
@@ -57,6 +58,8 @@ def span(memref: Type) -> int | None:
     assert memref.element
     if min(memref.shape, default=0) < 0:
         return None
+    if not memref.strides:
+        return math.prod(memref.shape) * memref.element.pieces
     last = memref.offset + sum((size - 1) * stride for size, stride in zip(memref.shape, memref.strides, strict=True))
     return (last + 1) * memref.element.pieces if all(memref.shape) else 0
 
@@ -93,10 +96,8 @@ class Types:
         if space_of(type) is None:
             return "the memory space must be global, workgroup or private"
         if min(*type.strides, type.offset, 0) < 0:
-            return (
-                "a memref is passed as a bare pointer, so only its first size may be dynamic, and no stride or offset"
-            )
-        if max(span(type) or 0, *type.strides, type.offset) >> self.index.width - 1:
+            return "a layout must have fixed strides and a fixed offset"
+        if max(span(type) or 0, *type.shape, *type.strides, type.offset) >> self.index.width - 1:
             return f"it is too large for the {self.index.width}-bit 'index' of this target"
         return None
 
@@ -107,14 +108,14 @@ class Types:
         scalar = self.scalar(type)
         return ir.VectorType(stored_type(scalar), type.pieces) if type.kind == "vector" else llvm_type(scalar)
 
-    def described(self, type: Type) -> signatures.Type:
+    def described(self, type: Type, is_const: bool = False) -> signatures.Type:
         scalar = self.scalar(type)
         described: signatures.Type = signatures.Number("b", 8)
         if scalar.bits > 1:
             described = signatures.Number("f" if scalar.is_float else "i", scalar.bits)
         if type.kind == "memref":
             length = span(type)
-            return signatures.Pointer(signatures.Array(described, length) if length else described)
+            return signatures.Pointer(signatures.Array(described, length) if length else described, is_const)
         for size in reversed(type.shape):
             described = signatures.Array(described, size)
         return described
