@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -143,6 +144,7 @@ def convert_arguments(
     Without `per_lane` a value is one element. With it, there may be an axis for lanes and before that one for waves.
     """
     parameters = signature.parameters
+    arguments = [*arguments, *_memref_sizes(function, parameters, arguments)]
     if len(arguments) != len(parameters):
         names = ", ".join(parameter.name for parameter in parameters if parameter.name)
         raise SimulationError(
@@ -160,6 +162,20 @@ def convert_arguments(
         except ValueError as error:
             raise SimulationError(f"{name} of '{function}' {error}") from None
     return converted
+
+
+def _memref_sizes(function: str, parameters: Sequence[Parameter], arguments: Sequence[Any]) -> list[int]:
+    """An MLIR function's last parameters are the dynamic sizes of its memrefs. If left out, the arrays tell them."""
+    named = {parameter.name: argument for parameter, argument in zip(parameters, arguments, strict=False)}
+    sizes = []
+    for parameter in parameters[len(arguments) :]:
+        found = re.fullmatch(r"size ([1-9]\d{0,3}) of (\d{1,4}) of (.+)", parameter.name)
+        if not found or found[3] not in named or int(found[1]) > int(found[2]):
+            return []
+        if len(shape := getattr(named[found[3]], "shape", ())) < int(found[2]):
+            raise SimulationError(f"'{found[3]}' of '{function}' must be a NumPy array with {found[2]} dimensions")
+        sizes.append(shape[int(found[1]) - 1])
+    return sizes
 
 
 # From here on, a ValueError holds the rest of a sentence that starts with the argument's name.
