@@ -291,8 +291,8 @@ def gep_terms(gep: ir.Instruction) -> Iterator[tuple[ir.Value | None, int]]:
         if isinstance(type, types.Struct) and isinstance(index, ir.Constant):
             yield None, types.field_offsets(type)[index.bits]
             type = type.fields[index.bits]
-        elif isinstance(type, types.Array | types.Vector) and isinstance(index.type, types.Int):
+        elif isinstance(type, types.Array | types.Vector):
             type = type.element
             yield index, types.size_of(type)
         else:
-            raise Refusal("SPIR-V has no vectors of pointers")
+            raise Refusal("a vector of field numbers is not supported in SPIR-V")

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
-from itertools import cycle
+from functools import partial, reduce
+from itertools import chain, cycle
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.spirv import atomics, bits, floats, grammar, model, subgroup, values
 from wavecc.backend.spirv.builder import Builder
-from wavecc.backend.spirv.integers import integers
+from wavecc.backend.spirv.integers import Integers, integers
 from wavecc.backend.spirv.model import Refusal, Value
 from wavecc.backend.spirv.operations import Leaves, element_of
 from wavecc.backend.spirv.sizing import SUBGROUP_SIZE
+from wavecc.common.operations import OPERATIONS
 
 _OVERLOAD = re.compile(r"(\.(v\d+)?[ifp]\d+)+$")
 _HINTS = (
@@ -85,6 +86,8 @@ def _arithmetic(b: Builder, name: str, instruction: ir.Instruction, arguments: l
         return [floats.INTRINSICS[name](b, *row) for row in rows]
     if name in bits.INTRINSICS:
         return [bits.INTRINSICS[name](n, *row) for row in rows]
+    if name.startswith("vector.reduce."):  # which LLVM's vectoriser makes of scalar code
+        return [reduce(_combiner(b, n, name.removeprefix("vector.reduce.")), chain(*arguments))]
     if name.endswith(".with.overflow"):
         return [
             leaf for column in zip(*(bits.checked(name[:4], n, *row) for row in rows), strict=True) for leaf in column
@@ -96,3 +99,10 @@ def _arithmetic(b: Builder, name: str, instruction: ir.Instruction, arguments: l
     if name == "is.constant":
         return [model.FALSE]
     return arguments[0] if name in ("expect", "expect.with.probability") else []
+
+
+def _combiner(b: Builder, n: Integers, name: str) -> Callable[..., Value]:
+    operation = OPERATIONS[name]
+    if intrinsic := operation.combine.partition("llvm.")[2]:
+        return partial(floats.extreme, intrinsic, b) if operation.is_float else partial(n.extreme, intrinsic)
+    return partial(floats.binary, b, name) if operation.is_float else partial(n.binary, name)

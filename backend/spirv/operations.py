@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import cycle
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
@@ -98,10 +99,12 @@ def index_of(b: Builder, type: types.Type, leaves: Leaves, signed: bool = False)
 
 
 def _element_pointer(b: Builder, instruction: ir.Instruction, base: Leaves, *indices: Leaves) -> Leaves:
-    (address,) = base
+    """In one on vectors, an operand that is no vector serves all the elements."""
+    addresses = base * (max(map(len, (base, *indices))) // len(base))
     for (index, factor), leaves in zip(gep_terms(instruction), indices, strict=True):
-        address = address.plus(index_of(b, index.type, leaves, signed=True) if index else 1, factor)
-    return [address.summed(b) if len(address.terms) > MAX_TERMS else address]
+        steps = [index_of(b, index.type, [leaf], signed=True) if index else 1 for leaf in leaves]
+        addresses = [address.plus(step, factor) for address, step in zip(addresses, cycle(steps))]
+    return [address.summed(b) if len(address.terms) > MAX_TERMS else address for address in addresses]
 
 
 def _extract_element(b: Builder, instruction: ir.Instruction, vector: Leaves, index: Leaves) -> Leaves:

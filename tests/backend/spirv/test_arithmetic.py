@@ -183,8 +183,30 @@ def test_vectors(device):
             lambda a, b: np.concatenate([a, b])[[7, 0, 0, 5]]
         ),
     }
+    for name, fold in (("xor", np.bitwise_xor.reduce), ("smin", np.min)):
+        total = f"call i16 @llvm.vector.reduce.{name}.v4i16(<4 x i16> %e)"
+        code = f"%e = bitcast i64 %a to <4 x i16>\n%f = {total}\n%r = zext i16 %f to i64"
+        cases[code] = lambda a, b, fold=fold: np.array([fold(a), 0, 0, 0])
+    pointers = "%e = getelementptr i16, ptr addrspace(1) %b.at, <2 x i32> <i32 0, i32 3>"
+    element = "%f = extractelement <2 x ptr addrspace(1)> %e, i32 1\n%p = load i16, ptr addrspace(1) %f, align 2"
+    cases[f"{pointers}\n{element}\n%r = zext i16 %p to i64"] = lambda a, b: np.array([b[3], 0, 0, 0])
     shorts = np.random.default_rng(0).integers(-(2**15), 2**15, (16, 2, 4), np.int16)
     rows = run(
         kernel("i64", list(cases), "%s = and i64 %b, 3"), shorts.view(np.uint64)[..., 0].tolist(), len(cases), 64
     )
     assert rows == [[int(f(*pair).astype(np.int16).view(np.uint64)[0]) for f in cases.values()] for pair in shorts]
+
+
+@pytest.mark.parametrize(
+    ("type", "suffix", "dtype", "error"), [("float", "f", "f4", 2e-5), ("double", "", "f8", 1e-13)]
+)
+def test_the_math_builtins(type, suffix, dtype, error, device):
+    names = ["exp", "exp2", "log", "log2", "sqrt", "floor", "ceil", "trunc"]
+    stores = "".join(f"out[i][{n}] = __builtin_{name}{suffix}(in[i]);" for n, name in enumerate(names))
+    source = f"""__attribute__((amdgpu_kernel)) void k({type} (*out)[8], const {type} *in) {{
+      int i = __builtin_amdgcn_workitem_id_x(); {stores} }}"""
+    numbers = np.array([0, 1, 0.3, 2.5, -1.5, 40, -40, 1e-20, 1e20, -1e20, math.inf, -math.inf, math.nan], dtype)
+    out = np.zeros((len(numbers), len(names)), dtype)
+    compiled(source).run("k", out, numbers, block=len(numbers))
+    with np.errstate(all="ignore"):
+        np.testing.assert_allclose(out.T, [getattr(np, name)(numbers) for name in names], rtol=error)

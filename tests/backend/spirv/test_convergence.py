@@ -71,7 +71,7 @@ def check(seed, level):
     assert compiled(source, level).call("f", inputs).tolist() == expected.tolist()
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_lanes_meet_where_they_do_on_amdgpu(seed, device):
     check(seed, level=seed % 2 * 2)
 

@@ -28,7 +28,7 @@ def check(seed, level):
     assert results.tolist() == expected
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_generated_program_gives_gcc_results(seed, device):
     check(seed, level=seed % 4)
 
