@@ -47,4 +47,6 @@ def _read_call(function: ir.Function, block: ir.Block, instruction: ir.Instructi
     strategy = instruction.operands[2]
     if not isinstance(strategy, ir.Constant) or strategy.bits > 2:
         raise CompileError(f"in '{function.name}': the strategy of {reduction} must be a constant 0, 1 or 2", location)
+    if strategy.bits == 1 and reduction.scalar.name == "f16" and not reduction.operation.idempotent:
+        raise CompileError(f"in '{function.name}': strategy 1 does not take {reduction}; use strategy 0", location)
     return Call(function, block, instruction, reduction, strategy.bits, location)

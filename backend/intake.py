@@ -12,16 +12,6 @@ from wavecc.common.operations import INTRINSIC_ATTRIBUTES, INTRINSIC_PREFIX, OPE
 from wavecc.common.targets import DATA_LAYOUT, DEFAULT_TARGET, TRIPLE, Target, find_target
 
 
-def from_front_end(text: str, file: str, target: Target, level: int) -> str:
-    if target.is_spirv:
-        from wavecc.backend.spirv.sizing import hide_wave_size
-
-        text = hide_wave_size(text)
-    module = ir_text.parse_module(jobs.optimize(text, file, target, level))
-    _set_target(module, target)
-    return ir_text.print_module(module)
-
-
 def from_user(source: str | bytes, file: str, name: str | None, wave: int | None, level: int) -> tuple[str, Target]:
     """Reads `.ll` text or `.bc` bytes. The target is the one asked for, or else the one that the IR names."""
     module = ir_text.parse_module(jobs.normalize(source, file))

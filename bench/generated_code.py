@@ -18,6 +18,7 @@ import numpy as np
 from latency import Clock
 
 import wavecc
+from wavecc.execution import run_kernel
 
 TARGETS = (("gfx942", 64), ("gfx1100", 32))
 # The C type, its dtype, the combination in C and in NumPy, and LLVM's atomic operation.
@@ -94,11 +95,11 @@ def simulate(program: wavecc.Program, operation: str, groups: np.ndarray, reduce
     values = np.random.default_rng(0).integers(0, 1000, (9, 64)).astype(dtype)
     results = np.zeros_like(values)
     # The observer is no part of the public interface.
-    layout = [block.number for block in program._module("final").functions["kernel"].blocks]
-    clock = Clock(program._target.generation, program.wave, layout)
+    layout = [block.number for block in program._compilation.module("final").functions["kernel"].blocks]
+    clock = Clock(program._compilation.target.generation, program.wave, layout)
     arguments = (results, values, masks, masks.copy())
-    report = program._launch(
-        "run_kernel", "kernel", arguments, "final", None, grid=1, block=len(groups), observer=clock
+    report = run_kernel(
+        program._compilation, "kernel", arguments, stage="final", grid=1, block=len(groups), observer=clock
     )
     if reduces:
         expected = [combine.reduce(values[0, : len(groups)][row]) for row in same]

@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+from wavecc import execution
 from wavecc.commands import shared
 from wavecc.commands.progress import progress_bar
 from wavecc.commands.values import add_device_argument, integer_from
@@ -38,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
         sites.check_saved_path(program, arguments.save)
     with progress_bar("sites") as progress:
         options = {name: getattr(arguments, name) for name in ("cases", "seed", "max_steps", "device")}
-        report = program._check(**options, progress=progress)
+        report = execution.check(program, **options, progress=progress)
     if arguments.save and any(site.counterexample for site in report.sites):
         shared.write_file(arguments.save, sites.saved_text(program, report, arguments.save))
     if arguments.json:

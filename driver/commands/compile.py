@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from wavecc.commands import shared
-from wavecc.program import BINARY_KINDS, KINDS, Program
+from wavecc.compilation import BINARY_KINDS, KINDS, SPIRV_KINDS, Compilation
 
 _KIND_OF_SUFFIX = {f".{kind}": kind for kind in KINDS} | {".s": "asm", ".co": "hsaco"}
 
@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
     if path and os.path.exists(path) and os.path.exists(arguments.file) and os.path.samefile(path, arguments.file):
         raise shared.UsageError(f"the output '{path}' is the input file")
 
-    if kind.startswith("spv"):
+    if kind in SPIRV_KINDS:
         arguments.default_target = "vulkan"
     program = shared.load_program(arguments)
     if kind in BINARY_KINDS and not path and len(program.parts) > 1:
@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _files(program: Program, kind: str, path: str) -> dict[str, str | bytes]:
+def _files(program: Compilation, kind: str, path: str) -> dict[str, str | bytes]:
     """The parts of a split file go to out.0.spv, out.1.spv and so on."""
     if len(program.parts) == 1:
         return {path: program.emit(kind)}
@@ -63,9 +63,7 @@ def _kind_for(path: str | None) -> str:
     return _KIND_OF_SUFFIX.get(suffix, "ll")
 
 
-def _sites(program: Program) -> list[dict[str, Any]]:
-    with program._quoting():
-        batches = (program._spirv if program._target.is_spirv else program._code).batches
+def _sites(program: Compilation) -> list[dict[str, Any]]:
     return [
         {
             "function": call.function.name,
@@ -76,6 +74,6 @@ def _sites(program: Program) -> list[dict[str, Any]]:
             "reason": batch.choice.reason,
             "shared_with": len(batch.calls) - 1,
         }
-        for batch in batches
+        for batch in program.batches()
         for call in batch.calls
     ]

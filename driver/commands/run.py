@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wavecc import execution
 from wavecc.backend.ir import model as ir
-from wavecc.backend.ir.text import parse_module
 from wavecc.commands import shared, values
 from wavecc.commands.progress import progress_bar
-from wavecc.common.diagnostics import Error, Location, SimulationError, did_you_mean
+from wavecc.common.diagnostics import Error, Location, SimulationError
 from wavecc.common.signatures import Pointer, Signature
-from wavecc.program import STAGES, Program
+from wavecc.compilation import STAGES, Compilation
 from wavecc.simulator.arguments import convert_arguments, signature_of
 from wavecc.simulator.reference import Array
 from wavecc.views.watcher import Watcher
@@ -54,13 +54,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 class _Entry(NamedTuple):
     """A function that can be run."""
 
-    part: Program
-    module: ir.Module
+    part: Compilation
     function: ir.Function
 
     @property
     def signature(self) -> Signature:
-        return signature_of(self.module, self.function)
+        return signature_of(self.part.ir, self.function)
 
     def __str__(self) -> str:
         parameters = (f"{p.name}: {p.type}" if p.name else str(p.type) for p in self.signature.parameters)
@@ -100,21 +99,13 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _choose(program: Program, arguments: argparse.Namespace) -> _Entry:
-    entries = []
-    for part in program.parts:
-        with part._quoting():
-            module = parse_module(part._unit.text) if part._target.is_spirv else part._code.marked_mir.ir
-        entries += [_Entry(part, module, function) for function in module.functions.values() if function.is_exported]
-    place, names = Location(program._unit.file), [entry.function.name for entry in entries]
-    if not entries:
-        raise SimulationError("the file defines no function that can be run; a static one cannot be", place)
+def _choose(program: Compilation, arguments: argparse.Namespace) -> _Entry:
     if arguments.kernel is not None:
-        if arguments.kernel not in names:
-            hint = did_you_mean(arguments.kernel, names) or f"; there are: {', '.join(names)}"
-            raise SimulationError(f"there is no function '{arguments.kernel}'{hint}", place)
-        program._part_with(arguments.kernel)  # refuses a name that several parts define
-        return entries[names.index(arguments.kernel)]
+        part, symbol = execution.find_function(program, arguments.kernel)
+        return _Entry(part, part.ir.functions[symbol])
+    entries = [_Entry(part, f) for part in program.parts for f in part.ir.functions.values() if f.is_exported]
+    if not entries:
+        raise SimulationError("the file defines no function that can be run; a static one cannot be", program.place)
 
     # Kernels go before the helpers that they call, even if the arguments are miscounted.
     entries = [entry for entry in entries if entry.function.is_kernel == (arguments.exec is None)] or entries
@@ -201,14 +192,12 @@ def _launch(entry: _Entry, inputs: list[Any], arguments: argparse.Namespace) -> 
         watcher = Watcher(entry.part, name, arguments.stage, arguments.watch or 0, trace, bool(arguments.html))
     try:
         with progress_bar("workgroups", wanted=not trace) as progress:
-            shape = {"grid": arguments.grid or 1, "block": arguments.block, "progress": progress}
-            outcome = entry.part._launch(
-                "run_kernel" if is_kernel else "call_function",
-                *(name, inputs, arguments.stage, arguments.device),
-                **(shape if is_kernel else {"exec": arguments.exec}),
-                max_steps=arguments.max_steps,
-                observer=watcher,
-            )
+            options = {key: getattr(arguments, key) for key in ("stage", "device", "max_steps")} | {"observer": watcher}
+            if is_kernel:
+                options |= {"grid": arguments.grid or 1, "block": arguments.block, "progress": progress}
+                outcome = None, execution.run_kernel(entry.part, name, inputs, **options)
+            else:
+                outcome = execution.call_function(entry.part, name, inputs, exec=arguments.exec, **options)
     except SimulationError as error:
         if watcher and watcher.steps and arguments.html:  # the steps up to a fault are the ones that most need a look
             shared.write_file(arguments.html, watcher.page(error))
@@ -217,7 +206,7 @@ def _launch(entry: _Entry, inputs: list[Any], arguments: argparse.Namespace) -> 
         raise SimulationError(f"wave {watcher.wave} did not run, so there is nothing to show; waves count from 0")
     if watcher and arguments.html:
         shared.write_file(arguments.html, watcher.page())
-    return (None, outcome) if is_kernel else outcome
+    return outcome
 
 
 def _active_lanes(result: Array, exec: int | None) -> Array | None:
@@ -232,6 +221,6 @@ def _summary(entry: _Entry, figures: dict[str, Any]) -> str:
         return f"ran '{entry.function.name}' on {figures['device']}, with subgroups of {figures['wave']}{time}"
     waves, instructions = figures["waves"], figures["instructions"]
     return (
-        f"simulated '{entry.function.name}' on {entry.part._target}: "
+        f"simulated '{entry.function.name}' on {entry.part.target}: "
         f"{waves:,} wave{'s' * (waves != 1)}, {instructions:,} instruction{'s' * (instructions != 1)}"
     )

@@ -12,7 +12,7 @@ from typing import Any
 from wavecc import inputs
 from wavecc.common.diagnostics import Diagnostic, Error, Location, diagnostics_of
 from wavecc.common.sources import MAX_FILE_BYTES
-from wavecc.program import Program
+from wavecc.compilation import Compilation, compile_source
 
 
 class UsageError(Exception):
@@ -46,15 +46,15 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the report as one JSON object")
 
 
-def load_program(arguments: argparse.Namespace) -> Program:
+def load_program(arguments: argparse.Namespace) -> Compilation:
     """Compiles the file. Its warnings are printed, unless they belong in a JSON report."""
     options = inputs.Options(
         **{name: value for name, value in vars(arguments).items() if name in inputs.Options._fields}
     )
     if arguments.file == "-":
-        program = Program("<stdin>", sys.stdin.buffer.read(MAX_FILE_BYTES + 1), options)
+        program = compile_source("<stdin>", sys.stdin.buffer.read(MAX_FILE_BYTES + 1), options)
     else:
-        program = Program(arguments.file, None, options)
+        program = compile_source(arguments.file, None, options)
     if not arguments.json:
         for warning in program.warnings:
             print(warning, file=sys.stderr)
@@ -77,9 +77,9 @@ def print_json(report: dict[str, Any]) -> None:
     print(json.dumps(report, indent=2))
 
 
-def report_json(program: Program, ok: bool, **fields: Any) -> None:
-    diagnostics = _diagnostics_json(map(program._sources.quote, program._warnings))
-    print_json({"ok": ok, "target": program.target, "wave": program.wave, "diagnostics": diagnostics, **fields})
+def report_json(program: Compilation, ok: bool, **fields: Any) -> None:
+    diagnostics = _diagnostics_json(program.warnings)
+    print_json({"ok": ok, "target": program.target.name, "wave": program.wave, "diagnostics": diagnostics, **fields})
 
 
 def report_failure(arguments: argparse.Namespace, error: Error) -> None:

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from wavecc.backend.ir import model as ir
-from wavecc.backend.ir import text as ir_text
-from wavecc.backend.mir import parser as mir_parser
 from wavecc.common.diagnostics import did_you_mean
 from wavecc.common.signatures import Pointer, Signature
+from wavecc.compilation import Compilation
+from wavecc.execution import call_function, run_kernel
 from wavecc.mangling import find_symbol
-from wavecc.program import STAGES, Program
 from wavecc.regression import arrays
 from wavecc.regression.arrays import Result
 from wavecc.regression.model import Execution
@@ -22,13 +21,6 @@ from wavecc.simulator.arguments import argument_name, dtype_of, signature_of
 Results = dict[str | None, Result]
 
 
-def modules_of(program: Program, is_mir: bool) -> list[ir.Module]:
-    """The IR that tells the functions' signatures, for any target."""
-    if is_mir:
-        return [mir_parser.parse_module(program.emit("pseudo-mir")).ir]
-    return [ir_text.parse_module(part.emit("ll")) for part in program.parts]
-
-
 def evaluate(step: Execution, wave: int | None) -> tuple[list[Any], dict[str, Any]]:
     evaluator = Evaluator(wave)
     with blaming(step.directive):
@@ -36,9 +28,9 @@ def evaluate(step: Execution, wave: int | None) -> tuple[list[Any], dict[str, An
         return list(map(evaluator.evaluate, step.arguments)), keywords
 
 
-def execute(program: Program, modules: list[ir.Module], step: Execution, stage: str) -> Results:
+def execute(program: Compilation, step: Execution, stage: str) -> Results:
     """A fault in the directive is a CompileError, and one in the run a SimulationError."""
-    symbol, signature = _find_function(modules, step)
+    symbol, signature = _find_function([part.ir for part in program.parts], step)
     given, keywords = evaluate(step, program.wave)
     if len(given) != len(signature.parameters):
         names = ", ".join(parameter.name or str(parameter.type) for parameter in signature.parameters)
@@ -50,13 +42,13 @@ def execute(program: Program, modules: list[ir.Module], step: Execution, stage: 
             arguments.append(array := arrays.to_argument(value, parameter.type))
         if isinstance(parameter.type, Pointer) and array is not None:
             buffers.append((parameter.name, f"arg{number}", array, array.tobytes()))
-    if stage != STAGES[0]:
-        keywords["stage"] = stage
 
     results: Results = {}
     if step.directive.name == "LAUNCH":
-        program.run(symbol, *arguments, **keywords)
-    elif (lanes := program.call(symbol, *arguments, **keywords)) is not None and signature.result:
+        run_kernel(program, symbol, arguments, stage=stage, **{"grid": 1} | keywords)
+    elif (
+        lanes := call_function(program, symbol, arguments, stage=stage, **keywords)[0]
+    ) is not None and signature.result:
         results[None] = Result(lanes, _active(lanes, dtype_of(signature.result).ndim, keywords.get("exec")))
     for name, position, array, before in buffers:
         results[name or position] = Result(array, is_new=array.tobytes() != before)

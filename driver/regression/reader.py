@@ -13,8 +13,8 @@ from typing import Any
 from wavecc.common.diagnostics import CompileError, Error, Location, diagnostics_of, did_you_mean
 from wavecc.common.sources import Sources, read_bytes
 from wavecc.common.targets import Target, find_target
+from wavecc.compilation import KINDS, STAGES
 from wavecc.inputs import Options
-from wavecc.program import KINDS, STAGES
 from wavecc.regression import directives, patterns, values
 from wavecc.regression.directives import VERSION, Directive
 from wavecc.regression.discovery import COMMENT_LEADERS, suffix_of

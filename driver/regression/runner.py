@@ -2,21 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from wavecc.common.diagnostics import CompileError, Diagnostic, Error, SimulationError, diagnostics_of, did_you_mean
 from wavecc.common.sources import Sources
-from wavecc.program import Program
+from wavecc.compilation import compile_source
 from wavecc.regression import patterns
 from wavecc.regression.directives import Directive
-from wavecc.regression.discovery import suffix_of
 from wavecc.regression.model import Configuration, Emit, Execution, Expectation, Expected, TestFile
 from wavecc.regression.reader import blaming
 from wavecc.regression.values import Evaluator
 
 if TYPE_CHECKING:
-    from wavecc.backend.ir.model import Module
     from wavecc.regression.execution import Results
 
 _UPDATE_ADVICE = "`wavecc test --update` writes"
@@ -98,12 +95,12 @@ class _Run:
         """With `go_on` the back end runs too, since some errors are found only there."""
         diagnostics: list[Diagnostic] = []
         try:
-            self._program = Program(self._file.path, self._file.source, self._configuration.options)
+            self._program = compile_source(self._file.path, self._file.source, self._configuration.options)
             self._outcome.wave = self._program.wave
-            diagnostics += self._program._warnings
+            diagnostics += self._program.warnings
             if go_on:
                 for part in self._program.parts:
-                    part.emit("mir" if part.target.startswith("gfx") else "spv")
+                    part.emit("spv" if part.target.is_spirv else "mir")
         except CompileError as error:
             diagnostics += diagnostics_of(error)
 
@@ -138,12 +135,6 @@ class _Run:
         elif found := patterns.mismatch(checks, output, kind):
             self._add(found, step.directive)
 
-    @cached_property
-    def _modules(self) -> "list[Module]":
-        from wavecc.regression import execution
-
-        return execution.modules_of(self._program, suffix_of(self._file.path) == ".mir")
-
     def _execute(self, step: Execution) -> None:
         from wavecc.regression import execution, sites
 
@@ -156,10 +147,10 @@ class _Run:
         faults = list(filter(self._configuration.meets, step.faults))
         if faults and expectations:
             self._fail(faults[0], "a run that ends in a FAULT has no result to EXPECT")
-        for stage in self._file.stages if self._program.target.startswith("gfx") else ["mir"]:
+        for stage in ["mir"] if self._program.target.is_spirv else self._file.stages:
             when = f" at stage {stage}" * (self._file.stages != ["mir"])
             try:
-                results = execution.execute(self._program, self._modules, step, stage)
+                results = execution.execute(self._program, step, stage)
             except SimulationError as error:
                 self._judge_fault(step, faults, list(diagnostics_of(error)), when)
                 continue

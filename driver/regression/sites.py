@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from wavecc.common.diagnostics import CompileError, Location
-from wavecc.program import Program
+from wavecc.compilation import Compilation
 from wavecc.regression import arrays, directives, execution, reader, update
 from wavecc.regression.discovery import COMMENT_LEADERS, suffix_of
 from wavecc.regression.model import Execution
@@ -18,12 +18,12 @@ from wavecc.simulator.checker.cutting import CannotCut
 from wavecc.simulator.checker.verdicts import CheckReport, Counterexample, show_value
 
 
-def replay(program: Program, step: Execution) -> Counterexample | None:
+def replay(program: Compilation, step: Execution) -> Counterexample | None:
     """The reference judges the result, so a float sum may be in any order that the strategy allows."""
-    if not program.target.startswith("gfx"):
+    if program.target.is_spirv:
         raise step.directive.error("SITE simulates MIR, so it needs a gfx target")
     arguments, keywords = execution.evaluate(step, program.wave)
-    modules = [part._code.marked_mir for part in program.parts]
+    modules = [part.code.marked_mir for part in program.parts]
     found = [(m, *site) for m in modules for site in mir.find_sites(m) if site[0].function.name == step.function]
     number = keywords.get("site", 1)
     if not isinstance(number, int) or not 1 <= number <= len(found):
@@ -60,10 +60,10 @@ def _case(subject: Subject, arguments: list[Any], exec: Any) -> Cases:
     return Cases(np.array([lanes if exec is None else exec], np.uint64), *bits)
 
 
-def saved_text(program: Program, report: CheckReport, path: str) -> str:
+def saved_text(program: Compilation, report: CheckReport, path: str) -> str:
     """A regression file for `path`: the program's source, with a SITE for each counterexample of the report."""
     leader = COMMENT_LEADERS[suffix_of(path)][0]
-    lines = [f"{directives.VERSION}: {reader.FORMAT_VERSION}", f"TARGETS: {program.target} wave{program.wave}"]
+    lines = [f"{directives.VERSION}: {reader.FORMAT_VERSION}", f"TARGETS: {program.target.name} wave{program.wave}"]
     lines.append(f"OPTIONS: {shlex.join(_flags(program, path))}")
     seen: dict[str, int] = {}
     for verdict in report.sites:
@@ -75,33 +75,33 @@ def saved_text(program: Program, report: CheckReport, path: str) -> str:
     return "".join(f"{leader} {line}".rstrip() + "\n" for line in lines) + "\n" + _source(program, path)
 
 
-def saved_suffix(program: Program) -> str:
+def saved_suffix(program: Compilation) -> str:
     """Bitcode has no comments, so it is saved as text."""
-    suffix = suffix_of(program._unit.file)
+    suffix = suffix_of(program.unit.file)
     return ".ll" if suffix == ".bc" else suffix if suffix in COMMENT_LEADERS else ".c"
 
 
-def _source(program: Program, path: str) -> str:
-    file = program._unit.file
-    if file not in program._sources.texts:
+def _source(program: Compilation, path: str) -> str:
+    file = program.unit.file
+    if file not in program.sources.texts:
         return str(program.emit("ll"))
-    text = directives.without_directives(path, program._sources.texts[file])
+    text = directives.without_directives(path, program.sources.texts[file])
     # A regression file must expect its warnings.
     lines, leader = text.split("\n"), COMMENT_LEADERS[suffix_of(path)][0]
-    for warning in program._warnings:
+    for warning in program.warnings:
         place = warning.location
         index = place.line - 1 if place and place.file == file and place.line else 0
         lines[index] = f"{leader} WARNING: {' '.join(warning.message.split())}\n{lines[index]}"
     return "\n".join(lines)
 
 
-def _flags(program: Program, path: str) -> Iterator[str]:
-    options, file = program._options, program._unit.file
+def _flags(program: Compilation, path: str) -> Iterator[str]:
+    options, file = program.options, program.unit.file
     yield f"-O{options.optimization}"
     yield from (f"-D{define}" for define in options.defines)
     yield from ["--workgroup-scope"] * options.workgroup_scope
     here = os.path.dirname(os.path.abspath(path))
-    beside = [os.path.dirname(os.path.abspath(file))] if len(program._sources.texts) > 1 else []
+    beside = [os.path.dirname(os.path.abspath(file))] if len(program.sources.texts) > 1 else []
     for folder in [*(folder for folder in beside if folder != here), *options.include_dirs]:
         yield f"-I{os.path.relpath(folder, here)}"
 
@@ -112,8 +112,8 @@ def _arguments(found: Counterexample) -> str:
     return f"{arrays.list_text(values)}, {arrays.list_text(list(map(hex, found.masks[:count])))}"
 
 
-def check_saved_path(program: Program, path: str) -> None:
+def check_saved_path(program: Compilation, path: str) -> None:
     if suffix_of(path) != (suffix := saved_suffix(program)):
         raise CompileError(f"the saved file holds the source, so its name must end in {suffix}", Location(path))
-    if os.path.exists(path) and os.path.exists(program._unit.file) and os.path.samefile(path, program._unit.file):
+    if os.path.exists(path) and os.path.exists(program.unit.file) and os.path.samefile(path, program.unit.file):
         raise CompileError("the saved file would replace the input", Location(path))

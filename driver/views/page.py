@@ -13,7 +13,7 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir.text import parse_module
 from wavecc.backend.mir import model as mir
 from wavecc.common.diagnostics import Error
-from wavecc.program import Program
+from wavecc.compilation import Compilation
 from wavecc.simulator.flow import flatten
 from wavecc.views.steps import Contents, Step, Visit, groups_of
 from wavecc.views.trace import brief, printable
@@ -49,14 +49,14 @@ class _Table:
 
 
 def render_page(
-    program: Program, name: str, stage: str, wave: int, steps: list[Step], total: int, error: Error | None
+    program: Compilation, name: str, stage: str, wave: int, steps: list[Step], total: int, error: Error | None
 ) -> str:
-    module, file = program._module(stage), program._unit.file
+    module, file = program.module(stage), program.unit.file
     mir_lines, numbers = _mir_listing(module, module.functions[name], file)
     ran = {numbers[step.instruction] for step in steps}
     links = {mir_lines[number - 1].link for number in ran} - {0}
-    ir_text = program._unit.text if program._unit.target else module.ir_text
-    source = program._sources.texts.get(file) if not file.lower().endswith((".ll", ".bc", ".mir")) else None
+    ir_text = program.unit.text if program.unit.target else module.ir_text
+    source = program.sources.texts.get(file) if not file.lower().endswith((".ll", ".bc", ".mir")) else None
     source_lines = [_Line(n, text, n) for n, text in enumerate((source or "").rstrip("\n").split("\n"), 1)]
     ir_lines = list(_ir_listing(ir_text, file))
 

@@ -4,7 +4,7 @@ from typing import TextIO
 
 from wavecc.backend.mir import sites
 from wavecc.common.diagnostics import Error, SimulationError
-from wavecc.program import Program
+from wavecc.compilation import Compilation
 from wavecc.simulator.observation import ObservedStep
 from wavecc.views.steps import Recorder, Step
 from wavecc.views.trace import Trace
@@ -17,17 +17,19 @@ MAX_STEPS = 6_000
 class Watcher:
     """Follows one wave."""
 
-    def __init__(self, program: Program, name: str, stage: str, wave: int, trace: TextIO | None, keeps: bool) -> None:
-        if program._target.is_spirv:
+    def __init__(
+        self, program: Compilation, name: str, stage: str, wave: int, trace: TextIO | None, keeps: bool
+    ) -> None:
+        if program.target.is_spirv:
             raise SimulationError("--trace and --html need the simulator: use a gfx target")
         self.wave = wave
         self._program, self._name, self._stage = program, name, stage
-        with program._quoting():
-            module = program._module(stage)
+        with program.quoting():
+            module = program.module(stage)
         if name not in module.functions:
             raise SimulationError(f"'{name}' has no MIR body")
         self._recorder = Recorder(module, module.functions[name], wave)
-        self._trace = trace and Trace(module, program._sources, trace)
+        self._trace = trace and Trace(module, program.sources, trace)
         self._room = MAX_STEPS if keeps else 0
         self._kept: list[Step] = []
         self._outside_sites = 0

@@ -18,7 +18,7 @@ typedef unsigned long long u64;
 
 
 def batches(source, target="gfx942", wave=None):
-    return wavecc.compile(PRELUDE + source, target, wave)._code.batches
+    return wavecc.compile(PRELUDE + source, target, wave)._compilation.code.batches
 
 
 def lane_bits(mask, target="gfx942", wave=None):

@@ -208,7 +208,7 @@ def test_final_mir_is_refused():
 
     program = wavecc.compile(PRELUDE + c_function("f", "add_i32", 0))
     with pytest.raises(wavecc.CompileError, match="past register allocation"):
-        check(print_module(program._module("final")))
+        check(print_module(program._compilation.module("final")))
 
 
 @pytest.mark.parametrize("options", [{"cases": 0}, {"cases": 1.5}, {"seed": -1}, {"seed": "x"}, {"max_steps": 0}])

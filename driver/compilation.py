@@ -1,0 +1,119 @@
+"""A compiled source, as the commands and the public `Program` both use it: its parts, back ends and outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from wavecc import inputs
+from wavecc.common.diagnostics import CompileError, Diagnostic, Error, Location, diagnostics_of, did_you_mean
+from wavecc.common.sources import Sources
+
+if TYPE_CHECKING:
+    from wavecc.backend.amdgpu import Code
+    from wavecc.backend.ir import model as ir
+    from wavecc.backend.mir import model as mir
+    from wavecc.backend.plan import Batch
+    from wavecc.backend.spirv.code import SpirvCode
+
+GFX_KINDS = ("pseudo-mir", "mir", "stock-ll", "asm", "hsaco")
+SPIRV_KINDS = ("spv", "spvasm")
+KINDS = ("ll", *GFX_KINDS, *SPIRV_KINDS)
+BINARY_KINDS = ("hsaco", "spv")
+STAGES = ("mir", "final")
+
+
+@contextmanager
+def _quoting(sources: Sources) -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        raise type(error)(map(sources.quote, diagnostics_of(error))) from None
+
+
+def compile_source(file: str, content: str | bytes | None, options: inputs.Options) -> Compilation:
+    """Runs the front end. Without `content`, the file is read."""
+    sources = Sources()
+    with _quoting(sources):
+        units, warnings = inputs.load(sources, file, content, options)
+        if options.werror and warnings:
+            raise CompileError(w._replace(severity="error", message=f"{w.message} [-Werror]") for w in warnings)
+        return Compilation(sources, options, units, [sources.quote(warning) for warning in warnings])
+
+
+class Compilation:
+    """With several units, it stands for all of them in `emit`, and for the first in all else."""
+
+    def __init__(
+        self, sources: Sources, options: inputs.Options, units: list[inputs.Unit], warnings: list[Diagnostic]
+    ) -> None:
+        self.sources = sources
+        self.options = options
+        self.warnings = warnings
+        self.unit = units[0]
+        self.target = self.unit.target or self.code.target
+        self.parts = [self] if len(units) == 1 else [Compilation(sources, options, [unit], []) for unit in units]
+
+    @property
+    def wave(self) -> int | None:
+        """None where a device decides it."""
+        return self.target.wave if self.target.exact_wave else None
+
+    @property
+    def place(self) -> Location:
+        return Location(self.unit.file)
+
+    def quoting(self) -> AbstractContextManager[None]:
+        """Adds the source lines to the errors that pass through."""
+        return _quoting(self.sources)
+
+    @cached_property
+    def code(self) -> Code:
+        """The back end of a gfx target."""
+        from wavecc.backend.amdgpu import CodeFromIR, CodeFromMIR
+
+        unit, options = self.unit, self.options
+        if unit.target:
+            return CodeFromIR(unit.text, unit.file, unit.target, options.optimization)
+        return CodeFromMIR(unit.text, unit.file, options.target, options.wave, options.optimization)
+
+    @cached_property
+    def spirv(self) -> SpirvCode:
+        from wavecc.backend.spirv.code import SpirvCode
+
+        return SpirvCode(self.unit.text, self.unit.file, self.target, self.options.optimization)
+
+    @cached_property
+    def ir(self) -> ir.Module:
+        """For the functions' names and signatures."""
+        from wavecc.backend.ir.text import parse_module
+
+        with self.quoting():
+            return parse_module(self.unit.text) if self.unit.target else self.code.marked_mir.ir
+
+    def module(self, stage: str) -> mir.Module:
+        return self.code.final_mir if stage == "final" else self.code.marked_mir
+
+    def batches(self) -> list[Batch]:
+        with self.quoting():
+            return (self.spirv if self.target.is_spirv else self.code).batches
+
+    def emit(self, kind: str) -> str | bytes:
+        if kind not in KINDS:
+            hint = did_you_mean(str(kind), KINDS) or f"; the kinds are {', '.join(KINDS)}"
+            raise CompileError(f"unknown kind '{kind}'{hint}")
+        if (count := len(self.parts)) > 1:
+            if kind in BINARY_KINDS:
+                raise CompileError(f"the file has {count} parts, each with its own {kind}: see `parts`", self.place)
+            return f"{'#' if kind.endswith('mir') else ';'} -----\n".join(str(part.emit(kind)) for part in self.parts)
+        if kind == "ll" and self.unit.target:
+            return self.unit.text
+        if kind in (GFX_KINDS if self.target.is_spirv else SPIRV_KINDS):
+            wanted = "a gfx target" if self.target.is_spirv else "the target vulkan or opencl"
+            raise CompileError(f"'{kind}' needs {wanted}, not {self.target.name}", self.place)
+        with self.quoting():
+            if self.target.is_spirv:
+                return self.spirv.binary() if kind == "spv" else self.spirv.assembly()
+            return self.code.emit(kind)

@@ -1,0 +1,93 @@
+"""Runs and checks a compilation where its target says: in the simulator, or on a Vulkan device."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from wavecc.backend.mir.sites import has_marks
+from wavecc.common.diagnostics import SimulationError, did_you_mean
+from wavecc.compilation import STAGES, Compilation
+from wavecc.mangling import find_symbol
+from wavecc.simulator import launch as simulator
+from wavecc.simulator.checker.verdicts import CheckReport
+
+Device = int | str | None
+
+
+def find_function(compilation: Compilation, name: str) -> tuple[Compilation, str]:
+    """The part that defines a function, and the function's symbol."""
+    symbols = [[f.name for f in part.ir.functions.values() if f.is_exported] for part in compilation.parts]
+    known = [symbol for defined in symbols for symbol in defined]
+    symbol = find_symbol(str(name), dict.fromkeys(known))
+    found = [number for number, defined in enumerate(symbols) if symbol in defined]
+    if not found:
+        hint = did_you_mean(symbol, known) or f"; there are: {', '.join(known) or 'none'}"
+        raise SimulationError(f"there is no function '{name}'{hint}", compilation.place)
+    if len(found) > 1:
+        raise SimulationError(f"parts {' and '.join(map(str, found))} each define '{name}'", compilation.place)
+    return compilation.parts[found[0]], symbol
+
+
+def call_function(compilation: Compilation, name: str, arguments: Sequence[Any], **options: Any) -> tuple[Any, Any]:
+    """Returns the lanes' results, and a report."""
+    return _launch("call_function", *find_function(compilation, name), arguments, **options)
+
+
+def run_kernel(compilation: Compilation, name: str, arguments: Sequence[Any], block: Any = None, **options: Any) -> Any:
+    part, name = find_function(compilation, name)
+    if block is None and not part.target.is_spirv:
+        block = part.ir.required_block(part.ir.functions[name]) or part.target.wave
+    return _launch("run_kernel", part, name, arguments, block=block, **options)
+
+
+def _launch(
+    entry: str,
+    part: Compilation,
+    name: str,
+    arguments: Sequence[Any],
+    stage: str = "mir",
+    device: Device = None,
+    **options: Any,
+) -> Any:
+    """`entry` is a function of the simulator's `launch` module, and of the Vulkan runner's."""
+    if stage not in STAGES:
+        raise SimulationError(f"unknown stage {stage!r}; the stages are {' and '.join(map(repr, STAGES))}")
+    with part.quoting():
+        if _is_on_device(part, device):
+            if stage != "mir" or options.pop("max_steps", None) is not None or options.pop("observer", None):
+                raise SimulationError("a stage, a step limit and a trace need the simulator: use a gfx target")
+            options.pop("progress", None)
+            from wavecc.vulkan import launch as vulkan
+
+            return getattr(vulkan, entry)(part.spirv, name, arguments, device=device, **options)
+
+        # Final code no longer shows its masks, so a run of the marked code checks their contract first.
+        marked = part.code.marked_mir
+        if stage == "final" and name in marked.functions and has_marks(marked.functions[name]):
+            getattr(simulator, entry)(marked, name, arguments, **options | {"observer": None}, dry_run=True)
+        return getattr(simulator, entry)(part.module(stage), name, arguments, **options)
+
+
+def check(compilation: Compilation, max_steps: int | None = None, device: Device = None, **options: Any) -> CheckReport:
+    parts = compilation.parts
+    on_device = {_is_on_device(part, device) for part in parts}
+    with compilation.quoting():
+        if on_device == {False}:
+            from wavecc.simulator.checker.mir import check_modules
+
+            return check_modules([part.code.marked_mir for part in parts], max_steps=max_steps, **options)
+        if False in on_device:
+            raise SimulationError("the parts have different targets; pick one with --target", compilation.place)
+        if max_steps is not None:
+            raise SimulationError("a step limit needs the simulator: use a gfx target")
+        from wavecc.vulkan import check as vulkan
+
+        return vulkan.check_modules([part.spirv for part in parts], device=device, **options)
+
+
+def _is_on_device(part: Compilation, device: Device) -> bool:
+    name = part.target.name
+    if part.target.is_spirv and name != "vulkan":
+        raise SimulationError(f"wavecc cannot run {name} code; use the target vulkan or a gfx target", part.place)
+    if device is not None and name != "vulkan":
+        raise SimulationError(f"{name} runs in the simulator; only the target vulkan takes a device")
+    return name == "vulkan"
