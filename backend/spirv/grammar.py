@@ -45,7 +45,6 @@ OPCODES = _numbered(
         246: "LoopMerge SelectionMerge Label Branch BranchConditional",
         253: "Return ReturnValue",
         264: "GroupIAdd GroupFAdd GroupFMin GroupUMin GroupSMin GroupFMax GroupUMax GroupSMax",
-        335: "GroupNonUniformAny",
         338: "GroupNonUniformBroadcastFirst GroupNonUniformBallot",
         345: "GroupNonUniformShuffle",
         349: "GroupNonUniformIAdd GroupNonUniformFAdd GroupNonUniformIMul GroupNonUniformFMul",

@@ -8,8 +8,8 @@ from itertools import chain, cycle
 from wavecc.backend.ir import model as ir
 from wavecc.backend.spirv import atomics, bits, floats, grammar, model, subgroup, values
 from wavecc.backend.spirv.builder import Builder
-from wavecc.backend.spirv.integers import Integers, integers
-from wavecc.backend.spirv.model import Refusal, Value
+from wavecc.backend.spirv.integers import Integers, Number, integers
+from wavecc.backend.spirv.model import Refusal, Value, u32
 from wavecc.backend.spirv.operations import Leaves, element_of
 from wavecc.backend.spirv.sizing import SUBGROUP_SIZE
 from wavecc.common.operations import OPERATIONS
@@ -34,7 +34,6 @@ _ON_LANES: dict[str, Callable[..., Value]] = {
     "llvm.amdgcn.mbcnt.lo": lambda b, mask, start: subgroup.count_below(b, 0, mask, start),
     "llvm.amdgcn.mbcnt.hi": lambda b, mask, start: subgroup.count_below(b, 1, mask, start),
     "wavecc.spirv.lane": subgroup.lane,
-    "wavecc.spirv.any": subgroup.any_lane,
 }
 _BARRIERS = {"llvm.amdgcn.s.barrier": grammar.WORKGROUP, "llvm.amdgcn.wave.barrier": grammar.SUBGROUP}
 
@@ -93,9 +92,7 @@ def _arithmetic(b: Builder, name: str, instruction: ir.Instruction, arguments: l
             leaf for column in zip(*(bits.checked(name[:4], n, *row) for row in rows), strict=True) for leaf in column
         ]
     if name in ("scmp", "ucmp"):
-        order = integers(b, element_of(instruction.type).bits)
-        number = partial(integers(b, 1).convert, bits=order.bits)
-        return [order.binary("sub", *(number(n.compare(name[0] + way, *row)) for way in ("gt", "lt"))) for row in rows]
+        return [_order(n, name[0], element_of(instruction.type).bits, *row) for row in rows]
     if name == "is.constant":
         return [model.FALSE]
     return arguments[0] if name in ("expect", "expect.with.probability") else []
@@ -106,3 +103,10 @@ def _combiner(b: Builder, n: Integers, name: str) -> Callable[..., Value]:
     if intrinsic := operation.combine.partition("llvm.")[2]:
         return partial(floats.extreme, intrinsic, b) if operation.is_float else partial(n.extreme, intrinsic)
     return partial(floats.binary, b, name) if operation.is_float else partial(n.binary, name)
+
+
+def _order(n: Integers, sign: str, bits: int, left: Number, right: Number) -> Number:
+    """-1, 0 or 1. It is chosen in 32 bits: NVIDIA's compiler can fail on a 64-bit difference of two flags."""
+    above = n.b.select(n.compare(sign + "gt", left, right), u32(1), u32(0))
+    order = n.b.select(n.compare(sign + "lt", left, right), u32(-1), above)
+    return integers(n.b, 32).convert(order, bits, signed=True)

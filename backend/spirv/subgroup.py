@@ -7,7 +7,7 @@ from wavecc.backend.spirv.builder import Builder
 from wavecc.backend.spirv.environment import Environment
 from wavecc.backend.spirv.grammar import CLUSTERED_REDUCE, REDUCE, SUBGROUP, TYPE_CAPABILITIES
 from wavecc.backend.spirv.integers import Integers, integers, resize
-from wavecc.backend.spirv.model import BOOL, U32, Instruction, Operand, Value, u32
+from wavecc.backend.spirv.model import U32, Instruction, Operand, Value, u32
 
 _NAMES = {
     "add": "IAdd",
@@ -82,10 +82,6 @@ def size(b: Builder) -> Value:
         return u32(target.wave)
     # In OpenCL, SubgroupSize is smaller in a workgroup's last subgroup.
     return b.built_in("SubgroupSize" if b.environment.is_vulkan else "SubgroupMaxSize")
-
-
-def any_lane(b: Builder, condition: Value) -> Value:
-    return _across(b, "Any", "Vote", BOOL, condition)
 
 
 def ballot_words(b: Builder, condition: Value) -> list[Value]:

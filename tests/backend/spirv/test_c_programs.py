@@ -20,5 +20,7 @@ def test_gives_gcc_results(file, level, device):
     text = (PROGRAMS / file).read_text("utf-8")
     source = "#define TEST(name) unsigned long test_##name(int x)\n#line 1\n" + text
     expected = gcc_results(source, [f"test_{name}" for name in re.findall(r"TEST\((\w+)\)", text)], INPUTS)
+    if not device.is_lavapipe:
+        expected.pop("test_exact_math", None)  # Vulkan allows an inexact square root
     program, inputs = compiled(source, level), np.array(INPUTS, np.int32).reshape(-1, 4)
     assert [name for name in expected if program.call(name, inputs).ravel().tolist() != expected[name]] == []
