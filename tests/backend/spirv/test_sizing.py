@@ -50,5 +50,5 @@ def test_at_each_size(lanes, is_generic, monkeypatch):
 
 def test_masks_have_32_bits_once_the_size_is_known():
     program = compiled(Path(__file__).parents[3] / "examples" / "histogram.c")
-    assert "Int64" in program._spirv.capabilities
-    assert "Int64" not in program._spirv.specialized(32).capabilities
+    assert "Int64" in program._compilation.spirv.capabilities
+    assert "Int64" not in program._compilation.spirv.specialized(32).capabilities
