@@ -42,7 +42,7 @@ def assert_right(program, name, subject, device):
 def assert_valid(program, name, device):
     """The module for any device, the one for this device, and that with its guards."""
     validate(program.emit("spv"))
-    binary = validate(requirements.specialize(program._spirv, device)[0].binary())
+    binary = validate(requirements.specialize(program._compilation.spirv, device)[0].binary())
     validate(guards.add_guards(binary, name, device.is_lavapipe).binary)
 
 
