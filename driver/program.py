@@ -48,10 +48,6 @@ class Program:
         self.warnings: list[str] = list(map(str, compilation.warnings))
 
     @property
-    def _spirv(self) -> Any:
-        return self._compilation.spirv
-
-    @property
     def target(self) -> str:
         return self._compilation.target.name
 
