@@ -119,8 +119,13 @@ class EntryMaker:
             self._storage.bind(self._trap_word, Role.TRAP)
         keep_reductions = self._level == 0
         return Translator(
-            self._b, self._function, self._allocations, parameters, keep_reductions, self._trap
+            self._b, self._function, self._allocations, parameters, keep_reductions, self._trap, self._shared_word
         ).translate()
+
+    def _shared_word(self) -> Allocation:
+        word = Allocation("vote", 0, Place.SHARED, 4, accesses={Access(32, writes=True, is_atomic=True)})
+        self._storage.declare(word, self._b)
+        return word
 
     def _trap(self) -> None:
         if self._trap_word:

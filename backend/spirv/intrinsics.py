@@ -8,6 +8,7 @@ from itertools import chain, cycle
 from wavecc.backend.ir import model as ir
 from wavecc.backend.spirv import atomics, bits, floats, grammar, model, subgroup, values
 from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.divergence import BARRIER
 from wavecc.backend.spirv.integers import Integers, Number, integers
 from wavecc.backend.spirv.model import Refusal, Value, u32
 from wavecc.backend.spirv.operations import Leaves, element_of
@@ -35,7 +36,7 @@ _ON_LANES: dict[str, Callable[..., Value]] = {
     "llvm.amdgcn.mbcnt.hi": lambda b, mask, start: subgroup.count_below(b, 1, mask, start),
     "wavecc.spirv.lane": subgroup.lane,
 }
-_BARRIERS = {"llvm.amdgcn.s.barrier": grammar.WORKGROUP, "llvm.amdgcn.wave.barrier": grammar.SUBGROUP}
+_BARRIERS = {BARRIER: grammar.WORKGROUP, "llvm.amdgcn.wave.barrier": grammar.SUBGROUP}
 
 
 def call(b: Builder, instruction: ir.Instruction, arguments: list[Leaves], keep_reductions: bool) -> Leaves:

@@ -1,13 +1,16 @@
 """Translates the body of one IR function, in the order that `structure` gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial, reduce
+from itertools import groupby
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.spirv import atomics, intrinsics, memory, model, structure, subgroup, values
 from wavecc.backend.spirv.allocations import PACKETS, TRANSFERS, Allocation, Allocations, Place, leaf_accesses
 from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.divergence import BARRIER, partial_barriers
+from wavecc.backend.spirv.grammar import WORKGROUP
 from wavecc.backend.spirv.integers import integers, resize
 from wavecc.backend.spirv.model import BOOL, U32, U64, Instruction, Refusal, Value, u32
 from wavecc.backend.spirv.narrowing import narrow_values
@@ -29,12 +32,14 @@ class Translator:
         parameters: list[Leaves],
         keep_reductions: bool,
         trap: Callable[[], None],
+        shared_word: Callable[[], Allocation],
     ) -> None:
         self._b = b
         self._function = function
         self._allocations = allocations
         self._keep_reductions = keep_reductions
         self._trap = trap
+        self._shared_word = shared_word
         self._values = {p.value.name: leaves for p, leaves in zip(function.parameters, parameters, strict=True)}
         self._numbers = {block.name: number for number, block in enumerate(function.blocks)}
         self._next = b.variable(U32, "next")
@@ -46,6 +51,7 @@ class Translator:
             for label, value in dict(zip(phi.labels, phi.operands, strict=True)).items():
                 self._incoming[label].append((phi, value))
         self._noted: set[int] = set()
+        self._partial_barriers: set[int] = set()
 
     def translate(self) -> list[Value]:
         """Returns the parts of the function's result."""
@@ -56,8 +62,8 @@ class Translator:
             n for n, block in enumerate(blocks) if block.instructions[-1].opcode == "br" and len(set(graph[n])) > 1
         }
         found = structure.structure(graph, two_way)
-        self._noted = found.noted
-        self._steps(found.steps)
+        self._noted, self._partial_barriers = found.noted, partial_barriers(self._function, graph)
+        self._together(found.steps, model.TRUE)
         last = blocks[0].instructions[-1]
         if last.opcode == "ret" and last.operands:
             return values.parts(self._b, self.value(last.operands[0]))
@@ -70,14 +76,15 @@ class Translator:
         for step in steps:
             match step:
                 case structure.Run(block):
-                    self._block(block)
+                    self._run(self._function.blocks[block].instructions[:-1])
+                    self._leave(block)
                 case structure.Guard(targets, body):
                     with b.when(self._goes_to(targets)):
                         self._steps(body)
                 case structure.Loop(headers, body):
                     b.repeat(partial(self._pass, headers, body))
                 case structure.Branch(block, then, otherwise):
-                    (condition,) = self.value(self._function.blocks[block].instructions[-1].operands[0])
+                    condition = self._condition(block)
                     if not then:
                         condition, then, otherwise = b.op("LogicalNot", BOOL, condition), otherwise, then
                     b.branch(
@@ -93,12 +100,17 @@ class Translator:
         tests = (b.test("IEqual", next, target) for target in targets)
         return reduce(lambda one, other: b.op("LogicalOr", BOOL, one, other), tests)
 
-    def _block(self, number: int) -> None:
-        b, block = self._b, self._function.blocks[number]
-        *instructions, terminator = block.instructions
+    def _condition(self, block: int) -> Value:
+        return self.value(self._function.blocks[block].instructions[-1].operands[0])[0]
+
+    def _run(self, instructions: Iterable[ir.Instruction]) -> None:
         for instruction in instructions:
-            b.origin = instruction.debug or b.origin
+            self._b.origin = instruction.debug or self._b.origin
             self._values[instruction.result] = self._instruction(instruction)
+
+    def _leave(self, number: int) -> None:
+        b, block = self._b, self._function.blocks[number]
+        terminator = block.instructions[-1]
         b.origin = terminator.debug or b.origin
         # A phi's variable is read only on entering its block, so it may be set whichever way the lane goes.
         for phi, value in self._incoming[block.name]:
@@ -133,6 +145,66 @@ class Translator:
     def _assign(self, variables: list[Instruction], value: ir.Value) -> None:
         for variable, part in zip(variables, values.parts(self._b, self.value(value)), strict=True):
             self._b.set(variable, resize(self._b, part, model.pointee(variable)))
+
+    # Barriers that not all threads reach
+
+    def _together(self, steps: list[structure.Step], is_live: Value) -> None:
+        """The whole workgroup walks through the steps and waits at their barriers. Only live threads do the rest."""
+        for waits, run in groupby(steps, self._waits):
+            if waits:
+                for step in run:
+                    self._step_together(step, is_live)
+            else:
+                self._only(is_live, partial(self._steps, list(run)))
+
+    def _waits(self, step: structure.Step) -> bool:
+        match step:
+            case structure.Run(block):
+                return block in self._partial_barriers
+            case structure.Branch(_, then, otherwise):
+                return any(map(self._waits, then + otherwise))
+        return any(map(self._waits, step.body))
+
+    def _only(self, is_live: Value, work: Callable[[], None]) -> None:
+        work() if is_live == model.TRUE else self._b.branch(is_live, work, None)
+
+    def _step_together(self, step: structure.Step, is_live: Value) -> None:
+        b = self._b
+        match step:
+            case structure.Run(block):
+                instructions = self._function.blocks[block].instructions[:-1]
+                for waits, run in groupby(instructions, lambda instruction: instruction.callee_name == BARRIER):
+                    self._only(model.TRUE if waits else is_live, partial(self._run, list(run)))
+                self._only(is_live, partial(self._leave, block))
+            case structure.Guard(targets, body):
+                self._together(body, b.select(is_live, self._goes_to(targets), model.FALSE))
+            case structure.Branch(block, then, otherwise):
+                condition = self._condition(block)
+                self._together(then, b.select(is_live, condition, model.FALSE))
+                self._together(otherwise, b.select(is_live, b.op("LogicalNot", BOOL, condition), model.FALSE))
+            case structure.Loop(headers, body):
+                self._loop_together(headers, body, is_live)
+
+    def _loop_together(self, headers: list[int], body: list[structure.Step], is_live: Value) -> None:
+        """A thread that wants another pass writes its number to a shared word, and all go round again if one did."""
+        b = self._b
+        wanted = atomics.Atomic(b, self._shared_word(), Address(u32(0)), types.Int(32))
+        stays, passes = b.variable(BOOL), b.variable(U32)
+        b.set(stays, is_live)
+        b.set(passes, u32(0))
+        wanted.modify("xchg", u32(0))
+
+        def one_pass() -> Value:
+            was_live, number = b.get(stays), b.binary("IAdd", b.get(passes), 1)
+            self._together(body, was_live)  # its barrier keeps this pass's writes from the last pass's reads
+            b.set(stays, b.select(was_live, self._goes_to(headers), model.FALSE))
+            b.set(passes, number)
+            with b.when(b.get(stays)):
+                wanted.modify("xchg", number)
+            atomics.barrier(b, WORKGROUP)
+            return b.test("IEqual", wanted.load(), number)
+
+        b.repeat(one_pass)
 
     # Values
 

@@ -1,0 +1,82 @@
+"""Finds the barriers that only some threads of a workgroup may reach, as after `if (i >= n) return;`.
+
+AMDGPU's barrier counts waves, and so does not miss a lane that has ended. SPIR-V's must be reached by every thread.
+"""
+
+from collections import defaultdict
+
+from wavecc.backend.ir import model as ir
+from wavecc.backend.spirv.allocations import PACKETS
+from wavecc.backend.spirv.sizing import SUBGROUP_SIZE
+from wavecc.backend.spirv.structure import END, Graph, reverse_postorder
+
+BARRIER = "llvm.amdgcn.s.barrier"
+_ON_THREADS = ("llvm.amdgcn.", "wavecc.")
+_SAME_FOR_ALL = (*PACKETS, SUBGROUP_SIZE, "llvm.amdgcn.workgroup.id.", "wavecc.subgroup.count")
+
+
+def partial_barriers(function: ir.Function, graph: Graph) -> set[int]:
+    """The numbers of the blocks that hold one. In doubt, a barrier counts as partial."""
+    waiting = {n for n, block in enumerate(function.blocks) for i in block.instructions if i.callee_name == BARRIER}
+    return waiting & _partial_blocks(function, graph) if waiting and function.is_kernel else set()
+
+
+def _partial_blocks(function: ir.Function, graph: Graph) -> set[int]:
+    """Follows what differs between threads: from values to their users, and from branches to the blocks they decide."""
+    blocks, meeting_points = function.blocks, _post_dominators(graph)
+    ends = {id(block.instructions[-1]): number for number, block in enumerate(blocks)}
+    users, phis_after = defaultdict(list), defaultdict(list)
+    for instruction in function.instructions():
+        for operand in instruction.operands:
+            if isinstance(operand, ir.Local):
+                users[operand.name].append(instruction)
+        for label in instruction.labels if instruction.opcode == "phi" else ():
+            phis_after[label].append(instruction)
+
+    partial: set[int] = set()
+    pending, seen = list(filter(_is_per_thread, function.instructions())), set()
+    while pending:
+        instruction = pending.pop()
+        if id(instruction) in seen:
+            continue
+        seen.add(id(instruction))
+        pending += users[instruction.result]
+        if (source := ends.get(id(instruction))) is None:
+            continue
+        for number in graph[source]:
+            while number not in (END, meeting_points.get(source)):
+                if number not in partial:
+                    partial.add(number)
+                    pending += [*blocks[number].instructions, *phis_after[blocks[number].name]]
+                number = meeting_points.get(number, END)
+    return partial
+
+
+def _is_per_thread(instruction: ir.Instruction) -> bool:
+    """Whatever its operands are."""
+    if instruction.opcode == "load":
+        return "atomic" in instruction.words or "volatile" in instruction.words
+    name = instruction.callee_name
+    is_on_threads = name.startswith(_ON_THREADS) and not name.startswith(_SAME_FOR_ALL)
+    return is_on_threads or instruction.opcode in ("alloca", "atomicrmw", "cmpxchg")
+
+
+def _post_dominators(graph: Graph) -> dict[int, int]:
+    """For each block that leads to an end, the first that all paths from it pass (Cooper, Harvey and Kennedy)."""
+    sources = defaultdict(list)
+    for block, targets in graph.items():
+        for target in targets or [END]:
+            sources[target].append(block)
+    order = reverse_postorder(sources, sources[END])
+    rank = {block: place for place, block in enumerate([END, *order])}
+    after, is_settled = {END: END}, False
+    while not is_settled:
+        is_settled = True
+        for block in order:
+            common = {target for target in graph[block] or [END] if target in after}
+            while len(common) > 1:
+                common.remove(farthest := max(common, key=rank.__getitem__))
+                common.add(after[farthest])
+            if after.get(block) not in common:
+                after[block], is_settled = common.pop(), False
+    return after
