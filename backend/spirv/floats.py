@@ -57,6 +57,22 @@ def exact(b: Builder, instruction: Instruction) -> Value:
     return instruction
 
 
+def convert(b: Builder, value: Value, type: Type) -> Value:
+    if (value.type.bits, type.bits) == (64, 16):
+        value = _rounded_to_odd(b, value)
+    return exact(b, b.op("FConvert", type, value))
+
+
+def _rounded_to_odd(b: Builder, double: Value) -> Value:
+    """Drivers go from 64 to 16 bits by way of 32, and so round twice. That does no harm after rounding to odd."""
+    single = convert(b, double, model.floating(32))
+    rounded, wanted = (b.extended("fabs", value) for value in (convert(b, single, double.type), double))
+    went_up, went_down = b.test("FOrdLessThan", wanted, rounded), b.test("FOrdLessThan", rounded, wanted)
+    bits = b.op("Bitcast", U32, single)
+    odd = b.binary("BitwiseOr", b.select(went_up, b.binary("ISub", bits, 1), bits), 1)
+    return b.op("Bitcast", single.type, b.select(b.op("LogicalOr", BOOL, went_up, went_down), odd, bits))
+
+
 def _remainder(b: Builder, dividend: Value, divisor: Value) -> Value:
     """Long division, in which every step is exact. OpFRem may be computed from a rounded quotient."""
     type = dividend.type

@@ -77,7 +77,7 @@ def _cast_leaf(b: Builder, opcode: str, leaf: Leaf, old: LeafType, new: LeafType
         return held.convert(held.wrapped(number), new.bits)
     assert isinstance(new, types.Float)
     if isinstance(old, types.Float):
-        return floats.exact(b, b.op("FConvert", values.float_type(new), leaf))
+        return floats.convert(b, leaf, values.float_type(new))
     number = integers(b, old.bits).convert(leaf, 32 if old.bits <= 32 else 64, signed=opcode == "sitofp")
     return floats.exact(b, b.op("ConvertSToF" if opcode == "sitofp" else "ConvertUToF", values.float_type(new), number))
 

@@ -166,6 +166,14 @@ def test_floats(type, bits, device):
         assert dict(zip(cases, map(str, got), strict=True)) == dict(zip(cases, map(str, expected), strict=True)), (a, b)
 
 
+def test_a_double_is_rounded_to_a_half_once(device):
+    ties = np.array([2049, 2051, 65520, 1 + 2**-11, 1e300, 1e-300, 0, np.inf, np.nan])
+    doubles = np.outer([1, -1, 1 + 2**-40, 1 - 2**-40, -1 - 2**-40, 2**-40 - 1], ties).reshape(-1, 1)
+    halves = compiled("_Float16 f(double x) { return x; }").call("f", doubles)
+    with np.errstate(over="ignore"):
+        assert str(halves.tolist()) == str(doubles.astype(np.float16).tolist())
+
+
 def test_vectors(device):
     def on_shorts(code):
         operands = "%e = bitcast i64 %a to <4 x i16>\n%f = bitcast i64 %b to <4 x i16>"
