@@ -175,7 +175,7 @@ class _Launch:
 
     def _guarded_dispatch(self, job: jobs.Dispatch, slots: list[Slot]) -> jobs.Outcome:
         guarded = guards.add_guards(job.pipeline.binary, job.pipeline.entry, self.device.is_lavapipe)
-        status, index = guarded.initial_status([slot.array.nbytes for slot in slots]), len(job.buffers)
+        status, index = guarded.initial_status(list(map(_reach, slots))), len(job.buffers)
         outcome = self._dispatch(
             job._replace(
                 pipeline=job.pipeline._replace(binary=guarded.binary),
@@ -199,11 +199,17 @@ class _Launch:
         return outcome
 
 
+def _reach(slot: Slot) -> int:
+    """The bytes that the module may access. A memref of a fixed shape ends there, even in a longer array."""
+    return min(slot.array.nbytes, slot.binding.size or slot.array.nbytes)
+
+
 def _describe(overrun: guards.Overrun, slots: list[Slot]) -> str:
     array = overrun.array
     if array.binding is None:
         return f"goes out of the bounds of an array in {array.storage} memory"
     slot = slots[array.binding]
     signed = (overrun.position ^ 1 << 31) - (1 << 31)
-    element = signed * array.stride // max(slot.array.itemsize, 1)
-    return f"goes out of bounds: it reaches element {element} of {slot.name}, which has {slot.array.size}"
+    element, count = (size // max(slot.array.itemsize, 1) for size in (signed * array.stride, _reach(slot)))
+    limit = "which has" if count == slot.array.size else "whose type has"
+    return f"goes out of bounds: it reaches element {element} of {slot.name}, {limit} {count}"

@@ -28,6 +28,7 @@ _PIECES = {
 _STAND_IN = rf'to \g<{{}}> {{{{{REMOVED_OPERATION} = "vector.{{}}"}}}}'
 # In a pattern, a space is any white space. Only the group `old` is replaced.
 _RESPELLINGS = {
+    r"(?<![\w$.%@^-])(?P<old>spv)\.": "spirv",
     r"#gpu(?P<old><)(?:all_reduce_op|dim)\s++\w++ >": ".",
     r"#gpu<(?:all_reduce_op|dim)(?P<old>\s)\s*+\w++ >": "<",
     r"\bvector\.(?:extract|insert)_strided_slice VALUE (?:, VALUE )?(?P<old>\{)[^{}]*+\}": " ",

@@ -74,6 +74,13 @@ def test_an_old_kind_skips_nan_with_a_warning(line, end):
     assert warning.startswith(f"<source>:2:{line.index('minf') + 1}: warning: '{end}f' is an old spelling")
 
 
+def test_the_old_name_of_the_spirv_dialect():
+    environment = "spv.target_env = #spv.target_env<#spv.vce<v1.0, [Kernel], []>, #spv.resource_limits<>>"
+    source = f"module attributes {{ {environment} }} {{ func.func @spv.f(%spv.a: f32) {{ return }} }}"
+    program = build(source, None)
+    assert program.target == "opencl" and '"spv.f"' in program.emit("spvasm")
+
+
 def test_comments_strings_and_names_are_not_respelled():
     line = '%maxf = arith.negf %x {note = "vector.reduction <maxf> \\" loc(("} : f32 // vector.reduction <maxf> loc('
     program = build(function(line, name="loc"))

@@ -185,6 +185,16 @@ def test_a_launch_that_is_not_outlined_gets_advice():
     assert "<source>:8:5: error: the operation 'gpu.launch' is not supported here; outline" in mlir.refusal(HOSTED)
 
 
+@on(LAVAPIPE[8])
+def test_a_device_does_not_go_past_a_fixed_shape(machine):
+    store = "%c = arith.constant 1 : i32\nmemref.store %c, %data[%n] : memref<4xi32>"
+    program, data = machine.build(kernel("%data: memref<4xi32>, %n: index", store)), np.zeros(6, np.int32)
+    program.run("k", data, 3)
+    with pytest.raises(wavecc.SimulationError, match=r"element 4 of argument 1 \('data'\), whose type has 4"):
+        program.run("k", data, 4)
+    assert data.tolist() == [0, 0, 0, 1, 0, 0]
+
+
 def test_a_fixed_workgroup_size_is_the_default_and_the_only_one():
     body = f"%i = gpu.thread_id x\n%one = arith.constant 1 : i32\n{store_row(['%one'], 'i32')}"
     program, out = build(kernel("%out: memref<?x1xi32>", body, workgroup_size(5))), np.zeros(8, np.int32)
