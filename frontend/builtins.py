@@ -28,7 +28,12 @@ _BASES = {
     "Q": "strategy",
     ".": "...",
 }
-_FEATURES: dict[str, Callable[[Target], bool]] = {"wavefrontsize32": lambda target: target.wave <= 32}
+_FEATURES: dict[str, Callable[[Target], bool]] = {
+    "wavefrontsize32": lambda target: target.wave <= 32,
+    "dpp": lambda target: not target.is_spirv,
+    "gfx10-insts": lambda target: target.generation >= 10,
+    "gfx11-insts": lambda target: target.generation >= 11,
+}
 
 
 class Slot(NamedTuple):

@@ -24,11 +24,11 @@ IMPLEMENTED = {
 
 # Hints and promises that cannot change a correct program's results. Every call is inlined, and is convergent.
 _HARMLESS = """
-    access alloc_align alloc_size always_inline amdgpu_max_num_work_groups amdgpu_num_sgpr amdgpu_num_vgpr annotate
-    artificial assume_aligned cold const convergent deprecated fallthrough flag_enum flatten format gnu_inline hot leaf
-    likely malloc may_alias maybe_unused minsize no_sanitize nodebug nodiscard noduplicate noescape noinline nomerge
-    nonnull nonstring nothrow optnone pure reproducible retain returns_nonnull unlikely unsequenced unused visibility
-    warn_unused_result
+    access align_value alloc_align alloc_size always_inline amdgpu_max_num_work_groups amdgpu_num_sgpr amdgpu_num_vgpr
+    annotate artificial assume_aligned cold const convergent deprecated fallthrough flag_enum flatten format gnu_inline
+    hot leaf likely malloc may_alias maybe_unused minsize no_sanitize nodebug nodiscard noduplicate noescape
+    noinline nomerge nonnull nonstring nothrow optnone pure reproducible retain returns_nonnull unlikely
+    unsequenced unused visibility warn_unused_result
 """
 HARMLESS = frozenset(_HARMLESS.split())
 

@@ -1,9 +1,24 @@
 """Builds expressions, and folds those whose operands are constant."""
 
+from bisect import bisect_left
+
 from wavecc.common.diagnostics import Location
 from wavecc.frontend.c import arithmetic, tree
 from wavecc.frontend.c.tree import Constant, Expression
-from wavecc.frontend.c.types import BOOL, INT, LOCAL, Arithmetic, Integer, Pointer, Scalar, Type, is_void
+from wavecc.frontend.c.types import (
+    BOOL,
+    CONSTANT,
+    INT,
+    LOCAL,
+    Arithmetic,
+    Floating,
+    Integer,
+    Pointer,
+    Scalar,
+    Type,
+    compatible,
+    is_void,
+)
 
 
 def zero(type: Type, at: Location) -> Constant:
@@ -118,6 +133,8 @@ def with_const_variables(expression: Expression) -> Expression:
     match expression:
         case tree.Load(operand=tree.Name(variable=tree.Variable(constant=Constant() as known))):
             return Constant(known.type, at, known.value)
+        case tree.Load(type=Integer() | Floating() | Pointer()) if not tree.bit_field(expression.operand):
+            return _const_data(expression) or expression
         case tree.Convert():
             return convert(again(expression.operand), expression.type)
         case tree.Negate():
@@ -131,6 +148,25 @@ def with_const_variables(expression: Expression) -> Expression:
         case tree.Binary() if expression.symbol != ",":
             return binary(expression.symbol, again(expression.left), again(expression.right), at)
     return expression
+
+
+def _const_data(load: tree.Load) -> Expression | None:
+    """What a load reads from a const static variable or a string, if that was initialised as the same type."""
+    type, at = load.type, load.at
+    address = static_address(tree.AddressOf(Pointer(type), at, load.operand))
+    if address is None or load.operand.type.volatile:
+        return None
+    variable, start = address
+    if variable.space != CONSTANT or variable.initial is None or not 0 <= start <= variable.type.size - type.size:
+        return None
+    # The entries ascend by offset, so only the last that starts before the load's end can be the one.
+    position = bisect_left(variable.initial, start + type.size, key=lambda entry: entry.offset)
+    entry = variable.initial[position - 1] if position else None
+    if entry is None or entry.offset + entry.value.type.size + bool(entry.field) <= start:
+        return Constant(type, at, 0.0 if isinstance(type, Floating) else 0)
+    if entry.offset != start or entry.field or not compatible(entry.value.type, type):
+        return None
+    return Constant(type, at, entry.value.value) if isinstance(entry.value, Constant) else entry.value
 
 
 def static_address(pointer: Expression) -> tuple[tree.Variable, int] | None:

@@ -36,7 +36,10 @@ _SYNONYMS = {
     "__auto_type": "auto",
 }
 _REFUSED = {
-    **dict.fromkeys(("asm", "__asm", "__asm__"), "inline assembly is not supported"),
+    **dict.fromkeys(
+        ("asm", "__asm", "__asm__"),
+        "inline assembly is not supported; for a compiler barrier, use __atomic_signal_fence(__ATOMIC_SEQ_CST)",
+    ),
     **dict.fromkeys(("_Complex", "__complex__", "_Imaginary"), "complex types are not supported"),
     **dict.fromkeys(("_Thread_local", "thread_local", "__thread"), "thread-local storage is not supported"),
     **dict.fromkeys(("__builtin_va_list", "__builtin_va_arg"), "variadic functions are not supported"),
@@ -47,6 +50,7 @@ _REFUSED = {
         for name in ("_BitInt", "__bf16", "__float128", "_Decimal32", "_Decimal64", "_Decimal128", "__label__")
     },
 }
+_NULLABILITY = ("_Nonnull", "_Nullable", "_Null_unspecified")  # promises, which change no result
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -72,6 +76,8 @@ def convert_tokens(tokens: list[Token]) -> list[Lexeme]:
             position = _convert_attributes(tokens, position, "(", lexemes)
         elif text == "[" and position < len(tokens) and tokens[position].text == "[":
             position = _convert_attributes(tokens, position - 1, "[", lexemes)
+        elif text in _NULLABILITY:
+            pass
         elif text in TYPES:
             if text in "([{":
                 depth += 1

@@ -69,6 +69,7 @@ class Parser(CParser):
     def __init__(self, main_file: str) -> None:
         super().__init__(dialect="c23")
         self._main_file = main_file
+        self._declares_objects = False  # in a declaration within a function that is no typedef
         self._scope_stack = [dict.fromkeys(PREDECLARED_TYPES, True), {}]
         self._start([])
 
@@ -277,10 +278,17 @@ class Parser(CParser):
         name.attributes = [*leading, *(name.attributes or ())]
         if self._peek_type() == "LBRACE" and isinstance(declarator, c_ast.FuncDecl):
             raise CompileError("nested functions are not supported; is a '}' missing?", name.coord)
+        if self._declares_objects or self._peek_type() == "EQUALS":
+            self._add_identifier(name.declname, name.coord)
         if not self._accept("EQUALS"):
             return {"decl": declarator}
-        self._add_identifier(name.declname, name.coord)
         return {"decl": declarator, "init": self._parse_initializer()}
+
+    def _parse_decl_body_with_spec(self, spec: Any, saw_type: bool) -> list[Node]:
+        outer, self._declares_objects = self._declares_objects, "typedef" not in spec["storage"]
+        declarations = super()._parse_decl_body_with_spec(spec, saw_type)
+        self._declares_objects = outer
+        return declarations
 
     def _parse_enumerator(self) -> Node:
         if (name := self._peek()) and name.type == "TYPEID":

@@ -110,12 +110,13 @@ class FunctionType(Type):
 class Field:
     """A bit-field starts `shift` bits into the byte at `offset`, and is `width` bits wide."""
 
-    def __init__(self, name: str | None, type: Type, offset: int, shift: int = 0, width: int | None = None) -> None:
+    def __init__(self, name: str | None, type: Type, offset: int, shift: int, width: int | None, align: int) -> None:
         self.name = name  # None for an anonymous struct or union
         self.type = type
         self.offset = offset
         self.shift = shift
         self.width = width
+        self.align = align  # the type's, unless an attribute changes it
 
 
 class Record(Type):

@@ -1,5 +1,5 @@
-/* exp, exp2, log and log2 of a double, for which LLVM has no AMDGPU code. The front end reads this file when one of
- * those builtins is first called. */
+/* The mathematical builtins for which LLVM has no AMDGPU code, or only a rough one. The front end reads this file when
+ * one of them is first called. */
 
 #define LN2 0x1.62e42fefa39efp-1
 #define LN2_REST 0x1.abc9e3b39803fp-56
@@ -70,4 +70,84 @@ static double __wavecc_log2(double x) {
     return __wavecc_log_of_special(x);
   double exponent, mantissa = __wavecc_log_of_mantissa(x, &exponent);
   return __builtin_fma(mantissa, LOG2_E, exponent);
+}
+
+/* The functions of a float work in double, whose spare bits absorb every error but the last rounding. */
+
+#define HALF_PI 0x1.921fb54442d18p0
+#define HALF_PI_HEAD 0x1.921fb544p0 /* 33 bits, so that its multiples are exact */
+#define HALF_PI_TAIL 0x1.0b4611a626331p-34
+
+/* x is quarters * pi / 2 + rest, up to whole turns, with |rest| <= pi / 4. */
+struct __wavecc_angle {
+  int quarters;
+  double rest;
+};
+
+/* Adds a number of quarter turns. The whole ones leave first, so that a tiny rest keeps its precision. */
+static struct __wavecc_angle __wavecc_turn(struct __wavecc_angle angle, double quarters) {
+  /* Whole turns drop out: the sum rounds to a multiple of 4, which a product of 52 bits is anyway from 2^53. */
+  quarters = __builtin_fabs(quarters) < 0x1p53 ? quarters - (quarters + 0x1.8p54 - 0x1.8p54) : 0;
+  double whole = __builtin_rint(angle.rest + quarters);
+  return (struct __wavecc_angle){angle.quarters + (int)whole, angle.rest - whole + quarters};
+}
+
+static struct __wavecc_angle __wavecc_reduce_angle(float x) {
+  if (__builtin_fabsf(x) < 0x1p20f) {
+    double whole = __builtin_rint(x * (1 / HALF_PI));
+    double rest = x - whole * HALF_PI_HEAD - whole * HALF_PI_TAIL;
+    return (struct __wavecc_angle){(int)whole, whole ? rest : x};
+  }
+  if (!__builtin_isfinite(x))
+    return (struct __wavecc_angle){0, __builtin_nan("")};
+  /* 2 / pi, in pieces of 28 bits, whose products with a float are exact. */
+  struct __wavecc_angle angle = {0, 0};
+  angle = __wavecc_turn(angle, x * 0xa2f9836p-28);
+  angle = __wavecc_turn(angle, x * 0xe4e4415p-56);
+  angle = __wavecc_turn(angle, x * 0x29fc275p-84);
+  angle = __wavecc_turn(angle, x * 0x7d1f534p-112);
+  angle = __wavecc_turn(angle, x * 0xddc0db6p-140);
+  angle = __wavecc_turn(angle, x * 0x295993cp-168);
+  angle = __wavecc_turn(angle, x * 0x439041fp-196);
+  angle.rest *= HALF_PI;
+  return angle;
+}
+
+/* The sine of the angle and some more quarter turns, by Taylor's series. */
+static double __wavecc_sine(struct __wavecc_angle angle, int more) {
+  int quarters = angle.quarters + more;
+  double s = angle.rest * angle.rest;
+  double odd = __builtin_fma(s, -1.0 / 39916800, 1.0 / 362880), even = __builtin_fma(s, -1.0 / 3628800, 1.0 / 40320);
+  odd = __builtin_fma(odd, s, -1.0 / 5040), even = __builtin_fma(even, s, -1.0 / 720);
+  odd = __builtin_fma(odd, s, 1.0 / 120), even = __builtin_fma(even, s, 1.0 / 24);
+  odd = __builtin_fma(odd, s, -1.0 / 6), even = __builtin_fma(even, s, -1.0 / 2);
+  double value = quarters & 1 ? __builtin_fma(even, s, 1) : __builtin_fma(odd, s, 1) * angle.rest;
+  return quarters & 2 ? -value : value;
+}
+
+static float __wavecc_sinf(float x) { return __wavecc_sine(__wavecc_reduce_angle(x), 0); }
+static float __wavecc_cosf(float x) { return __wavecc_sine(__wavecc_reduce_angle(x), 1); }
+
+static float __wavecc_tanf(float x) {
+  struct __wavecc_angle angle = __wavecc_reduce_angle(x);
+  return __wavecc_sine(angle, 0) / __wavecc_sine(angle, 1);
+}
+
+static float __wavecc_tanhf(float x) {
+  float size = __builtin_fabsf(x);
+  if (!(size > 0x1p-13f))
+    return x;
+  double power = __wavecc_exp(2 * __builtin_fminf(size, 20));
+  return __builtin_copysignf((power - 1) / (power + 1), x);
+}
+
+/* The special cases are those of C17 F.10.4.4. */
+static float __wavecc_powf(float x, float y) {
+  if (y == 0 || x == 1 || (x == -1 && __builtin_isinf(y)))
+    return 1;
+  _Bool is_whole = __builtin_truncf(y) == y, is_odd = is_whole && __builtin_truncf(y / 2) != y / 2;
+  if (x < 0 && __builtin_isfinite(x) && !is_whole)
+    return __builtin_nanf("");
+  float size = __wavecc_exp2(y * __wavecc_log2(__builtin_fabsf(x)));
+  return is_odd ? __builtin_copysignf(size, x) : size;
 }

@@ -72,6 +72,7 @@ def test_prototypes_are_clangs_and_every_builtin_gives_valid_ir():
             arguments = ['""' if slot.base == "char" else "p" if slot.pointer else "1" for slot in builtin.parameters]
             variables = ['""' if slot.base == "char" else "p" if slot.pointer else "v" for slot in builtin.parameters]
             fixed = [slot.constant or slot.base == "strategy" for slot in builtin.parameters]
+            fixed[2:] = [True] if builtin.name.endswith("probability") else fixed[2:]
             variables = ["1" if is_fixed else text for text, is_fixed in zip(variables, fixed, strict=True)]
             call = f"{builtin.name}({', '.join(arguments)})"
             checks.append(f'_Static_assert(__builtin_types_compatible_p(__typeof__({call}), {builtin.result}), "");')
@@ -140,3 +141,57 @@ def test_atomics_across_a_grid(level):
     assert ints.tolist() == [100, -144, np.bitwise_xor.reduce(np.arange(150) ** 2)]
     assert (highest[0], floats.tolist(), product[0]) == (2**32 - 1, [75, -149], 1024)
     assert sorted(order) == list(range(150))
+
+
+LANE = np.arange(64)
+SHIFTED = np.where(LANE % 16, LANE - 1, -1)  # by row_shr:1, which leaves the old value at the start of each row
+
+
+@pytest.mark.parametrize(
+    ("type", "call", "sources"),
+    [
+        ("int", "ds_permute(4 * (v + 1 & 31 | v & 32), v)", (LANE - 1) & 31 | LANE & 32),
+        ("int", "ds_swizzle(v, 4 << 10 | 31)", LANE ^ 4),
+        ("int", "permlane16(v, v, 0x89abcdef, 0x01234567, 0, 0)", LANE ^ 15),
+        ("int", "permlanex16(v, v, 0x76543210, 0xfedcba98, 0, 0)", LANE ^ 16),
+        ("int", "permlane64(v)", LANE ^ 32),
+        ("int", "mov_dpp(v, 0xb1, 15, 15, 1)", LANE ^ 1),
+        *(
+            (type, f"update_dpp(({type})-1, v, 0x111, 15, 15, 0)", SHIFTED)
+            for type in ("short", "long", "_Float16", "double")
+        ),
+    ],
+)
+def test_lane_moves(type, call, sources):
+    """Lane i holds i, so the result names the lane that was read."""
+    program = wavecc.compile(f"{type} f({type} v) {{ return __builtin_amdgcn_{call}; }}", "gfx1100", 64)
+    assert program.call("f", LANE.tolist()).tolist() == sources.tolist()
+
+
+def test_the_hardwares_approximations():
+    source = """float f(float v) {
+          v = __builtin_amdgcn_rsqf(v);
+          __builtin_amdgcn_sched_barrier(0);
+          return v + __builtin_amdgcn_rcpf(v);
+        }"""
+    assert wavecc.compile(source).call("f", [4.0, 16.0]).tolist() == [2.5, 4.25]
+
+
+@pytest.mark.parametrize("name", ["sin", "cos", "tan", "tanh", "pow"])
+def test_functions_of_a_float_are_within_one_ulp(name):
+    rng = np.random.default_rng(0)
+    special = np.float32([0, -0.0, 1, -1, 2, -2, 3, -3, 0.5, -0.5, np.inf, -np.inf, np.nan, 1e-45, 3e38, -(2**24) + 1])
+    # The first lies within 2e-9 of a multiple of pi / 2.
+    quarter_turns = np.float32([16367173 * 2.0**72, *(np.arange(1, 256) * np.pi / 2)])
+    any_bits = rng.integers(0, 2**32, 1792, np.uint32).view(np.float32)
+    x = np.concatenate([special.repeat(16), quarter_turns, any_bits, np.float32(rng.uniform(-10, 10, 1792))])
+    y = np.concatenate([np.tile(special, 16), np.float32(rng.integers(-40, 40, 3840) / 4)])
+    source = f"#include <math.h>\nfloat f(float x, float y) {{ return {name}f({'x, y' if name == 'pow' else 'x'}); }}"
+    results = wavecc.compile(source).call("f", x.reshape(-1, 32), y.reshape(-1, 32)).ravel()
+    with np.errstate(all="ignore"):
+        wide = x.astype(np.longdouble)
+        expected = (np.power(wide, y) if name == "pow" else getattr(np, name)(wide)).astype(np.float32)
+    finite, number = np.isfinite(expected), ~np.isnan(expected)
+    np.testing.assert_array_equal(results[~finite], expected[~finite])
+    np.testing.assert_array_equal(np.signbit(results[number]), np.signbit(expected[number]))
+    np.testing.assert_array_max_ulp(results[finite], expected[finite], maxulp=1)

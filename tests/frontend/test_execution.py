@@ -55,3 +55,10 @@ def test_kernel_parameters_of_every_kind(level):
     out, pair = np.zeros(6), np.array((7, 2.5), np.dtype([("a", "i2"), ("b", "f8")], align=True))
     wavecc.compile(source, optimization=level).run("k", out, True, -3, pair[()], 0.75, -(2**40), block=1)
     assert out.tolist() == [1, -3, 8, 2.5, 0.75, -(2**40)]
+
+
+def test_an_omitted_element_of_const_data_reads_as_zero():
+    source = """static const struct { char c; float f[3]; } table[2] = {{1, {2}}, {3, {[2] = 4}}};
+        static const float copy[] = {table[0].f[0], table[0].f[1], table[1].f[1], table[1].f[2]};
+        float f(int i) { return copy[i]; }"""
+    assert wavecc.compile(source).call("f", [0, 1, 2, 3]).tolist() == [2, 0, 0, 4]

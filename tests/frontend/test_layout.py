@@ -1,8 +1,10 @@
-"""Random structs have clang's sizes, alignments, offsets and bit positions."""
+"""Random structs have clang's sizes, alignments, offsets and bit positions, and random enums its values and types."""
 
 import random
 import re
 import subprocess
+
+import pytest
 
 from support.c_frontend import translate, verified
 from support.tools import need
@@ -26,7 +28,7 @@ def random_records(rng, count):
             else:
                 type = rng.choice([*INTEGERS, *OTHERS, *types[-3:]])
                 members.append(f"{type} {member}{rng.choice(['', '', '[3]'])}{attribute};")
-                facts.append(f"__builtin_offsetof({name}, {member})")
+                facts += [f"__builtin_offsetof({name}, {member})", f"__alignof__((({name} *)0)->{member})"]
         attribute = rng.choice([""] * 4 + ["__attribute__((packed))", "__attribute__((aligned(16)))"])
         lines.append(f"{name} {{ {' '.join(members)} char end; }} {attribute};\n")
         facts += [f"sizeof({name})", f"_Alignof({name})", f"__builtin_offsetof({name}, end)"]
@@ -34,13 +36,27 @@ def random_records(rng, count):
     return "".join(lines), facts
 
 
-def test_layouts_match_clang():
-    declarations, facts = random_records(random.Random(1), 300)
+def random_enums(rng, count):
+    """Each enumerator builds on the one before, whose type may change at the closing brace."""
+    lines, facts = [], []
+    starts = ["1", "1u", "-1", "1u << 31", "0x7fffffff", "0xffffffff", "1L << 31", "1L << 40", "1ull << 40", "'a'"]
+    for index in range(count):
+        a, b, c = (f"{letter}{index}" for letter in "abc")
+        step = rng.choice(["", f"= {a} + 1u", f"= sizeof {a}", f"= {a} - {a} - 1 < 0", f"= (long)~{a}", "= -1"])
+        fixed = rng.choice(["", "", "", ": long"])
+        lines.append(f"enum e{index} {fixed} {{ {a} = {rng.choice(starts)}, {b} {step}, {c} = sizeof {b} }};\n")
+        facts += [b, c, f"sizeof {a}", f"sizeof {c}", f"{c} - 9 < 0", f"sizeof(enum e{index})"]
+    return "".join(lines), facts
+
+
+@pytest.mark.parametrize("generate", [random_records, random_enums])
+def test_layouts_match_clang(generate):
+    declarations, facts = generate(random.Random(1), 300)
     source = declarations + f"long facts[] = {{{', '.join(facts)}}};"
     command = [need("clang-22"), "--target=amdgcn-amd-amdhsa", "-nogpulib", "-w", "-S", "-emit-llvm", "-xc", "-", "-o-"]
     theirs = subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
 
     def values(ir):
-        return dict(zip(facts, re.findall(r"i64 (\d+)", re.search(r"@facts.*", ir)[0]), strict=True))
+        return dict(zip(facts, re.findall(r"i64 (-?\d+)", re.search(r"@facts.*", ir)[0]), strict=True))
 
     assert values(verified(translate(source)[0])) == values(theirs)

@@ -215,6 +215,7 @@ _FORMS: dict[str, tuple[int, int, Callable[[_Access], Expression]]] = {
     "load": (1, 1, lambda a: a.write(a.pointer_to_value(0), a.load())),
     "store_n": (1, 1, lambda a: a.store(a.value(0))),
     "store": (1, 1, lambda a: a.store(a.read(a.pointer_to_value(0)))),
+    "release": (0, 0, lambda a: a.store(folding.zero(a.type, a.at))),
     "exchange_n": (1, 1, lambda a: a.exchange(a.value(0))),
     "exchange": (2, 1, lambda a: a.write(a.pointer_to_value(1), a.exchange(a.read(a.pointer_to_value(0))))),
     "compare_exchange_n": (3, 2, _compare_exchange),

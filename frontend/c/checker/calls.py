@@ -1,13 +1,15 @@
 """Calls of functions, and of builtins as their rows in builtins.def describe them."""
 
+import re
+
 from wavecc.common.diagnostics import CompileError, Location, did_you_mean
 from wavecc.frontend.builtins import Builtin, Slot, builtin_table
 from wavecc.frontend.c import tree, types
-from wavecc.frontend.c.checker import conversions, declarators, expressions
+from wavecc.frontend.c.checker import conversions, declarators, expressions, slips
 from wavecc.frontend.c.checker.context import Context
 from wavecc.frontend.c.checker.reductions import MASKED_PREFIX, check_reduction
 from wavecc.frontend.c.grammar import c_ast
-from wavecc.frontend.c.hints import hint_for_unknown_name
+from wavecc.frontend.c.hints import MISSING_MATH, hint_for_unknown_name
 from wavecc.frontend.c.parser import Node
 from wavecc.frontend.c.tree import Expression
 from wavecc.frontend.c.types import FunctionType, Integer, Pointer, Type
@@ -51,6 +53,8 @@ def call_function(cx: Context, function: tree.Function, arguments: list[Expressi
     for type in (*parameters, function.type.result):
         if not types.is_void(type):
             declarators.require_complete(type, f"a parameter or the result of '{name}'", at)
+    if arguments:
+        slips.check_lane_mask(cx, function, arguments[0])
     cx.called.append(function)
     converted = [pass_as(cx, argument, type, name) for argument, type in zip(arguments, parameters, strict=True)]
     return tree.Call(at, function, converted)
@@ -84,12 +88,17 @@ def _find_builtin(cx: Context, name: str, at: Location) -> Builtin:
         raise CompileError(f"call to undeclared function '{name}'{hint_for_unknown_name(name, functions)}", at)
     if name.startswith(_ONLY_ON_A_CPU):
         raise CompileError(f"'{name}' is not supported in device code", at)
+    if re.fullmatch(MISSING_MATH, name.removeprefix("__builtin_")):
+        raise CompileError(f"'{name}' is not supported{hint_for_unknown_name(name.removeprefix('__builtin_'))}", at)
     raise CompileError(f"use of unknown builtin '{name}'{_nearest_builtin(name, table)}", at)
 
 
 def _nearest_builtin(name: str, table: dict[str, Builtin]) -> str:
     suffix = name.removeprefix(MASKED_PREFIX)
-    explicit = [f"{MASKED_PREFIX}{sign}{suffix}" for sign in "suf" if f"{MASKED_PREFIX}{sign}{suffix}" in table]
+    signs = "suf"
+    if unsigned := re.fullmatch(r"(min|max)_u(32|64)", suffix):  # as clang's unmasked builtins spell it
+        suffix, signs = f"{unsigned[1]}_i{unsigned[2]}", "u"
+    explicit = [f"{MASKED_PREFIX}{sign}{suffix}" for sign in signs if f"{MASKED_PREFIX}{sign}{suffix}" in table]
     if explicit:
         return "; did you mean " + " or ".join(f"'{known}'" for known in explicit) + "?"
     # The long shared prefix would make every name look near, so only what follows it is compared.
@@ -105,8 +114,10 @@ def _call_builtin(cx: Context, builtin: Builtin, nodes: list[Node], at: Location
         values = [expressions.rvalue(cx, node) for node in nodes]
         if reduction := builtin.reduction:
             return check_reduction(cx, builtin, reduction, values, at)
+        for position, value in enumerate(values):
+            slips.check_builtin_argument(cx, builtin.name, position, value)
         arguments = [
-            _argument(cx, builtin, slot, value) for slot, value in zip(builtin.parameters, values, strict=True)
+            convert_argument(cx, builtin, slot, value) for slot, value in zip(builtin.parameters, values, strict=True)
         ]
     if builtin.intrinsic.startswith("llvm."):
         return tree.Intrinsic(slot_type(builtin.result), at, builtin.intrinsic, arguments, "r" in builtin.attributes)
@@ -116,7 +127,7 @@ def _call_builtin(cx: Context, builtin: Builtin, nodes: list[Node], at: Location
     return expand(cx, builtin, arguments, at)
 
 
-def _argument(cx: Context, builtin: Builtin, slot: Slot, value: Expression) -> Expression:
+def convert_argument(cx: Context, builtin: Builtin, slot: Slot, value: Expression) -> Expression:
     if slot.constant and not (isinstance(value, tree.Constant) and isinstance(value.type, Integer)):
         raise CompileError(f"this argument to '{builtin.name}' must be an integer constant expression", value.at)
     return pass_as(cx, value, slot_type(slot), builtin.name)

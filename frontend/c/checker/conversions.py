@@ -2,6 +2,7 @@
 
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.frontend.c import folding, tree, types
+from wavecc.frontend.c.checker import slips
 from wavecc.frontend.c.checker.context import Context
 from wavecc.frontend.c.tree import Constant, Expression
 from wavecc.frontend.c.types import Arithmetic, Array, Floating, Integer, Pointer, Record, Scalar, Type
@@ -53,6 +54,7 @@ def as_if_assigned(cx: Context, value: Expression, type: Type, action: str) -> E
     """`action` describes the conversion in messages, with {of} and {to} for the two types."""
     source, type = value.type, type.plain
     if isinstance(type, Arithmetic) and isinstance(source, Arithmetic):
+        slips.check_narrowing(cx, value, type)
         return folding.convert(value, type)
     if (type is types.BOOL and isinstance(source, Pointer)) or (isinstance(type, Pointer) and is_null(value)):
         return folding.convert(value, type)

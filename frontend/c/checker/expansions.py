@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from wavecc.common.diagnostics import CompileError, Location
+from wavecc.common.targets import Target
 from wavecc.frontend.builtins import Builtin
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.checker import calls, conversions, declarators, expressions, operators
@@ -132,7 +133,7 @@ def _overflow(use: Use) -> Expression:
     wide = types.UNSIGNED_INT128 if 8 in (left.type.size, right.type.size, type.size) else types.UNSIGNED_LONG
 
     def store(exact: Expression) -> Expression:
-        stored = operators.assign(cx, operators.dereference(pointer, at), exact, at)
+        stored = operators.assign(cx, operators.dereference(pointer, at), folding.convert(exact, type), at)
         return folding.convert(folding.binary("!=", folding.convert(stored, wide), exact, at), BOOL)
 
     symbol = {"add": "+", "sub": "-", "mul": "*"}[use.variant]
@@ -208,9 +209,55 @@ def _is_constant(use: Use) -> Expression:
     return use.integer(int(isinstance(value, Constant)))
 
 
-def _expect(use: Use) -> Expression:
-    value, expected = use.arguments
-    return value if isinstance(expected, Constant) else folding.comma(expected, value)
+def _assume_aligned(use: Use) -> Expression:
+    pointer, *hints = (expressions.rvalue(use.cx, node) for node in use.take(min(max(len(use.arguments), 2), 3)))
+    pointer = calls.pass_as(use.cx, pointer, Pointer(VOID.qualified(const=True)), use.builtin.name)
+    hints = [calls.pass_as(use.cx, hint, types.UNSIGNED_LONG, use.builtin.name) for hint in hints]
+    return _without_hints(folding.convert(pointer, Pointer(VOID)), *hints)
+
+
+def _without_hints(value: Expression, *hints: Expression) -> Expression:
+    """A hint is evaluated for its effects, and then dropped."""
+    for hint in hints:
+        value = value if isinstance(hint, Constant) else folding.comma(hint, value)
+    return value
+
+
+def _dpp_controls(target: Target) -> set[int]:
+    within_rows = {*range(0x142)} - {0x100, 0x110, 0x120, *range(0x130, 0x140)}
+    if target.generation >= 10:
+        return within_rows | {*range(0x150, 0x170)}  # row_share and row_xmask
+    across_rows = {0x130, 0x134, 0x138, 0x13C, 0x142, 0x143}  # the wave's shifts and rotations, and row_bcast
+    has_row_newbcast = target.processor.aligned_vgprs  # both came with gfx90a
+    return within_rows | across_rows | set(range(0x150, 0x160) if has_row_newbcast else ())
+
+
+def _dpp(use: Use) -> Expression:
+    """As in clang, the value keeps its type. `mov_dpp` has no old value, so lanes that it skips are undefined."""
+    cx, name, count = use.cx, use.builtin.name, 2 if use.variant == "update" else 1
+    nodes = use.take(count + 4)
+    values = [expressions.rvalue(cx, node) for node in nodes[:count]]
+    type = values[-1].type
+    if not isinstance(type, types.Arithmetic) or type.size > 8 or type.bits == 1:
+        raise CompileError(f"'{name}' moves an integer or a float of up to 64 bits, not '{type}'", values[-1].at)
+    old = values[0].type
+    if old is not type and not (
+        isinstance(old, types.Integer) and isinstance(type, types.Integer) and old.size == type.size
+    ):
+        raise CompileError(f"the old and the new value of '{name}' differ in type: '{old}' and '{type}'", values[0].at)
+    bits = types.UNSIGNED_BY_SIZE[type.size]
+    register = types.UNSIGNED_BY_SIZE[max(type.size, 4)]
+    moved = [folding.convert(folding.bit_cast(value, bits, use.at), register) for value in values]
+    control, rows, banks, bound = (
+        expressions.integer_constant(cx, n, f"this argument to '{name}'") for n in nodes[count:]
+    )
+    if control not in _dpp_controls(cx.target):
+        raise CompileError(f"{cx.target.name} has no DPP control {control:#x}", nodes[count].coord or use.at)
+    if not (0 <= rows <= 15 and 0 <= banks <= 15):
+        raise CompileError(f"the row mask and the bank mask of '{name}' must be from 0 to 15", use.at)
+    controls = [*map(use.integer, (control, rows, banks)), use.integer(int(bound != 0), BOOL)]
+    result = Intrinsic(register, use.at, f"llvm.amdgcn.{use.variant}.dpp.i{register.bits}", [*moved, *controls])
+    return folding.bit_cast(folding.convert(result, bits), old, use.at)
 
 
 def _library(use: Use) -> Expression:
@@ -231,6 +278,7 @@ _EXPANSIONS: dict[str, Callable[[Use], Expression]] = {
     "wavefrontsize": _wave_size,
     "read_exec": _read_exec,
     "ballot": lambda use: folding.convert(_wave_ballot(use, use.arguments[0]), use.result),
+    "dpp": _dpp,
     "atomic": _atomic,
     "popcount": lambda use: _count_bits(use, "ctpop", use.arguments[0]),
     "parity": lambda use: folding.binary("&", _count_bits(use, "ctpop", use.arguments[0]), use.integer(1), use.at),
@@ -250,7 +298,8 @@ _EXPANSIONS: dict[str, Callable[[Use], Expression]] = {
     "types_compatible_p": _types_compatible,
     "choose_expr": _choose,
     "constant_p": _is_constant,
-    "expect": _expect,
+    "expect": lambda use: _without_hints(*use.arguments),
+    "assume_aligned": _assume_aligned,
     "assume": lambda use: folding.convert(use.integer(0), VOID),  # its argument is never evaluated
     "unreachable": lambda use: Intrinsic(VOID, use.at, "", noreturn=True),
 }

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from wavecc.common.diagnostics import CompileError, Location, did_you_mean
 from wavecc.frontend.builtins import builtin_table
 from wavecc.frontend.c import folding, limits, tree, types
-from wavecc.frontend.c.checker import calls, conversions, declarators, initializers, operators, statements
+from wavecc.frontend.c.checker import calls, conversions, declarators, initializers, operators, slips, statements
 from wavecc.frontend.c.checker.context import Context
 from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.hints import hint_for_unknown_name
@@ -154,7 +154,8 @@ def _unary(cx: Context, node: Node) -> Expression:
     if symbol in ("sizeof", "_Alignof"):
         return _size(cx, node)
     if symbol == "&":
-        return operators.address(check(cx, node.expr), at)
+        is_element = isinstance(node.expr, c_ast.ArrayRef)
+        return operators.address(_subscript(cx, node.expr, True) if is_element else check(cx, node.expr), at)
     if symbol == "*":
         return operators.dereference(rvalue(cx, node.expr), at)
     if symbol[-2:] in ("++", "--"):
@@ -165,8 +166,11 @@ def _unary(cx: Context, node: Node) -> Expression:
 def _size(cx: Context, node: Node) -> Expression:
     operand = None if isinstance(node.expr, c_ast.Typename) else _unevaluated(cx, node.expr)
     type = operand.type if operand else declarators.type_name(cx, node.expr)
+    type = types.UNSIGNED_CHAR if types.is_void(type) else type  # as in GNU C
     declarators.require_complete(type, f"the operand of {node.op}", node.coord)
     align = max(type.align, operand.variable.align) if isinstance(operand, tree.Name) else type.align
+    if isinstance(operand, tree.Member):
+        align = operand.field.align
     return Constant(types.UNSIGNED_LONG, node.coord, type.size if node.op == "sizeof" else align)
 
 
@@ -190,10 +194,12 @@ def _conditional(cx: Context, node: Node) -> Expression:
 
 def _cast(cx: Context, node: Node) -> Expression:
     type = declarators.type_name(cx, node.to_type)
+    if types.is_void(type) and isinstance(node.expr, c_ast.ID) and isinstance(cx.find(node.expr.name), tree.Function):
+        return folding.convert(Constant(types.INT, node.coord, 0), type)  # the idiom that marks a function as used
     return conversions.cast((discarded if types.is_void(type) else rvalue)(cx, node.expr), type, node.coord)
 
 
-def _subscript(cx: Context, node: Node) -> Expression:
+def _subscript(cx: Context, node: Node, only_address: bool = False) -> Expression:
     base, index = rvalue(cx, node.name), rvalue(cx, node.subscript)
     if isinstance(index.type, Pointer):
         base, index = index, base
@@ -201,6 +207,7 @@ def _subscript(cx: Context, node: Node) -> Expression:
         raise CompileError(f"a value of type '{base.type}' is not an array or a pointer", node.coord)
     if not isinstance(index.type, Integer):
         raise CompileError(f"an array's index must be an integer, not '{index.type}'", index.at)
+    slips.check_index(cx, base, index, only_address)
     return operators.dereference(operators.binary(cx, "+", base, index, node.coord), node.coord)
 
 

@@ -3,7 +3,7 @@
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.arithmetic import COMPARISONS
-from wavecc.frontend.c.checker import conversions
+from wavecc.frontend.c.checker import conversions, slips
 from wavecc.frontend.c.checker.context import Context
 from wavecc.frontend.c.tree import Constant, Expression
 from wavecc.frontend.c.types import Arithmetic, Array, FunctionType, Integer, Pointer, Record, Scalar
@@ -21,7 +21,9 @@ def binary(cx: Context, symbol: str, left: Expression, right: Expression, at: Lo
                 cx.warn(f"the shift count {right.value} is outside the {type.bits} bits of '{type}'", at)
             elif symbol in ("/", "%") and right.value == 0:
                 cx.warn("division by zero is undefined", at)
-        return folding.binary(symbol, folding.convert(left, type), folding.convert(right, type), at)
+        left, right = folding.convert(left, type), folding.convert(right, type)
+        slips.check_overflow(cx, symbol, left, right, at)
+        return folding.binary(symbol, left, right, at)
     result = _pointer_operation(cx, symbol, left, right, at)
     if result is None:
         raise CompileError(f"invalid operands to '{symbol}': '{left.type}' and '{right.type}'", at)
@@ -102,6 +104,11 @@ def require_assignable(target: Expression, at: Location) -> None:
     if type.const or type.space == types.CONSTANT or (isinstance(type, Record) and type.has_const_member):
         what = f"variable '{target.variable.name}'" if isinstance(target, tree.Name) else "an object"
         raise CompileError(f"cannot assign to {what} of the read-only type '{type}'", at)
+    pointer = target.operand if isinstance(target, tree.Dereference) else None
+    pointer = pointer.left if isinstance(pointer, tree.Offset) else pointer
+    array = pointer.operand if isinstance(pointer, tree.AddressOf) else None
+    if isinstance(array, tree.Name) and array.variable.read_only:
+        raise CompileError("cannot assign to a string literal", at)
 
 
 def assign(cx: Context, target: Expression, value: Expression, at: Location) -> Expression:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from wavecc.common.diagnostics import CompileError, Location
-from wavecc.frontend.c import limits, tree, types
+from wavecc.frontend.c import folding, limits, tree, types
 from wavecc.frontend.c.checker import declarations, declarators, expressions
 from wavecc.frontend.c.checker.context import Context
 from wavecc.frontend.c.grammar import c_ast
@@ -107,7 +107,7 @@ def _lay_out(record: Record, members: list[_Member], requested_align: int) -> No
         if member.name or width is None:  # an unnamed bit-field is only padding
             record_align = max(record_align, align)
             _name_member(record, member, len(fields))
-            fields.append(Field(member.name, type, start // 8, start % 8, width))
+            fields.append(Field(member.name, type, start // 8, start % 8, width, align))
     record.complete(fields, _round_up(end, 8 * record_align) // 8, record_align)
 
 
@@ -132,7 +132,7 @@ def enum_type(cx: Context, node: Node) -> Type:
     fixed = declarators.type_name(cx, node.underlying_type) if node.underlying_type else None
     if fixed is not None and not isinstance(fixed, Integer):
         raise CompileError(f"an enum's underlying type must be an integer type, not '{fixed}'", node.coord)
-    constants = _enumerators(cx, node.values.enumerators)
+    constants = _enumerators(cx, node.values.enumerators, fixed)
     values = [int(constant.value) for constant in constants]
     choices = (fixed.underlying,) if fixed else _PACKED_ENUM_TYPES if "packed" in attributes else _ENUM_TYPES
     base = next((type for type in choices if type.smallest <= min(values) and max(values) <= type.largest), None)
@@ -140,22 +140,31 @@ def enum_type(cx: Context, node: Node) -> Type:
         raise CompileError(f"the enum's values do not fit '{choices[-1]}'", node.coord)
     enum = Integer(f"enum {node.name or '(unnamed)'}", base.size, base.signed, base.rank)
     enum.underlying, enum.enumerators = base, values
+    all_fit_int = types.INT.smallest <= min(values) and max(values) <= types.INT.largest
     for constant in constants:
-        if fixed or constant.type is not types.INT:
-            constant.type = enum
+        constant.type = types.INT if all_fit_int and not fixed else enum
     if node.name:
         cx.scope.tags[node.name] = enum
     return enum
 
 
-def _enumerators(cx: Context, nodes: list[Node]) -> list[tree.Constant]:
+def _enumerators(cx: Context, nodes: list[Node], fixed: Integer | None) -> list[tree.Constant]:
+    """The constants, with the types that they have until the closing brace (C23 6.7.3.3)."""
     constants: list[tree.Constant] = []
-    value = -1
+    value, type = -1, types.INT
     for node in nodes:
         if isinstance(node, c_ast.Enumerator):
             declarators.allow_only(node.attributes or (), (), "an enumerator")
-            value = expressions.integer_constant(cx, node.value, "an enumerator") if node.value else value + 1
-            wide = types.LONG if value <= types.LONG.largest else types.UNSIGNED_LONG
-            constants.append(tree.Constant(types.INT if types.INT.wrap(value) == value else wide, node.coord, value))
+            if node.value:
+                given = folding.with_const_variables(expressions.rvalue(cx, node.value))
+                if not (isinstance(given, tree.Constant) and isinstance(given.type, Integer)):
+                    raise CompileError("an enumerator must be an integer constant expression", given.at)
+                value = int(given.value)
+                type = types.INT if types.INT.wrap(value) == value else given.type.underlying
+            else:
+                value += 1
+                if value > type.largest:
+                    type = types.LONG if type.signed and value <= types.LONG.largest else types.UNSIGNED_LONG
+            constants.append(tree.Constant(fixed.underlying if fixed else type, node.coord, value))
             cx.declare(node.name, constants[-1], node.coord)
     return constants

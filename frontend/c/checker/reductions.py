@@ -5,7 +5,7 @@ from wavecc.common.operations import Reduction
 from wavecc.frontend.builtins import Builtin
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.arithmetic import COMPARISONS
-from wavecc.frontend.c.checker import calls
+from wavecc.frontend.c.checker import calls, slips
 from wavecc.frontend.c.checker.context import Context
 from wavecc.frontend.c.tree import Constant, Expression
 from wavecc.frontend.c.types import Floating, Integer
@@ -40,7 +40,9 @@ def _value(cx: Context, builtin: Builtin, reduction: Reduction, argument: Expres
         signed = source.signed or source.underlying is types.BOOL
         like_source = source.underlying if source.size == type.size else type
         type = like_source if signed else types.UNSIGNED_OF.get(like_source, like_source)
-    value = calls.pass_as(cx, argument, type, builtin.name)
+    # Numbers are converted without C's warning about constants, since those below say more.
+    is_number = isinstance(source, types.Arithmetic)
+    value = folding.convert(argument, type) if is_number else calls.pass_as(cx, argument, type, builtin.name)
     operation = reduction.operation.name
     if isinstance(source, Floating) and isinstance(type, Integer):
         cx.warn(f"'{builtin.name}' reduces integers, so this '{source}' loses its fraction", argument.at)
@@ -63,8 +65,7 @@ def _mask(cx: Context, builtin: Builtin, argument: Expression) -> Expression:
         return argument
     mask = folding.convert(argument, types.UNSIGNED)
     known = folding.with_const_variables(mask)
-    is_wave64 = cx.target.wave == 64 and cx.target.exact_wave
-    if is_wave64 and not (isinstance(known, Constant) and known.value == types.UNSIGNED.largest):
+    if slips.is_wave64(cx) and not (isinstance(known, Constant) and known.value == types.UNSIGNED.largest):
         advice = "pass a 64-bit mask, such as an 'unsigned long', to name all 64 lanes"
         cx.warn(f"a 32-bit mask is repeated in both halves of a wave64; {advice}", argument.at)
     return mask

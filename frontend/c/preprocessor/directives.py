@@ -22,6 +22,7 @@ STOCK_CLANG_HEADER = "wave_reduce.h"
 _COMPUTED = ("__LINE__", "__FILE__", "__FILE_NAME__", "__COUNTER__", "__INCLUDE_LEVEL__")
 _QUERIES = (
     "__has_include",
+    "__has_warning",
     "__has_builtin",
     "__has_attribute",
     "__has_c_attribute",
@@ -229,6 +230,8 @@ class Preprocessor:
         return output
 
     def _answer(self, query: Token, operand: list[Token]) -> bool:
+        if query.text == "__has_warning":
+            return False
         if query.text == "__has_include":
             return self._find_header(*self._header_name(query, operand)) is not None
         if not operand or operand[-1].kind not in ("name", "painted") or (query.text == "defined" and operand[1:]):

@@ -52,3 +52,9 @@ TEST(fresh_literals) { int sum = 0; for (int i = 0; i < 3; i++) { int *p = (int[
 TEST(memory) { char a[12], b[12]; memset(a, x, sizeof a); a[3] = 1; memcpy(b, a, sizeof a); memmove(b + 1, b, 8); return digest(b, 12); }
 TEST(offsets) { return offsetof(struct mixed, s[2]) + 100 * offsetof(struct mixed, p.y) + 10000 * offsetof(struct tagged, high); }
 TEST(shadowed_tags) { struct point { char c; }; { struct point; struct point *p; struct point { long a, b, c; }; x = sizeof *p; } return x + sizeof(struct point); }
+TEST(enumerators_in_their_list) { enum { top = 1u << 31, rest = ~top, doubled = top << 1, next = top + 1 }; enum { ones = 0xffffffff, wrapped = ones + 1 }; return (rest > 0) + 2 * (doubled == 0) + 4 * sizeof(top) + 64 * (wrapped == 0) + (unsigned long)next * 128; }
+TEST(member_alignment) { struct tight t; struct { char c; int wide __attribute__((aligned(16))); } a; return __alignof__(t.i) + 100 * __alignof__(a.wide); }
+TEST(const_data_in_static_initialisers) { static const int copy[] = {table[1], table[5], table[6] + third.value, "abc"[1], sparse[1].s[1], weights[1][0] * 4}; static const char *const name = names[1]; return digest(copy, sizeof copy) + name[x & 1]; }
+TEST(hints) { int a[2] = {x, 2}, *p = __builtin_assume_aligned(a, 4); (void)swapped; __sync_lock_release(p + 1); return __builtin_expect_with_probability(*p, x &= 1, 0.9) + a[1] + sizeof(void); }
+TEST(scaling) { return (long)__builtin_ldexpf(x & 255, x & 7) + (long)__builtin_ldexp(x, -2) + (long)__builtin_nearbyintf((x & 15) / 2.f) + (long)__builtin_nearbyint(x / 2.); }
+TEST(hidden_typedefs) { typedef char size; { long size, *p = &size; *p = x; x = size > 0; } { typedef short size, other; x += sizeof(size) + sizeof(other); } return x + 8 * sizeof(size); }
