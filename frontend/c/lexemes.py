@@ -106,6 +106,8 @@ def _describe_stray(text: str) -> str:
         return f"missing terminating {text[0]} character"
     if text == "\ufffd":
         return "a byte that is not UTF-8 stands outside a comment"
+    if not text.isprintable():
+        return f"unexpected invisible character U+{ord(text):04X}"
     return f"stray '{text}' in the program" if text.isascii() else f"unexpected character '{text}' (U+{ord(text):04X})"
 
 

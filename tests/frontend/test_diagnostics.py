@@ -128,6 +128,8 @@ ERRORS = [
     (body("__builtin_amdgcn_mov_dpp(v, @v, 15, 15, 0);"), "must be an integer constant expression"),
     (body("__builtin_amdgcn_mov_dpp(v, @0x142, 15, 15, 0);"), "gfx1100 has no DPP control 0x142"),
     (body("@__builtin_amdgcn_mov_dpp(v, 0x111, 255, 15, 0);"), "must be from 0 to 15"),
+    ("int x;@\x1a", "unexpected invisible character U+001A"),
+    ("int x;@\u200b", "unexpected invisible character U+200B"),
     (body("int @v;"), "redefinition of 'v'"),
     (body("@break;"), "outside a loop"),
     (body("@goto nowhere;"), "undeclared label"),

@@ -46,6 +46,7 @@ CASES = {
     "numbers": "#define e 1\n#define x 2\n1e+e 0x1p-x 1.x.e 1..e .5e",
     "directives in arguments": "#define f(a) [a]\nf(1\n#ifdef f\n2\n#else\n3\n#endif\n)",
     "skipped groups": "#if 0\ndon't \"\n#bogus\n#if 1/0\n#else\nno\n#endif\n#elif 1\nyes\n#elif 1/0\n#else\nno\n#endif",
+    "unknown warning": '#if __has_warning("-Wno-such-thing")\n1\n#else\n2\n#endif',
     "elifdef": "#define A\n#ifdef B\n1\n#elifndef A\n2\n#elifdef A\n3\n#endif",
     "undef and null directive": "#define a 1\n#\na\n#undef a\na\n#undef __AMDGCN__\n__AMDGCN__",
     "counter and line": '__COUNTER__ __COUNTER__\n#line 40 "other.c"\n__LINE__ __FILE__\n__LINE__ __INCLUDE_LEVEL__',
