@@ -86,23 +86,26 @@ class CodeFromIR(Code):
     def batches(self) -> list[plan.Batch]:
         return plan.plan(self._module, self.file, self.target)
 
-    def stock_ir(self, form: Form = Form.STOCK) -> str:
+    def stock_ir(self) -> str:
+        return hoisting.prevent_hoisting(self._rewritten(Form.STOCK))
+
+    def _rewritten(self, form: Form) -> str:
         library = Library(self.target)
         text = rewrite(self._module, self.batches, form, library)
         if not self.batches:
-            return hoisting.prevent_hoisting(text)
+            return text
         # Only now can LLVM's pipeline see which kernel inputs go unused: it must assume that an unknown call reads all.
         optimize = () if not self.level else _CLEAN_UP if form == Form.MARKED else ("default",)
         passes = ["always_inliner", *optimize, "global_dead_code_eliminate"]
-        return hoisting.prevent_hoisting(
-            jobs.transform(text, self.file, self.target, self.level, passes, library.text())
-        )
+        return jobs.transform(text, self.file, self.target, self.level, passes, library.text())
 
     def pseudo_mir(self, form: Form = Form.PSEUDO) -> mir.Module:
         device_library.require_defined(self._module, self.file)
         # Level 3 specialises an expansion to the lanes that can reach it, and the checker tries it on all of them.
         level = min(self._codegen_level, 2) if form == Form.MARKED else self._codegen_level
-        module = parser.parse_module(jobs.select_instructions(self.stock_ir(form), self.file, self.target, level))
+        text = jobs.prepare_selection(self._rewritten(form), self.file, self.target, level)
+        text = hoisting.prevent_hoisting(text)
+        module = parser.parse_module(jobs.select_instructions(text, self.file, self.target, level))
         module.target = self.target  # a module without functions names none
         resources.check_functions(module, self.file)
         pseudo.form_pseudos(module)

@@ -3,6 +3,9 @@
 Where several paths reach the instruction's block, the hoisted value is lost on all but one of them (fixed in
 llvm-project pull request 183792). Passing the value through a select hides it. The select's condition is opaque in IR
 and becomes `true` during instruction selection, so no code is left of it.
+
+The code generator's own passes make such instructions too, so this runs just before StructurizeCFG. For `stock-ll` it
+can only run before all of them.
 """
 
 from wavecc.backend.ir import model as ir
@@ -15,6 +18,8 @@ _OPAQUE_TRUE = "llvm.annotation.i1.p0"
 
 
 def prevent_hoisting(text: str) -> str:
+    if " = phi " not in text:
+        return text
     module = ir_text.parse_module(text)
     changed = [_hide_free_inputs(function) for function in module.functions.values() if function.body is not None]
     if not any(changed):

@@ -7,6 +7,7 @@ from wavecc.backend.llvm import process
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 from wavecc.common.targets import TRIPLE, Target
 
+_BEFORE_STRUCTURING = "amdgpu-unify-divergent-exit-nodes"  # the last pass before StructurizeCFG that has a name here
 _LOCATED = re.compile(r"(?m)^(?:error: )?(.+?):(\d+):(\d+): (?:error: )?(.*)")
 _IN_FUNCTION = re.compile(r"in function (\S+) .*?\): ")
 _NOISE = re.compile(r"LLVM (IR|bitcode) parsing error|PLEASE submit|Stack dump|\s*#?\d+[. ]|\s*$")
@@ -54,6 +55,12 @@ def optimize(text: str, file: str, target: Target, level: int) -> str:
     return transform(text, file, target, level, ["default"] if level else [])
 
 
+def prepare_selection(text: str, file: str, target: Target, level: int) -> str:
+    """The IR after the code generator's own passes, up to those that structure control flow."""
+    mir = _run(file, "generate", text, _machine(target, level), "", _BEFORE_STRUCTURING)
+    return mir.partition("\n")[2].partition("\n...\n")[0]
+
+
 def select_instructions(text: str, file: str, target: Target, level: int) -> str:
-    """The MIR after `finalize-isel`."""
-    return _run(file, "select", text, _machine(target, level))
+    """From the IR of `prepare_selection` to the MIR after `finalize-isel`."""
+    return _run(file, "generate", text, _machine(target, level), _BEFORE_STRUCTURING, "finalize-isel")

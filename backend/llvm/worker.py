@@ -60,7 +60,10 @@ def transform(text: str, library: str, options: tuple[str, str, str, int], passe
     return str(module)
 
 
-def select(text: str, options: tuple[str, str, str, int]) -> str:
+def generate(text: str, options: tuple[str, str, str, int], start_after: str, stop_after: str) -> str:
+    """Runs a stretch of the code generator, and returns MIR. The options are global, so each job sets both."""
+    llvm.set_option("", f"-start-after={start_after}")
+    llvm.set_option("", f"-stop-after={stop_after}")
     return str(machine(*options).emit_assembly(parse(text)))
 
 
@@ -69,8 +72,7 @@ def serve() -> None:
     os.dup2(2, 1)  # whatever LLVM prints must not pass for a reply
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    llvm.set_option("", "-stop-after=finalize-isel")
-    jobs: dict[str, Any] = {job.__name__: job for job in (normalize, transform, select)}
+    jobs: dict[str, Any] = {job.__name__: job for job in (normalize, transform, generate)}
     while length := sys.stdin.buffer.read(8):
         job, arguments = marshal.loads(sys.stdin.buffer.read(int.from_bytes(length)))
         try:
