@@ -23,6 +23,7 @@ from wavecc.common.operations import OPERATIONS, SCALARS, parse_reduction
 
 WORKGROUP_PREFIX = "wavecc.workgroup.reduce."
 UNIFORM_ATTRIBUTE = '"wavecc-uniform"'
+ARITHMETIC, CLUSTERED = "GroupNonUniformArithmetic", "GroupNonUniformClustered"
 
 
 def refine(module: ir.Module, batches: list[Batch], environment: Environment, file: str) -> list[Batch]:
@@ -31,12 +32,12 @@ def refine(module: ir.Module, batches: list[Batch], environment: Environment, fi
     needs = ("GroupNonUniformShuffle", "GroupNonUniformBallot", "Int64")  # a stride's mask is computed in 64 bits
     for batch in batches:
         choice, lane_bits = batch.choice, batch.choice.lane_bits
-        if not lane_bits or lane_bits == target.wave - 1:
+        if not lane_bits or not environment.allows(*needs):
             is_native = lane_bits is not None
-        elif environment.allows(*needs):
-            is_native = not _residues(lane_bits) and environment.allows("GroupNonUniformClustered")
+        elif lane_bits == target.wave - 1:
+            is_native = not environment.is_vulkan or any(map(environment.allows, (ARITHMETIC, CLUSTERED)))
         else:
-            is_native = True
+            is_native = not _residues(lane_bits) and environment.allows(CLUSTERED)
         if not is_native:
             refined.append(
                 batch if lane_bits is None else replace(batch, choice=choice._replace(method=Method.LOG_STEP))
@@ -81,6 +82,7 @@ class SubgroupLanes(Lanes):
     def __init__(self, block: Any, environment: Environment) -> None:
         super().__init__(block, environment.target)
         self.mask_type = I64 if self.target.wave > 32 else I32
+        self.has_only_clusters = environment.allows(CLUSTERED) and not environment.allows(ARITHMETIC)
 
     def _call(self, name: str, result: Any, *operands: Value) -> Value:
         value = self.intrinsic(f"wavecc.spirv.{name}", result, *operands)
@@ -124,7 +126,7 @@ class SubgroupLibrary(Library):
             return [_by_shape(lanes, term, choice.lane_bits or 0, choice.reach) for term in terms]
         if choice.method != Method.LOG_STEP:
             return list(map(lanes.same_nan, super()._reduce(lanes, choice, terms, mask)))
-        if choice.lane_bits is not None or not self._environment.allows("GroupNonUniformArithmetic"):
+        if choice.lane_bits is not None or not self._environment.allows(ARITHMETIC):
             results = _by_steps(lanes, terms, mask)
         else:
             results = _with_shortcut(lanes, terms, mask)
@@ -191,10 +193,11 @@ def _within(lanes: SubgroupLanes, term: Term, span: int, reach: Reach) -> Value:
     """Reduces each run of `span` lanes. A cluster must not be larger than the subgroup."""
     whole = partial(_native, lanes, term, Group(WORKGROUP if reach.is_workgroup else SUBGROUP, 0, reach.all_active))
     clustered = partial(_native, lanes, term, Group(cluster=span))
+    prefers_cluster = span < lanes.target.wave or (lanes.has_only_clusters and not reach.is_workgroup)
+    if span <= reach.least_wave and prefers_cluster:
+        return clustered()
     if span >= lanes.target.wave:
         return whole()
-    if span <= reach.least_wave:
-        return clustered()
     fits = lanes.icmp_unsigned(">=", lanes.intrinsic("llvm.amdgcn.wavefrontsize", I32), I32(span))
     return lanes.either(fits, lambda: [clustered()], lambda: [whole()])[0]
 

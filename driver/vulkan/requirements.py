@@ -3,6 +3,7 @@
 import math
 
 from wavecc.backend.spirv.code import SpirvCode
+from wavecc.backend.spirv.expansions import WORKGROUP_PREFIX
 from wavecc.backend.spirv.interface import EntryPoint
 from wavecc.common.diagnostics import Location, SimulationError
 from wavecc.common.targets import PROCESSORS
@@ -96,6 +97,9 @@ def _offer(device: Device, sizes: list[int]) -> str:
 
 
 def check_module(code: SpirvCode, device: Device, place: Location | None) -> None:
+    if any(name.startswith(WORKGROUP_PREFIX) for name in code.ir_module.functions):
+        message = "Vulkan does not allow a reduction of Workgroup scope: leave out --workgroup-scope to run this"
+        raise SimulationError(message, place)
     needed = dict(row for capability, row in _FEATURES.items() if capability in code.capabilities)
     needed |= dict(row for pair, row in _JOINT_FEATURES.items() if code.capabilities.issuperset(pair))
     if missing := [f"{feature} (for {use})" for feature, use in needed.items() if feature not in device.features]:

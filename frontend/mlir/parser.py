@@ -105,6 +105,8 @@ def _diagnostic(part: Part, severity: str, message: str, place: tuple[int, int],
     if unknown := _UNKNOWN_OPERATION.search(message):
         name = unknown[1] or unknown[2]
         message = f"unknown operation '{name}'{_RENAMED.get(name, '')}"
+    elif message == "unexpected character" and offset < len(part.text):
+        message += f" U+{ord(part.text[offset]):04X}"
     elif message.startswith("operation being parsed with an unregistered dialect"):  # it points past the quoted name
         end = part.text.rfind('"', 0, offset)
         offset = part.text.rfind('"', 0, end)

@@ -13,12 +13,13 @@ _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n]|\\.)*+"?')
 _BRACKET = re.compile(r"->|[<>]=|[][(){}<>]")
 _LONG_WORD = re.compile(rf"(?<!\w)\w{{{limits.WORD_LENGTH + 1}}}")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+_WIDE_SPACE = re.compile(r"[^\S\0-\x7f]")  # such as the no-break spaces of text that is copied from a web page
 _ALIAS = re.compile(r"([#!][\w$.]+)(\s*=)?")
 
 
 def split(file: str, text: str) -> Iterator["Part"]:
     """The parts that hold more than comments."""
-    line = 1
+    line, text = 1, _WIDE_SPACE.sub(" ", text)
     for start, end in pairwise([0, *(marker.start() for marker in _MARKER.finditer(text)), len(text)]):
         part = Part(file, text[start:end], line)
         if part.code.strip():

@@ -48,6 +48,12 @@ def test_every_part_reports_with_the_lines_of_the_file():
     ]
 
 
+def test_no_break_spaces_are_spaces():
+    source = f"{function()}// -----\n{function()}"
+    copied, clean = build(source.replace(" ", "\N{NO-BREAK SPACE}")), build(source)
+    assert [part.emit("ll") for part in copied.parts] == [part.emit("ll") for part in clean.parts]
+
+
 def test_a_saved_file_is_read_as_a_clean_one():
     clean = f"{function()}// -----\n" + function("%r = vector.reduction <maxf>, %v : vector<2xf32> into f32", name="g")
     saved = b"\xef\xbb\xbf" + clean.replace("\n", " \t\r\n").replace("{", "{ // caf\xe9").encode("latin-1").rstrip()
@@ -126,6 +132,7 @@ def parameter(type):
 
 
 REFUSED = [
+    (function("%r = arith.constant \N{MINUS SIGN}1 : i32"), "2:21", "unexpected character U+2212"),
     (function("%r = arith.frobnicate %x : f32"), "2:6", "unknown operation 'arith.frobnicate'"),
     (function("%r = mine.op %x"), "2:6", "unknown operation 'mine.op'"),
     (function('"mine.op"() : () -> ()'), "2:1", "unknown operation 'mine.op'"),

@@ -7,7 +7,7 @@ import pytest
 
 import wavecc
 from support import mlir, spirv
-from support.mlir import EVERYWHERE, build, kernel, on, target_env, workgroup_size
+from support.mlir import EVERYWHERE, LAVAPIPE, build, kernel, on, target_env, workgroup_size
 
 ARITHMETIC = "Kernel, Addresses, Groups, GroupNonUniformArithmetic, GroupUniformArithmeticKHR"
 CLUSTERED = "Kernel, Addresses, Groups, GroupUniformArithmeticKHR, GroupNonUniformClustered"
@@ -70,6 +70,33 @@ def test_the_stride_that_upstream_refuses():
     assert [(words[0], words[3], words[5]) for words in group_instructions(text)] == [
         ("OpGroupNonUniformFAdd", "ClusteredReduce", "%uint_16")
     ] * 2
+
+
+def in_place(operation, capabilities):
+    body = f"""
+        %t = gpu.thread_id x
+        %x = memref.load %data[%t] : memref<16xf32>
+        %r = {operation} : (f32) -> f32
+        memref.store %r, %data[%t] : memref<16xf32>"""
+    return kernel("%data: memref<16xf32>", body, workgroup_size(16), target_env(capabilities))
+
+
+@on(LAVAPIPE[8])
+@pytest.mark.parametrize("capabilities", [CLUSTERED, "Shader, Int64, GroupNonUniformShuffle, GroupNonUniformBallot"])
+@pytest.mark.parametrize(
+    ("cluster", "sums"), [("size = 8", [36] * 8 + [100] * 8), ("size = 4, stride = 2", [16, 20] * 4 + [48, 52] * 4)]
+)
+def test_clusters_that_fill_the_subgroup_need_no_further_capability(machine, capabilities, cluster, sums):
+    data = np.arange(1, 17, dtype=np.float32)
+    machine.build(in_place(f"gpu.subgroup_reduce add %x cluster({cluster})", capabilities)).run("k", data)
+    assert data.tolist() == sums
+
+
+@on(LAVAPIPE[8])
+def test_the_flagged_all_reduce_is_not_run(machine):
+    program = machine.build(in_place("gpu.all_reduce add %x {}", ARITHMETIC), workgroup_scope=True)
+    with pytest.raises(wavecc.SimulationError, match="leave out --workgroup-scope"):
+        program.run("k", np.ones(16, np.float32))
 
 
 def test_a_capability_that_the_environment_lacks_is_named():
