@@ -151,9 +151,17 @@ def extreme(name: str, b: Builder, left: Value, right: Value) -> Value:
     return result
 
 
+def _truncate(b: Builder, value: Value) -> Value:
+    if value.type.bits < 64 or not b.environment.is_vulkan:
+        return b.extended("trunc", value)
+    # lavapipe's Trunc leaves a double above 2^24 as it is.
+    is_below = compare(b, "olt", value, real(value.type, 0))
+    return b.select(is_below, b.extended("ceil", value), b.extended("floor", value))
+
+
 def _round(b: Builder, value: Value) -> Value:
     """Halves go away from zero. GLSL's Round lets the device choose."""
-    whole = b.extended("trunc", value)
+    whole = _truncate(b, value)
     is_far = b.test("FOrdGreaterThanEqual", b.extended("fabs", binary(b, "fsub", value, whole)), real(value.type, 0.5))
     return b.select(is_far, binary(b, "fadd", whole, _copy_sign(b, real(value.type, 1), value)), whole)
 
@@ -164,8 +172,8 @@ def _round_to_even(b: Builder, value: Value) -> Value:
     # lavapipe's RoundEven of a double takes 1.5 to 1.
     half = binary(b, "fmul", away := _round(b, value), real(value.type, 0.5))
     is_tie = compare(b, "oeq", b.extended("fabs", binary(b, "fsub", away, value)), real(value.type, 0.5))
-    is_odd = compare(b, "one", b.extended("trunc", half), half)
-    return b.select(b.op("LogicalAnd", BOOL, is_tie, is_odd), b.extended("trunc", value), away)
+    is_odd = compare(b, "one", _truncate(b, half), half)
+    return b.select(b.op("LogicalAnd", BOOL, is_tie, is_odd), _truncate(b, value), away)
 
 
 def _scale(b: Builder, value: Value, exponent: Value) -> Value:
@@ -214,12 +222,13 @@ def _extended(name: str, b: Builder, *operands: Value) -> Value:
 
 
 INTRINSICS: dict[str, Callable[..., Value]] = {
-    **{name: partial(_extended, name) for name in ("fabs", "floor", "ceil", "trunc", "sqrt")},
+    **{name: partial(_extended, name) for name in ("fabs", "floor", "ceil", "sqrt")},
     **dict.fromkeys(("rint", "nearbyint", "roundeven"), _round_to_even),
     **{name: partial(_transcendental, name) for name in ("exp", "exp2", "log", "log2")},
     **{end + rule: partial(extreme, end + rule) for end in ("min", "max") for rule in ("num", "imum", "imumnum")},
     "fma": lambda b, *operands: exact(b, b.extended("fma", *operands)),
     "copysign": _copy_sign,
+    "trunc": _truncate,
     "round": _round,
     "ldexp": _scale,
     "is.fpclass": is_in_class,

@@ -166,6 +166,16 @@ def test_floats(type, bits, device):
         assert dict(zip(cases, map(str, got), strict=True)) == dict(zip(cases, map(str, expected), strict=True)), (a, b)
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("trunc", [0, 0, 1, 1]), ("rint", [0, 0, 2, 2]), ("round", [0, 1, 2, 2]), ("ceil", [1, 1, 2, 2])],
+)
+def test_large_doubles_are_rounded(name, expected, device):
+    wholes = np.array([[2.0**24], [1e8], [2.0**50]])
+    program = compiled(f"double f(double x) {{ return __builtin_{name}(x); }}")
+    assert (program.call("f", wholes + np.array([0.25, 0.5, 1.5, 1.75])) - wholes).tolist() == [expected] * 3
+
+
 def test_a_double_is_rounded_to_a_half_once(device):
     ties = np.array([2049, 2051, 65520, 1 + 2**-11, 1e300, 1e-300, 0, np.inf, np.nan])
     doubles = np.outer([1, -1, 1 + 2**-40, 1 - 2**-40, -1 - 2**-40, 2**-40 - 1], ties).reshape(-1, 1)
