@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from wavecc.backend import device_library, hoisting, inlining, plan, resources
+from wavecc.backend import device_library, division, hoisting, inlining, plan, resources
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import text as ir_text
 from wavecc.backend.llvm import jobs, tools
@@ -24,7 +24,7 @@ class Code:
         self.file = file
         self.target = target
         self.level = level
-        # At level 0 LLVM 22 divides a sign-extended short as if it had 24 bits, and gets it wrong.
+        # At level 0 LLVM 22 leaves divisions of every width to the faulty shortcut that division.py describes.
         self._codegen_level = max(level, 1)
 
     @cached_property
@@ -87,7 +87,9 @@ class CodeFromIR(Code):
         return plan.plan(self._module, self.file, self.target)
 
     def stock_ir(self) -> str:
-        return hoisting.prevent_hoisting(self._rewritten(Form.STOCK))
+        module = ir_text.parse_module(self._rewritten(Form.STOCK))
+        hoisting.prevent_hoisting(module)
+        return ir_text.print_module(module)
 
     def _rewritten(self, form: Form) -> str:
         library = Library(self.target)
@@ -103,8 +105,10 @@ class CodeFromIR(Code):
         device_library.require_defined(self._module, self.file)
         # Level 3 specialises an expansion to the lanes that can reach it, and the checker tries it on all of them.
         level = min(self._codegen_level, 2) if form == Form.MARKED else self._codegen_level
-        text = jobs.prepare_selection(self._rewritten(form), self.file, self.target, level)
-        text = hoisting.prevent_hoisting(text)
+        prepared = ir_text.parse_module(jobs.prepare_selection(self._rewritten(form), self.file, self.target, level))
+        hoisting.prevent_hoisting(prepared)
+        division.hide_divisors(prepared)
+        text = ir_text.print_module(prepared)
         module = parser.parse_module(jobs.select_instructions(text, self.file, self.target, level))
         module.target = self.target  # a module without functions names none
         resources.check_functions(module, self.file)

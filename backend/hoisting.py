@@ -9,7 +9,6 @@ can only run before all of them.
 """
 
 from wavecc.backend.ir import model as ir
-from wavecc.backend.ir import text as ir_text
 from wavecc.backend.ir.reader import tokenize
 
 _FREE = {"trunc", "zext", "sext", "bitcast", "ptrtoint", "inttoptr", "addrspacecast", "fpext", "freeze", "fneg"}
@@ -17,16 +16,10 @@ _FREE |= {"getelementptr", "extractvalue", "insertvalue", "extractelement", "ins
 _OPAQUE_TRUE = "llvm.annotation.i1.p0"
 
 
-def prevent_hoisting(text: str) -> str:
-    if " = phi " not in text:
-        return text
-    module = ir_text.parse_module(text)
-    changed = [_hide_free_inputs(function) for function in module.functions.values() if function.body is not None]
-    if not any(changed):
-        return text
-    if _OPAQUE_TRUE not in module.functions:
-        module.lines.append(f"declare i1 @{_OPAQUE_TRUE}(i1, ptr, ptr, i32)")
-    return ir_text.print_module(module)
+def prevent_hoisting(module: ir.Module) -> None:
+    changed = [_hide_free_inputs(function) for function in module.functions.values()]
+    if any(changed):
+        module.declare(_OPAQUE_TRUE, "i1", "i1, ptr, ptr, i32")
 
 
 def _hide_free_inputs(function: ir.Function) -> bool:

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import types
+from wavecc.backend.ir.reader import tokenize
 from wavecc.backend.mir.sites import has_marks
 from wavecc.common.diagnostics import SimulationError, did_you_mean
 from wavecc.compilation import STAGES, Compilation
@@ -29,7 +32,19 @@ def find_function(compilation: Compilation, name: str) -> tuple[Compilation, str
 
 def call_function(compilation: Compilation, name: str, arguments: Sequence[Any], **options: Any) -> tuple[Any, Any]:
     """Returns the lanes' results, and a report."""
-    return _launch("call_function", *find_function(compilation, name), arguments, **options)
+    part, name = find_function(compilation, name)
+    function = part.ir.functions[name]
+    shared = {variable.name for variable in part.ir.variables.values() if variable.space == types.LDS}
+    if shared and not function.is_kernel and not part.target.is_spirv:  # LLVM would compile the access to a trap
+        used = shared & {
+            ir.plain_name(token) for line in function.body or () for token in tokenize(line) if token[0] == "@"
+        }
+        if used:
+            place = part.ir.location(function.attachments.get("dbg", "")) or part.place
+            raise SimulationError(
+                f"'{name}' uses the shared variable '{min(used)}', so it runs only in a kernel", place
+            )
+    return _launch("call_function", part, name, arguments, **options)
 
 
 def run_kernel(compilation: Compilation, name: str, arguments: Sequence[Any], block: Any = None, **options: Any) -> Any:

@@ -52,7 +52,7 @@ def load(sources: Sources, file: str, content: str | bytes | None, options: Opti
         language = options.language or "c"
     if language not in LANGUAGES:
         raise CompileError(f"unknown language '{language}'; the languages are {', '.join(LANGUAGES)}")
-    if options.optimization not in (0, 1, 2, 3):
+    if type(options.optimization) is not int or not 0 <= options.optimization <= 3:
         raise CompileError(f"the optimisation level must be 0, 1, 2 or 3, not {options.optimization!r}")
     if options.target is not None:
         find_target(options.target, options.wave, Location(file))

@@ -29,8 +29,9 @@ def compile(
     """Compiles source text, or the file at a path."""
     if isinstance(defines, Mapping):
         defines = [f"{name}={value}" for name, value in defines.items()]
-    if isinstance(include_dirs, str | os.PathLike) or isinstance(defines, str):
-        raise CompileError("include_dirs and defines each take a list")
+    for name, items, kinds in (("include_dirs", include_dirs, str | os.PathLike), ("defines", defines, str)):
+        if not isinstance(items, list | tuple) or not all(isinstance(item, kinds) for item in items):
+            raise CompileError(f"{name} must be a list of strings, not {items!r}")
     folders = [os.fspath(folder) for folder in include_dirs]
     options = inputs.Options(target, wave, language, optimization, folders, defines, werror, workgroup_scope)
     if isinstance(source, os.PathLike):

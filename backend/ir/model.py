@@ -169,6 +169,11 @@ class Module:
     attribute_groups: dict[str, list[str]] = field(default_factory=dict)  # "#0" to its attributes
     metadata: dict[str, str] = field(default_factory=dict)  # "!4" or "!llvm.ident" to its text
 
+    def declare(self, name: str, result: str, parameters: str) -> None:
+        line = f"declare {result} @{name}({parameters})"
+        if name not in self.functions and line not in self.lines:
+            self.lines.append(line)
+
     def attributes(self, function: Function) -> dict[str, str]:
         """The function's attributes by name, without quotes. One with no value has ""."""
         words = (word for entry in function.tail for word in self.attribute_groups.get(entry, [entry]))

@@ -142,3 +142,11 @@ def test_damaged_input_gives_only_our_errors(data, kind):
 @cache
 def pieces_of(kind):
     return re.findall(r"\w+|\s+|.", summing().emit(kind))
+
+
+@pytest.mark.parametrize("level", [0, 2])
+def test_a_long_remainder_of_a_number_near_2_to_the_32(level):
+    source = "long f(unsigned char a, unsigned char b) { return ((unsigned)a - b) % ((long)b + 1); }"
+    a, b = np.arange(32, dtype=np.uint8), np.arange(100, 228, 4, dtype=np.uint8)
+    expected = [(int(x) - int(y)) % 2**32 % (int(y) + 1) for x, y in zip(a, b, strict=True)]
+    assert wavecc.compile(source, optimization=level).call("f", a, b).tolist() == expected

@@ -57,8 +57,8 @@ def faults_of(seed):
     return faults
 
 
-# With the seeds that exposed faults in LLVM 22: an unsigned division at -O0, and hoisting in StructurizeCFG.
-@pytest.mark.parametrize("seed", [*range(20), 35, 65, 146, 196])
+# With the seeds that exposed faults in LLVM 22: unsigned divisions, and hoisting in StructurizeCFG.
+@pytest.mark.parametrize("seed", [*range(20), 35, 65, 146, 196, 749, 776, 1356, 1606])
 def test_generated_program_gives_gcc_results(seed):
     assert faults_of(seed) == []
 
