@@ -13,11 +13,13 @@ from wavecc.simulator.contract import BrokenContract
 from wavecc.simulator.isa import control
 from wavecc.simulator.observation import ObservedStep, Observer
 from wavecc.simulator.program import Program, Segment
+from wavecc.simulator.repetition import Repetition
 from wavecc.simulator.state import Batch, Cohort, Fault, Step, merge
 from wavecc.simulator.values import all_lanes
 
 DEFAULT_MAX_STEPS = 1_000_000  # instructions of one wave
 _STEPS_AFTER_BROKEN_CONTRACT = 20_000  # enough to meet the other call sites, without waiting on a loop that it broke
+_RAISE_THE_LIMIT = "if the loop is meant to be this long, raise the limit with max_steps or --max-steps"
 _KEPT_HEAP_BYTES = 31 << 20
 _TURN = 2_000  # segments. Then the longest-waiting cohort has a turn, in case the others spin until it acts.
 
@@ -71,7 +73,10 @@ class Engine:
         segment: Segment | None = self.program.segments[number]
         others = min(self._waiting, default=len(self.program.segments))
         done, steps = int(self._steps[cohort.rows].max()), 0
+        repetition = None if self._waiting else Repetition()  # another cohort could end the loop through memory
         while segment:
+            if repetition and repetition.repeats_at(segment, cohort):
+                raise self._step_limit(cohort, "the loop came round with nothing changed, so it would never end")
             self._run_segment(cohort, segment)
             steps += segment.issued
             self._segments_run += 1
@@ -152,13 +157,13 @@ class Engine:
             f"of the workgroup's {batch.group_waves} waves wait here"
         )
 
-    def _step_limit(self, cohort: Cohort) -> Fault:
+    def _step_limit(self, cohort: Cohort, note: str = _RAISE_THE_LIMIT) -> Fault:
         row = int(self._steps[cohort.rows].argmax())
         masks = cohort.active.mask * (np.arange(cohort.size)[:, None] == row)
         who = cohort.name_first(masks) if masks.any() else cohort.name_wave(row)
         return Fault(
             f"the step limit of {self.max_steps:,} instructions is passed, with {who} still running",
-            "if the loop is meant to be this long, raise the limit with max_steps or --max-steps",
+            note,
         )
 
     def _describe(self, fault: Fault) -> Diagnostic:

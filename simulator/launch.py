@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ BATCH_LANES = 1 << 17  # enough to hide the cost of a NumPy call, and few enough
 BATCH_BYTES = 256 << 20
 # Of all the lanes that retry a compare-and-swap on one address only one succeeds, so more lanes add only failures.
 CONTENDED_BATCH_LANES = 1 << 10
+PILOT_ABOVE_WAVES = 512
 MAX_STACK_BYTES = 256 << 10  # of one lane
 
 
@@ -174,8 +176,9 @@ def run_kernel(
     kernarg, hidden = abi.kernel_arguments(launch.source, values, shape)
     launch.add_segments(shape, kernarg)
     groups, threads, step = math.prod(shape.groups), math.prod(shape.block), launch.groups_per_batch(shape)
-    for start in range(0, groups, step):
-        end = min(start + step, groups)
+    # In a large grid one workgroup goes first, alone: it meets the step limit far sooner than a whole batch would.
+    pilot = int(groups * shape.group_waves > PILOT_ABOVE_WAVES)
+    for start, end in pairwise(chain(range(pilot), range(pilot, groups, step), [groups])):
         numbers = np.arange(start * shape.group_waves, end * shape.group_waves)
         exec = ballot(shape.threads(numbers if threads % shape.wave else numbers[:1]) < threads, shape.wave)
         launch.engine.run(launch.new_batch(shape, numbers, exec, hidden))

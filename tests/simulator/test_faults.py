@@ -218,3 +218,18 @@ def test_mutated_mir_never_gives_a_traceback():
             assert "edited.mir:" in str(error)
             refused += 1
     assert 0 < refused < MUTANTS
+
+
+@pytest.mark.parametrize(
+    ("body", "is_noticed"),
+    [
+        ("while (p[0] == 0) {}", True),
+        ("unsigned v = p[0]; while (v != 1) v = v * 2 + 2; p[0] = v;", True),
+        ("while (p[0] != -1) p[0]++;", False),  # only memory shows its progress
+    ],
+)
+def test_a_loop_that_changes_nothing_is_not_waited_for(body, is_noticed):
+    program = wavecc.compile(f"__attribute__((amdgpu_kernel)) void k(volatile int *p) {{ {body} }}")
+    with pytest.raises(wavecc.SimulationError, match="step limit") as raised:
+        program.run("k", np.zeros(1, np.int32), grid=4096, block=256, max_steps=40_000)
+    assert ("nothing changed" in str(raised.value)) == is_noticed
