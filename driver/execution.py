@@ -26,7 +26,8 @@ def find_function(compilation: Compilation, name: str) -> tuple[Compilation, str
         hint = did_you_mean(symbol, known) or f"; there are: {', '.join(known) or 'none'}"
         raise SimulationError(f"there is no function '{name}'{hint}", compilation.place)
     if len(found) > 1:
-        raise SimulationError(f"parts {' and '.join(map(str, found))} each define '{name}'", compilation.place)
+        problem = f"parts {' and '.join(map(str, found))} each define '{name}'"
+        raise SimulationError(f"{problem}; rename one, or pick from `program.parts` in Python", compilation.place)
     return compilation.parts[found[0]], symbol
 
 

@@ -111,7 +111,8 @@ def _choose(program: Compilation, arguments: argparse.Namespace) -> _Entry:
     entries = [entry for entry in entries if entry.function.is_kernel == (arguments.exec is None)] or entries
     entries = [entry for entry in entries if len(entry.function.parameters) == len(arguments.values)] or entries
     if len(entries) > 1:
-        raise shared.UsageError(f"pick a function with --kernel: {', '.join(e.function.name for e in entries)}")
+        names = dict.fromkeys(entry.function.name for entry in entries)
+        raise shared.UsageError(f"pick a function with --kernel: {', '.join(names)}")
     return entries[0]
 
 

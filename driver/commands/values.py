@@ -72,8 +72,11 @@ def read_argument(text: str, number: int, parameter: Parameter, per_lane: bool) 
     if is_pointer and text.lower() == "null":
         return None
     type = parameter.type.pointee if isinstance(parameter.type, Pointer) else parameter.type
+    dtype = None if type is None else dtype_of(type)
+    if is_pointer and dtype is not None:
+        dtype = dtype.base  # `zeros:48` is 48 numbers, also for a memref<12x4xf32>, which points to an array of 48
     try:
-        array, is_single = _make(text.strip().lower(), None if type is None else dtype_of(type))
+        array, is_single = _make(text.strip().lower(), dtype)
     except ValueError as error:
         raise SimulationError(f"{argument_name(number, parameter)} {error}") from None
     return array[0, ...] if len(array) == 1 and not is_pointer and (is_single or not per_lane) else array

@@ -197,3 +197,9 @@ def test_the_progress_bar_needs_a_terminal_and_a_long_run(run, monkeypatch):
         monkeypatch.setattr(sys, "stderr", Terminal())
         run(line)
         assert ("workgroups" in sys.stderr.getvalue()) == is_shown
+
+
+def test_a_count_is_of_numbers_even_where_the_pointee_is_an_array(run):
+    Path("rows.c").write_text(f"{KERNEL} k(int (*rows)[4], int n) {{ rows[n][3] = 7; }}")
+    assert run("rows.c zeros:8 1")[:2] == (0, "rows = [0, 0, 0, 0, 0, 0, 0, 7]\n")
+    assert "out-of-bounds" in run("rows.c zeros:8 2")[2]
