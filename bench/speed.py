@@ -41,6 +41,12 @@ def best_times(rounds, *jobs):
     return best
 
 
+def small_and_large(small, large):
+    """The small job runs ten times in a row. Alone it could fit into a quiet spell, which the large one cannot."""
+    ten, once = best_times(4, lambda: [small() for _ in range(10)], large)
+    return ten / 10, once
+
+
 def show(what, ours, baseline, against):
     print(f"{what}: {ours * 1000:,.1f} ms, {ours / baseline:.2f} times {against} ({baseline * 1000:,.1f} ms)")
 
@@ -63,7 +69,7 @@ def compile_time():
     show("C to .ll, as a process", as_process, clang, "clang 22")
     show("C to .ll, through the API", in_process, clang, "clang 22")
     small, large = ("".join(LONGER.format(n=n) for n in range(count)) for count in (100, 1000))
-    short, long = best_times(3, lambda: wavecc.compile(small), lambda: wavecc.compile(large))
+    short, long = small_and_large(lambda: wavecc.compile(small), lambda: wavecc.compile(large))
     show("1,000 functions", long, short, "100")
 
 
@@ -93,7 +99,7 @@ def simulation_time():
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
     show(f"histogram of 2^20 threads in {bins} bins", small, loop, "a plain Python loop")
     print(f"peak memory so far, with the rows for the next run: {peak} MiB")
-    small, large = best_times(3, simulate(threads), simulate(10 * threads))
+    small, large = small_and_large(simulate(threads), simulate(10 * threads))
     show("ten times the threads", large, small, "2^20")
 
 
