@@ -1,6 +1,6 @@
 """Located messages, and the exceptions that carry them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 SHOWN_COLUMNS = 160
@@ -73,3 +73,8 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
     near = difflib.get_close_matches(name[:200], list(known), n=1, cutoff=0.7)
     return f"; did you mean '{near[0]}'?" if near else ""
+
+
+def no_such_function(name: object, known: Collection[str]) -> str:
+    hint = did_you_mean(str(name), known) or f"; there are: {', '.join(known) or 'none'}"
+    return f"there is no function '{name}'{hint}"

@@ -1,6 +1,7 @@
 """Reads input files, and remembers their text so that messages can quote it."""
 
 import io
+import os
 
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 
@@ -13,6 +14,10 @@ def read_bytes(path: str) -> bytes:
             return _limited(file.read(MAX_FILE_BYTES + 1), path)
     except (OSError, ValueError) as error:
         raise CompileError(f"cannot read the file: {getattr(error, 'strerror', error)}", Location(path)) from None
+
+
+def is_same_file(first: str, second: str) -> bool:
+    return os.path.exists(first) and os.path.exists(second) and os.path.samefile(first, second)
 
 
 def _limited(data: bytes, path: str) -> bytes:

@@ -7,7 +7,7 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.ir.reader import tokenize
 from wavecc.backend.mir.sites import has_marks
-from wavecc.common.diagnostics import SimulationError, did_you_mean
+from wavecc.common.diagnostics import SimulationError, no_such_function
 from wavecc.compilation import STAGES, Compilation
 from wavecc.mangling import find_symbol
 from wavecc.simulator import launch as simulator
@@ -23,8 +23,7 @@ def find_function(compilation: Compilation, name: str) -> tuple[Compilation, str
     symbol = find_symbol(str(name), dict.fromkeys(known))
     found = [number for number, defined in enumerate(symbols) if symbol in defined]
     if not found:
-        hint = did_you_mean(symbol, known) or f"; there are: {', '.join(known) or 'none'}"
-        raise SimulationError(f"there is no function '{name}'{hint}", compilation.place)
+        raise SimulationError(no_such_function(name, known), compilation.place)
     if len(found) > 1:
         problem = f"parts {' and '.join(map(str, found))} each define '{name}'"
         raise SimulationError(f"{problem}; rename one, or pick from `program.parts` in Python", compilation.place)

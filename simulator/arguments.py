@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.common.diagnostics import Location, SimulationError, did_you_mean
+from wavecc.common.diagnostics import Location, SimulationError, no_such_function
 from wavecc.common.signatures import Array, Field, Number, Parameter, Pointer, Record, Signature, Type
 
 MAX_BLOCK_THREADS = 1024
@@ -82,8 +82,7 @@ def dtype_of(type: Type) -> np.dtype[Any]:
 def check_name(name: object, kinds: dict[str, bool], is_kernel: bool, place: Location | None) -> None:
     """`kinds` tells of each function whether it is a kernel."""
     if not isinstance(name, str) or name not in kinds:
-        hint = did_you_mean(str(name), kinds) or f"; there are: {', '.join(kinds) or 'none'}"
-        raise SimulationError(f"there is no function '{name}'{hint}", place)
+        raise SimulationError(no_such_function(name, kinds), place)
     if kinds[name] != is_kernel:
         advice = "a kernel: use run" if kinds[name] else "a plain function, not a kernel: use call"
         raise SimulationError(f"'{name}' is {advice}", place)

@@ -6,6 +6,7 @@ import sys
 from typing import Any
 
 from wavecc.commands import shared
+from wavecc.common.sources import is_same_file
 from wavecc.compilation import BINARY_KINDS, KINDS, SPIRV_KINDS, Compilation
 
 _KIND_OF_SUFFIX = {f".{kind}": kind for kind in KINDS} | {".s": "asm", ".co": "hsaco"}
@@ -22,7 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     kind = arguments.emit or _kind_for(path)
     if kind in BINARY_KINDS and not path and (arguments.json or sys.stdout.isatty()):
         raise shared.UsageError(f"{kind} is binary: name a file with -o")
-    if path and os.path.exists(path) and os.path.exists(arguments.file) and os.path.samefile(path, arguments.file):
+    if path and is_same_file(path, arguments.file):
         raise shared.UsageError(f"the output '{path}' is the input file")
 
     if kind in SPIRV_KINDS:

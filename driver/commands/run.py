@@ -13,6 +13,7 @@ from wavecc.commands import shared, values
 from wavecc.commands.progress import progress_bar
 from wavecc.common.diagnostics import Error, Location, SimulationError
 from wavecc.common.signatures import Pointer, Signature
+from wavecc.common.sources import is_same_file
 from wavecc.compilation import STAGES, Compilation
 from wavecc.simulator.arguments import convert_arguments, signature_of
 from wavecc.simulator.reference import Array
@@ -153,7 +154,7 @@ def _output_files(entry: _Entry, inputs: list[Any], arguments: argparse.Namespac
         name, has_name, path = output.partition("=")
         if not has_name and len(writable) == 1:
             name, path = writable[0], output
-            if any(_is_same_file(path, text) for text in arguments.values):
+            if any(is_same_file(path, text) for text in arguments.values):
                 raise shared.UsageError(f"'{path}' is an input; to overwrite it, write -o {name}={path}")
         if name not in known or not path:
             choices = ", ".join(dict.fromkeys(known.values())) or "none"
@@ -165,7 +166,7 @@ def _output_files(entry: _Entry, inputs: list[Any], arguments: argparse.Namespac
     paths = [path for path, _ in files] + [arguments.html] * bool(arguments.html)
     for index, path in enumerate(paths):
         sources = [arguments.file, *(arguments.values if path is arguments.html else ())]
-        if any(_is_same_file(path, source) for source in sources):
+        if any(is_same_file(path, source) for source in sources):
             raise shared.UsageError(f"the output '{path}' is an input file")
         if os.path.realpath(path) in map(os.path.realpath, paths[:index]):
             raise shared.UsageError(f"'{path}' is named for two outputs")
@@ -173,10 +174,6 @@ def _output_files(entry: _Entry, inputs: list[Any], arguments: argparse.Namespac
             cause = "it is a folder" if os.path.isdir(path) else "its folder does not exist"
             raise Error(f"cannot write the file: {cause}", Location(path))
     return dict(files)
-
-
-def _is_same_file(first: str, second: str) -> bool:
-    return os.path.isfile(first) and os.path.isfile(second) and os.path.samefile(first, second)
 
 
 def _launch(entry: _Entry, inputs: list[Any], arguments: argparse.Namespace) -> tuple[Any, Any]:

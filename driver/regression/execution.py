@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from wavecc.backend.ir import model as ir
-from wavecc.common.diagnostics import did_you_mean
+from wavecc.common.diagnostics import no_such_function
 from wavecc.common.signatures import Pointer, Signature
 from wavecc.compilation import Compilation
 from wavecc.execution import call_function, run_kernel
@@ -59,8 +59,7 @@ def execute(program: Compilation, step: Execution, stage: str) -> Results:
 def _find_function(modules: list[ir.Module], step: Execution) -> tuple[str, Signature]:
     defined = {f.name: (module, f) for module in modules for f in module.functions.values() if f.is_exported}
     if (symbol := find_symbol(step.function, defined)) not in defined:
-        hint = did_you_mean(step.function, defined) or f"; there are: {', '.join(defined) or 'none'}"
-        raise step.directive.error(f"there is no function '{step.function}'{hint}")
+        raise step.directive.error(no_such_function(step.function, defined))
     module, function = defined[symbol]
     if function.is_kernel != (step.directive.name == "LAUNCH"):
         advice = "a kernel: use LAUNCH" if function.is_kernel else "not a kernel: use CALL"

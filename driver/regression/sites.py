@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from wavecc.common.diagnostics import CompileError, Location
+from wavecc.common.sources import is_same_file
 from wavecc.compilation import Compilation
 from wavecc.regression import arrays, directives, execution, reader, update
 from wavecc.regression.discovery import COMMENT_LEADERS, suffix_of
@@ -115,5 +116,5 @@ def _arguments(found: Counterexample) -> str:
 def check_saved_path(program: Compilation, path: str) -> None:
     if suffix_of(path) != (suffix := saved_suffix(program)):
         raise CompileError(f"the saved file holds the source, so its name must end in {suffix}", Location(path))
-    if os.path.exists(path) and os.path.exists(program.unit.file) and os.path.samefile(path, program.unit.file):
+    if is_same_file(path, program.unit.file):
         raise CompileError("the saved file would replace the input", Location(path))

@@ -73,9 +73,6 @@ class Operation:
         ]
         self._storage = self.result.storage
 
-    def with_flag(self, flag: Function | None) -> "Operation":
-        return Operation(self.types, self.function, self.rule, flag)
-
     def reversed(self) -> "Operation":
         """With the first two operands swapped."""
         result, first, second, *rest = self.types.split()

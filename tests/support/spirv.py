@@ -1,6 +1,7 @@
 """Checks SPIR-V with the Khronos tools."""
 
 import subprocess
+import sys
 
 import wavecc
 from support.tools import need
@@ -37,3 +38,14 @@ def compiled(source, optimization=2, target="vulkan", **options):
     program = wavecc.compile(source, target, optimization=optimization, **options)
     validate(program.emit("spv"), target)
     return program
+
+
+def sweep_seeds(check):
+    """For a test file that is run as a script, with a first seed and a count."""
+    first, count = map(int, sys.argv[1:])
+    for seed in range(first, first + count):
+        for level in (0, 2):
+            try:
+                check(seed, level)
+            except (AssertionError, wavecc.Error) as fault:
+                print(f"seed {seed}, -O{level}: {str(fault) or 'the results differ'}", flush=True)

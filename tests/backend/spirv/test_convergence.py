@@ -1,14 +1,13 @@
 """In divergent programs, ballots and reductions see the same lanes on a device as on simulated AMDGPU."""
 
 import random
-import sys
 
 import numpy as np
 import pytest
 
 import wavecc
 from support.c_frontend import MASKED
-from support.spirv import compiled
+from support.spirv import compiled, sweep_seeds
 
 LANES = 8  # lavapipe's default, and no more than any GPU has
 
@@ -90,10 +89,4 @@ def test_a_jump_into_a_loop(device):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
-    for seed in range(first, first + count):
-        for level in (0, 2):
-            try:
-                check(seed, level)
-            except (AssertionError, wavecc.Error) as fault:
-                print(f"seed {seed}, -O{level}: {str(fault) or 'the results differ'}", flush=True)
+    sweep_seeds(check)

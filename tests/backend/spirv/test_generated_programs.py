@@ -1,15 +1,13 @@
 """Generated C programs give gcc's results on a Vulkan device. With a first seed and a count, this runs more of them."""
 
 import random
-import sys
 
 import numpy as np
 import pytest
 
-import wavecc
 from support.c_frontend import gcc_results
 from support.c_generator import generate
-from support.spirv import compiled
+from support.spirv import compiled, sweep_seeds
 
 KERNEL = """
 __attribute__((amdgpu_kernel)) void kernel(unsigned long *results, const int *inputs) {
@@ -34,10 +32,4 @@ def test_generated_program_gives_gcc_results(seed, device):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
-    for seed in range(first, first + count):
-        for level in (0, 2):
-            try:
-                check(seed, level)
-            except (AssertionError, wavecc.Error) as fault:
-                print(f"seed {seed}, -O{level}: {str(fault) or 'the results differ'}", flush=True)
+    sweep_seeds(check)
