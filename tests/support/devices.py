@@ -3,6 +3,7 @@
 import pytest
 
 import wavecc
+from support.validation import validate_vulkan
 from wavecc.vulkan.devices import choose_device
 
 LAVAPIPE_LANES = (4, 8, 16)
@@ -11,6 +12,7 @@ LAVAPIPE_LANES = (4, 8, 16)
 def need_device(monkeypatch, lanes=8):
     """The device. lavapipe gets subgroups of `lanes`; any other keeps its own. Without one, the test is skipped."""
     monkeypatch.setenv("LP_NATIVE_VECTOR_WIDTH", str(32 * lanes))
+    validate_vulkan(monkeypatch)
     try:
         device = choose_device()
     except wavecc.Error as error:
