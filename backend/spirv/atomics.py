@@ -9,7 +9,7 @@ from wavecc.backend.spirv import floats, grammar, model, values
 from wavecc.backend.spirv.allocations import Allocation, Place
 from wavecc.backend.spirv.builder import Builder
 from wavecc.backend.spirv.integers import integers
-from wavecc.backend.spirv.memory import RELAXED, Memory, cell_pointer, scope_of, shift_in_cell
+from wavecc.backend.spirv.memory import RELAXED, Memory, atomic_on_cell, shift_in_cell
 from wavecc.backend.spirv.model import VOID, Constant, Refusal, Value, u32
 from wavecc.backend.spirv.values import Address, Leaf, LeafType
 
@@ -110,9 +110,7 @@ class Atomic:
         return bits if is_integer else values.from_words(self._b, self._type, self._own.words(bits))
 
     def _instruction(self, opcode: str, *operands: Value) -> Value:
-        b, allocation = self._b, self._allocation
-        pointer, needs = cell_pointer(b, allocation, self._address), ("Int64Atomics",) * (allocation.cell.bits == 64)
-        return b.do(opcode, allocation.cell, pointer, scope_of(allocation), RELAXED, *operands, needs=needs)
+        return atomic_on_cell(self._b, opcode, self._allocation, self._address, *operands)
 
     def _shift(self) -> Value:
         return u32(0) if self._is_native else shift_in_cell(self._b, self._allocation, self._address)

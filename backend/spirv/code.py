@@ -1,6 +1,5 @@
 """The SPIR-V back end, as a list of stages: inline, plan, expand the reductions, translate, lay out, write."""
 
-from collections.abc import Collection
 from functools import cached_property
 
 from wavecc.backend import inlining, plan, resources
@@ -10,7 +9,7 @@ from wavecc.backend.llvm import jobs
 from wavecc.backend.rewrite import Form, rewrite
 from wavecc.backend.spirv import entries, expansions, layout, output
 from wavecc.backend.spirv.builder import Globals
-from wavecc.backend.spirv.environment import Environment, read_environment
+from wavecc.backend.spirv.environment import DeviceModes, Environment, read_environment
 from wavecc.backend.spirv.grammar import Version
 from wavecc.backend.spirv.interface import EntryPoint
 from wavecc.backend.spirv.sizing import fix_subgroup_size, hide_wave_size
@@ -28,16 +27,16 @@ class SpirvCode:
         self.level = level
         self.uncallable: dict[str, CompileError] = {}  # why a function is not among `entry_points`, once those are made
         self._text = text
-        self._denormals: Collection[int] | None = None
-        self._specialized: dict[tuple[int, frozenset[int]], SpirvCode] = {}
+        self._device: DeviceModes | None = None
+        self._specialized: dict[tuple[int, DeviceModes], SpirvCode] = {}
 
-    def specialized(self, subgroup_size: int, denormals: Collection[int] = ()) -> "SpirvCode":
-        """The same program for one device. `denormals` are the float widths in which it can keep subnormals."""
-        key = subgroup_size, frozenset(denormals)
+    def specialized(self, subgroup_size: int, device: DeviceModes) -> "SpirvCode":
+        """The same program for one device."""
+        key = subgroup_size, device
         if key not in self._specialized:
             target = find_target(self.target.name, subgroup_size, Location(self.file))
             code = self._specialized[key] = SpirvCode(self._text, self.file, target, self.level)
-            code._denormals = denormals
+            code._device = device
         return self._specialized[key]
 
     def binary(self) -> bytes:
@@ -53,6 +52,10 @@ class SpirvCode:
     @property
     def capabilities(self) -> frozenset[str]:
         return self._listing.requirements.capabilities
+
+    @property
+    def features(self) -> frozenset[str]:
+        return self._listing.requirements.features
 
     @property
     def extensions(self) -> frozenset[str]:
@@ -120,7 +123,7 @@ class SpirvCode:
 
     @cached_property
     def _listing(self) -> layout.Listing:
-        return layout.lay_out(self._globals, [made.entry for made in self._entries], self._denormals, self._locate)
+        return layout.lay_out(self._globals, [made.entry for made in self._entries], self._device, self._locate)
 
     @cached_property
     def _binary(self) -> bytes:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.spirv import model, values
+from wavecc.backend.spirv import model, subgroup, values
 from wavecc.backend.spirv.allocations import (
     Access,
     Allocation,
@@ -225,7 +225,7 @@ class EntryMaker:
         result = b.op("CompositeConstruct", several, *parts) if len(parts) > 1 else next(iter(parts), None)
         callee = b.finish(f"{function.name}.body", result)
 
-        lane = wrapper.built_in("GlobalInvocationId", 0)
+        lane = _element_index(wrapper)
 
         def element(type: types.Type) -> Address:
             return Address(u32(0)).plus(lane, _packed_size(type))
@@ -257,6 +257,21 @@ class EntryMaker:
             array.accesses.add(Access(piece_bits(leaf, alignment), isinstance(leaf, types.Float), role == Role.RESULT))
         self._storage.bind(array, role, position)
         return array
+
+
+def _element_index(b: Builder) -> Value:
+    """Which element of a wrapper's arrays belongs to this invocation.
+
+    Vulkan may deal a workgroup's invocations to the lanes in any order, so only the subgroup's own ids find a lane's
+    element. They number the invocations without gaps only if the workgroup is one row of full subgroups.
+    """
+    if not (b.environment.is_vulkan and b.environment.allows("GroupNonUniform")):
+        return b.built_in("GlobalInvocationId", 0)
+    lanes, width = subgroup.size(b), b.built_in("WorkgroupSize", 0)
+    by_lane = b.binary("IAdd", b.binary("IMul", b.built_in("SubgroupId"), lanes), subgroup.lane(b))
+    is_full = b.test("IEqual", b.binary("IMul", b.built_in("NumSubgroups"), lanes), width)
+    local = b.select(is_full, by_lane, b.built_in("LocalInvocationId", 0))
+    return b.binary("IAdd", b.binary("IMul", b.built_in("WorkgroupId", 0), width), local)
 
 
 def _accesses(type: types.Type) -> list[tuple[int, values.LeafType, int]]:

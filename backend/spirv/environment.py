@@ -22,6 +22,14 @@ class Requirements(NamedTuple):
     version: Version
     capabilities: frozenset[str]
     extensions: frozenset[str]
+    features: frozenset[str]  # all that is used of grammar.FEATURES, whether the header shows it or not
+
+
+class DeviceModes(NamedTuple):
+    """The execution modes that one device offers."""
+
+    denormals: tuple[tuple[int, ...], ...] = ()  # sets of float widths: each can keep subnormals, but only as a whole
+    reconverges: bool = False
 
 
 class Environment(NamedTuple):
@@ -66,7 +74,7 @@ class Environment(NamedTuple):
                 version = max(version, feature.version)
         extensions = {FEATURES[name].extension for name in names if FEATURES[name].version > version}
         capabilities = {name for name in names if FEATURES[name].number is not None}
-        return Requirements(version, frozenset(capabilities), frozenset(extensions))
+        return Requirements(version, frozenset(capabilities), frozenset(extensions), names)
 
 
 def _with_implied(names: Iterable[str]) -> frozenset[str]:

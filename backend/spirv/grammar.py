@@ -59,7 +59,7 @@ OPCODES = _numbered(
 
 
 class Feature(NamedTuple):
-    """A capability, or without a number, something that only an extension or a version brings."""
+    """A capability, or without a number, something else that a module can ask of a version, extension or device."""
 
     number: int | None
     implies: str = ""
@@ -94,6 +94,10 @@ FEATURES = {
     "SignedZeroInfNanPreserve": Feature(4466, "", (1, 4), "SPV_KHR_float_controls"),
     "GroupUniformArithmeticKHR": Feature(6400, "", NEVER_IN_CORE, "SPV_KHR_uniform_group_instructions"),
     "a storage buffer": Feature(None, "", (1, 3), "SPV_KHR_storage_buffer_storage_class"),
+    "MaximallyReconvergesKHR": Feature(None, "", NEVER_IN_CORE, "SPV_KHR_maximal_reconvergence"),
+    # Int64Atomics covers both, but Vulkan has a feature for each.
+    "64-bit atomics on a buffer": Feature(None),
+    "64-bit atomics on shared memory": Feature(None),
 }
 
 TYPE_CAPABILITIES = {
@@ -144,7 +148,12 @@ BUILT_INS = _words(
     }
 )
 MODES = _words(
-    {17: "LocalSize", 31: "ContractionOff", 4459: "DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve"}
+    {
+        17: "LocalSize",
+        31: "ContractionOff",
+        4459: "DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve",
+        6023: "MaximallyReconvergesKHR",
+    }
 )
 
 DEVICE, WORKGROUP, SUBGROUP = 1, 2, 3  # scopes

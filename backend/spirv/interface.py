@@ -4,8 +4,9 @@ A kernel takes one buffer for each pointer parameter. On Vulkan its other parame
 on OpenCL every parameter is a kernel argument, in order.
 
 A plain function gets a wrapper of the same name. Each parameter that is not a pointer becomes an array with one element
-for each invocation, indexed by the global x id, and so does the result. An element has its C size: a boolean takes one
-byte, and a vector is its components without padding. Launch one workgroup of the subgroup's size for each wave.
+for each global x id, and so does the result. An element has its C size: a boolean takes one byte, and a vector is its
+components without padding. Launch one workgroup of the subgroup's size for each wave: on Vulkan, its elements are then
+in the order of the lanes.
 """
 
 from enum import StrEnum

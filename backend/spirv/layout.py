@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from wavecc.backend.spirv.builder import Globals
-from wavecc.backend.spirv.environment import Environment, Requirements
+from wavecc.backend.spirv.environment import DeviceModes, Environment, Requirements
 from wavecc.backend.spirv.grammar import FEATURES, MODES, STORAGE, TYPE_CAPABILITIES, Word
 from wavecc.backend.spirv.model import BOOL, VOID, Constant, Entry, Instruction, Operand, Type
 from wavecc.common.diagnostics import CompileError, Location
@@ -28,9 +28,9 @@ class Listing(NamedTuple):
 
 
 def lay_out(
-    shared: Globals, entries: list[Entry], denormals: Collection[int] | None, locate: Callable[[str], Location]
+    shared: Globals, entries: list[Entry], device: DeviceModes | None, locate: Callable[[str], Location]
 ) -> Listing:
-    """`denormals` is None unless the module is for one device."""
+    """`device` is None unless the module is for one device."""
     environment, api = shared.environment, shared.environment.api
     needs = _Needs(environment, locate)
     code, used = {}, {}
@@ -41,7 +41,7 @@ def lay_out(
         used[entry] = [instruction for instruction in live if instruction not in local]
         for instruction in (*code[entry], *used[entry]):
             needs.add(instruction)
-    modes = {entry: list(_modes(environment, entry, code[entry], denormals)) for entry in entries}
+    modes = {entry: list(_modes(environment, entry, code[entry], device)) for entry in entries}
     of_modes = {mode.name for row in modes.values() for mode, *_ in row if mode.name in FEATURES}
     requirements = environment.requirements(needs.features | of_modes)
 
@@ -103,20 +103,26 @@ def _code(entry: Entry, live: Collection[Instruction]) -> Iterator[Instruction]:
 
 
 def _modes(
-    environment: Environment, entry: Entry, code: list[Instruction], denormals: Collection[int] | None
+    environment: Environment, entry: Entry, code: list[Instruction], device: DeviceModes | None
 ) -> Iterator[tuple[Word, *tuple[int, ...]]]:
-    """Unless it is told otherwise, a driver may assume that there is no NaN, infinity or -0, and fuse operations."""
+    """Unless it is told otherwise, a driver may keep lanes apart, fuse operations, and ignore NaN, infinity and -0.
+
+    A module that is made for one device is never shown, so its `target_env` need not allow these modes.
+    """
     if entry.local_size:
         yield MODES["LocalSize"], *entry.local_size
     widths = sorted({instruction.type.bits for instruction in code if instruction.type.is_float})
-    if widths and not environment.is_vulkan:
-        yield (MODES["ContractionOff"],)
-    for bits in widths if environment.is_vulkan else ():
-        # A module that is made for one device is never shown, so its `target_env` need not allow these.
-        if environment.allows("SignedZeroInfNanPreserve") or denormals is not None:
-            yield MODES["SignedZeroInfNanPreserve"], bits
-        if bits in (denormals or ()):
-            yield MODES["DenormPreserve"], bits
+    if not environment.is_vulkan:
+        if widths:
+            yield (MODES["ContractionOff"],)
+        return
+    if device.reconverges if device else environment.allows("MaximallyReconvergesKHR"):
+        yield (MODES["MaximallyReconvergesKHR"],)
+    if device or environment.allows("SignedZeroInfNanPreserve"):
+        yield from ((MODES["SignedZeroInfNanPreserve"], bits) for bits in widths)
+    for tied in device.denormals if device else ():
+        if not set(tied).isdisjoint(widths):
+            yield from ((MODES["DenormPreserve"], bits) for bits in tied)
 
 
 class _Needs:

@@ -51,8 +51,11 @@ def shift_in_cell(b: Builder, allocation: Allocation, address: Address) -> Value
     return b.binary("ShiftLeftLogical", b.binary("BitwiseAnd", offset, size - 1), 3)
 
 
-def scope_of(allocation: Allocation) -> Constant:
-    return u32(WORKGROUP if allocation.place == Place.SHARED else DEVICE)
+def atomic_on_cell(b: Builder, opcode: str, allocation: Allocation, address: Address, *operands: Value) -> Value:
+    scope, where = (WORKGROUP, "shared memory") if allocation.place == Place.SHARED else (DEVICE, "a buffer")
+    needs = ("Int64Atomics", f"64-bit atomics on {where}") if allocation.cell.bits == 64 else ()
+    pointer = cell_pointer(b, allocation, address)
+    return b.do(opcode, allocation.cell, pointer, u32(scope), RELAXED, *operands, needs=needs)
 
 
 class Memory:
@@ -126,9 +129,8 @@ class Memory:
             kept = b.binary("BitwiseAnd", self._load_cell(address), others)
             return self._store_cell(address, b.binary("BitwiseOr", kept, piece))
         # Other lanes may be storing to the rest of the cell.
-        pointer, needs = cell_pointer(b, allocation, address), ("Int64Atomics",) * (cell.bits == 64)
-        b.do("AtomicAnd", cell, pointer, scope_of(allocation), RELAXED, others, needs=needs)
-        b.do("AtomicOr", cell, pointer, scope_of(allocation), RELAXED, piece, needs=needs)
+        atomic_on_cell(b, "AtomicAnd", allocation, address, others)
+        atomic_on_cell(b, "AtomicOr", allocation, address, piece)
 
 
 class Pointer:

@@ -44,4 +44,5 @@ def _as_json(device: Device) -> dict[str, Any]:
         "subgroup_sizes": device.subgroup_sizes,
         "features": sorted(device.features),
         "limits": device.limits,
+        "denormal_independence": device.denormal_independence,
     }

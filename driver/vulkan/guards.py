@@ -1,9 +1,9 @@
-"""Adds checks to a module, so that two silent failures of a device become errors.
+"""Adds checks to a module, so that three silent failures of a device become errors.
 
 A device drops a store past a buffer's end and makes up the result of a load there. So each access notes the highest
 index into its array, which takes no branch and leaves the lanes together as they were. Older versions of lavapipe give
 all the loops of a subgroup 65,535 iterations between them, and then run each just once. So a last loop counts its
-own rounds.
+own rounds. And a call's lanes must be one subgroup, which a device without `computeFullSubgroups` does not promise.
 
 A new entry point calls the old one and then reports to a status buffer, the only one of descriptor set 1.
 """
@@ -15,11 +15,12 @@ from itertools import count
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from wavecc.backend.spirv.grammar import DECORATIONS, DEVICE, OPCODES, STORAGE
+from wavecc.backend.spirv.grammar import BUILT_INS, DECORATIONS, DEVICE, OPCODES, STORAGE
 
 STATUS_SET = 1
 _ROUNDS = 8  # of the last loop. The status buffer supplies it, so that the driver cannot unroll the loop.
-_HEAD_WORDS, _SLOT_WORDS = 2, 3  # (rounds, was cut short), and for each array (length, was overrun, highest index)
+# The status is (rounds, was cut short, was split), and for each array (length, was overrun, highest index).
+_HEAD_WORDS, _SLOT_WORDS = 3, 3
 
 Op = SimpleNamespace(**OPCODES | {"Phi": 245})
 _BLOCK, _ARRAY_STRIDE, _BINDING, _DESCRIPTOR_SET, _OFFSET = (
@@ -54,13 +55,16 @@ class Guarded(NamedTuple):
 
     def initial_status(self, sizes: list[int]) -> bytes:
         """`sizes` has the bytes of each binding."""
-        words = [_ROUNDS, 0]
+        words = [_ROUNDS, 0, 0]
         for array in self.arrays:
             words += [array.length if array.binding is None else -(-sizes[array.binding] // array.stride), 0, 0]
         return _pack(words)
 
     def was_cut_short(self, status: bytes) -> bool:
         return bool(_unpack(status)[1])
+
+    def was_split(self, status: bytes) -> bool:
+        return bool(_unpack(status)[2])
 
     def overruns(self, status: bytes) -> list[Overrun]:
         words = _unpack(status)[_HEAD_WORDS:]
@@ -69,8 +73,8 @@ class Guarded(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def add_guards(binary: bytes, entry: str, limits_loops: bool) -> Guarded:
-    return _Patcher(binary, entry).patch(limits_loops)
+def add_guards(binary: bytes, entry: str, limits_loops: bool, may_split: bool = False) -> Guarded:
+    return _Patcher(binary, entry).patch(limits_loops, may_split)
 
 
 def _pack(words: list[int]) -> bytes:
@@ -129,7 +133,7 @@ class _Patcher:
         self.bool, self.u32 = self.type(Op.TypeBool), self.type(Op.TypeInt, 32, 0)
         self.true = self.declare(Op.ConstantTrue, self.bool)
 
-    def patch(self, limits_loops: bool) -> Guarded:
+    def patch(self, limits_loops: bool, may_split: bool) -> Guarded:
         reached = [self.entry[2]]
         for function in reached:
             reached += {i[3] for i in self.functions[function] if i[0] == Op.FunctionCall} - set(reached)
@@ -139,7 +143,7 @@ class _Patcher:
                 self.code.append(instruction)
             self.functions[function] = self.code
         has_loops = any(i[0] == Op.LoopMerge for function in reached for i in self.functions[function])
-        self.wrap(limits_loops and has_loops)
+        self.wrap(limits_loops and has_loops, may_split)
 
         self.header[3] = next(self.ids)
         words = self.header
@@ -208,7 +212,7 @@ class _Patcher:
 
     # The new entry point
 
-    def wrap(self, counts_rounds: bool) -> None:
+    def wrap(self, counts_rounds: bool, counts_subgroups: bool) -> None:
         old = self.functions[self.entry[2]][0]
         self.status = self.status_buffer()
         self.code = []
@@ -217,6 +221,8 @@ class _Patcher:
         self.value(Op.FunctionCall, old[1], old[2])
         if counts_rounds:
             self.count_rounds(start)
+        if counts_subgroups:
+            self.count_subgroups()
         for slot, tracker in zip(count(_HEAD_WORDS, _SLOT_WORDS), self.trackers.values()):
             highest = self.value(Op.Load, self.u32, tracker.highest)
             is_beyond = self.value(Op.UGreaterThanEqual, self.bool, highest, self.read_status(slot))
@@ -261,6 +267,13 @@ class _Patcher:
         goes_on = self.value(Op.ULessThan, self.bool, done, rounds)
         self.code += [(Op.LoopMerge, after, loop, 0), (Op.BranchConditional, goes_on, loop, after), (Op.Label, after)]
         self.report_if(self.value(Op.INotEqual, self.bool, done, rounds), {1: self.number(1)})
+
+    def count_subgroups(self) -> None:
+        """A wrapper reads this variable too, unless its module cannot tell one lane from another."""
+        built_in = DECORATIONS["BuiltIn"].number, BUILT_INS["NumSubgroups"].number
+        for variable in (i[1] for i in self.preamble if i[0] == Op.Decorate and i[2:] == built_in):
+            subgroups = self.value(Op.Load, self.u32, variable)
+            self.report_if(self.value(Op.INotEqual, self.bool, subgroups, self.number(1)), {2: self.number(1)})
 
     def report_if(self, condition: int, words: dict[int, int]) -> None:
         then, after = next(self.ids), next(self.ids)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 Version = tuple[int, int]
+RECONVERGENCE = "VK_KHR_shader_maximal_reconvergence"
 
 
 class Device(NamedTuple):
@@ -17,6 +18,7 @@ class Device(NamedTuple):
     pinned_sizes: tuple[int, ...]  # those that a pipeline may ask for
     features: frozenset[str]  # with subgroup operations, float controls and extensions
     limits: dict[str, int]
+    denormal_independence: str = "NONE"  # denormBehaviorIndependence: or "32_BIT_ONLY", or "ALL"
 
     def __str__(self) -> str:
         return f"device {self.number} ({self.name})"

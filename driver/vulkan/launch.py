@@ -174,7 +174,8 @@ class _Launch:
             raise SimulationError(report) from None
 
     def _guarded_dispatch(self, job: jobs.Dispatch, slots: list[Slot]) -> jobs.Outcome:
-        guarded = guards.add_guards(job.pipeline.binary, job.pipeline.entry, self.device.is_lavapipe)
+        may_split = not (self.entry.is_kernel or job.pipeline.full_subgroups)
+        guarded = guards.add_guards(job.pipeline.binary, job.pipeline.entry, self.device.is_lavapipe, may_split)
         status, index = guarded.initial_status(list(map(_reach, slots))), len(job.buffers)
         outcome = self._dispatch(
             job._replace(
@@ -185,6 +186,12 @@ class _Launch:
             )
         )
         name, place = self.entry.name, self.entry.location or self.place
+        if guarded.was_split(outcome.outputs[index]):
+            raise SimulationError(
+                f"{self.device} split the {self.lanes} lanes of '{name}' over several subgroups: "
+                "it lacks computeFullSubgroups",
+                place,
+            )
         if guarded.was_cut_short(outcome.outputs[index]):
             raise SimulationError(
                 f"lavapipe cut the loops of '{name}' short: it allows a subgroup 65,535 iterations in all. "

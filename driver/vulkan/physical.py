@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import vulkan as vk
 
-from wavecc.vulkan.jobs import Device, Version
+from wavecc.vulkan.jobs import RECONVERGENCE, Device, Version
 
 _NEWEST = (1, 3)  # the newest Vulkan that the `vulkan` package knows
 _KINDS = ("other", "integrated GPU", "discrete GPU", "virtual GPU", "CPU")
+_INDEPENDENCE = ("32_BIT_ONLY", "ALL", "NONE")  # VkShaderFloatControlsIndependence
 _OPERATIONS = "BASIC VOTE ARITHMETIC BALLOT SHUFFLE SHUFFLE_RELATIVE CLUSTERED QUAD".split()
 _LIMITS = """maxComputeSharedMemorySize maxComputeWorkGroupInvocations maxPerStageDescriptorStorageBuffers
     maxPushConstantsSize maxStorageBufferRange minStorageBufferOffsetAlignment""".split()
@@ -40,7 +41,7 @@ _PROPERTIES = {
 }
 _CORE_FEATURES = ("shaderFloat64", "shaderInt16", "shaderInt64")
 # This extension is newer than the `vulkan` package. Its structure has one flag, so another of that shape stands in.
-_RECONVERGENCE, _RECONVERGENCE_TYPE = "VK_KHR_shader_maximal_reconvergence", 1000434000
+_RECONVERGENCE_TYPE = 1000434000
 
 
 @cache
@@ -80,10 +81,10 @@ class Physical:
         offered = {each.extensionName for each in vk.vkEnumerateDeviceExtensionProperties(handle, None)}
         additions = {name: row for name, row in (_FEATURES | _PROPERTIES).items() if self._has(row, offered)}
         self.extensions = {row.extension for row in additions.values() if self.version < row.core}
-        self.extensions |= offered & {_RECONVERGENCE}
+        self.extensions |= offered & {RECONVERGENCE}
         self._structures = {name: getattr(vk, f"VkPhysicalDevice{name}")() for name in additions}
         self._features = [self._structures[name] for name in _FEATURES if name in additions]
-        if _RECONVERGENCE in offered:
+        if RECONVERGENCE in offered:
             self._features.append(vk.VkPhysicalDeviceScalarBlockLayoutFeatures(sType=_RECONVERGENCE_TYPE))
         self._head = _chain(vk.VkPhysicalDeviceFeatures2(), self._features)
         if self.version >= (1, 1):
@@ -120,7 +121,7 @@ class Physical:
             sizes = tuple(1 << n for n in range(8) if control.minSubgroupSize <= 1 << n <= control.maxSubgroupSize)
             limits["maxComputeWorkgroupSubgroups"] = control.maxComputeWorkgroupSubgroups
 
-        driver = found.get("DriverProperties")
+        driver, floats = found.get("DriverProperties"), found.get("FloatControlsProperties")
         return Device(
             number,
             self.properties.deviceName,
@@ -131,4 +132,5 @@ class Physical:
             sizes,
             frozenset(features),
             limits,
+            "NONE" if floats is None else _INDEPENDENCE[floats.denormBehaviorIndependence],
         )

@@ -3,25 +3,29 @@
 import math
 
 from wavecc.backend.spirv.code import SpirvCode
+from wavecc.backend.spirv.environment import DeviceModes
 from wavecc.backend.spirv.expansions import WORKGROUP_PREFIX
 from wavecc.backend.spirv.interface import EntryPoint
 from wavecc.common.diagnostics import Location, SimulationError
 from wavecc.common.targets import PROCESSORS
 from wavecc.simulator.arguments import Dimensions
-from wavecc.vulkan.jobs import Device
+from wavecc.vulkan.jobs import RECONVERGENCE, Device
 
 _SIZES = sorted(PROCESSORS["vulkan"].wave_sizes)
 _WIDEST_LAVAPIPE = 16
 _NEWEST_SPIRV = {(1, 1): (1, 3), (1, 2): (1, 5), (1, 3): (1, 6)}  # by the version of Vulkan
+# The float widths that must treat subnormals alike, by denormBehaviorIndependence.
+_TIED_WIDTHS = {"ALL": ((16,), (32,), (64,)), "32_BIT_ONLY": ((32,), (16, 64)), "NONE": ((16, 32, 64),)}
 
-# The feature behind each SPIR-V capability that needs one, and what in the source asks for it.
+# Vulkan's feature behind each of SPIR-V's that needs one, and what in the source asks for it.
 _FEATURES = {
     "Int8": ("shaderInt8", "8-bit integers"),
     "Int16": ("shaderInt16", "16-bit integers"),
     "Int64": ("shaderInt64", "64-bit integers"),
     "Float16": ("shaderFloat16", "16-bit floats"),
     "Float64": ("shaderFloat64", "64-bit floats"),
-    "Int64Atomics": ("shaderBufferInt64Atomics", "64-bit atomics"),
+    "64-bit atomics on a buffer": ("shaderBufferInt64Atomics", "64-bit atomics on a buffer"),
+    "64-bit atomics on shared memory": ("shaderSharedInt64Atomics", "64-bit atomics on shared memory"),
     "StorageBuffer8BitAccess": ("storageBuffer8BitAccess", "8-bit values in buffers"),
     "StorageBuffer16BitAccess": ("storageBuffer16BitAccess", "16-bit values in buffers"),
     "SignedZeroInfNanPreserve": ("shaderSignedZeroInfNanPreserveFloat32", "float arithmetic that keeps NaN and -0"),
@@ -65,11 +69,17 @@ def specialize(code: SpirvCode, device: Device, entry: EntryPoint | None = None)
     if problem := why_unusable(device):
         raise SimulationError(f"{device} cannot be used: {problem}")
     size = _subgroup_size(code, device, entry)
-    return code.specialized(size, denormals=widths_with_subnormals(device)), size
+    return code.specialized(size, _modes(device)), size
 
 
-def widths_with_subnormals(device: Device) -> tuple[int, ...]:
-    return tuple(bits for bits in (16, 32, 64) if f"shaderDenormPreserveFloat{bits}" in device.features)
+def widths_with_subnormals(device: Device) -> set[int]:
+    return {bits for tied in _modes(device).denormals for bits in tied}
+
+
+def _modes(device: Device) -> DeviceModes:
+    able = {bits for bits in (16, 32, 64) if f"shaderDenormPreserveFloat{bits}" in device.features}
+    denormals = tuple(filter(able.issuperset, _TIED_WIDTHS[device.denormal_independence]))
+    return DeviceModes(denormals, RECONVERGENCE in device.features)
 
 
 def _subgroup_size(code: SpirvCode, device: Device, entry: EntryPoint | None) -> int:
@@ -100,8 +110,8 @@ def check_module(code: SpirvCode, device: Device, place: Location | None) -> Non
     if any(name.startswith(WORKGROUP_PREFIX) for name in code.ir_module.functions):
         message = "Vulkan does not allow a reduction of Workgroup scope: leave out --workgroup-scope to run this"
         raise SimulationError(message, place)
-    needed = dict(row for capability, row in _FEATURES.items() if capability in code.capabilities)
-    needed |= dict(row for pair, row in _JOINT_FEATURES.items() if code.capabilities.issuperset(pair))
+    needed = dict(row for name, row in _FEATURES.items() if name in code.features)
+    needed |= dict(row for pair, row in _JOINT_FEATURES.items() if code.features.issuperset(pair))
     if missing := [f"{feature} (for {use})" for feature, use in needed.items() if feature not in device.features]:
         raise SimulationError(f"the module needs {' and '.join(missing)}, which {device} lacks", place)
     if code.version > _NEWEST_SPIRV[device.version]:

@@ -111,6 +111,32 @@ def test_missing_feature(device, monkeypatch, builtin, mask, feature):
 
 
 @pytest.mark.parametrize(
+    ("place", "needed", "other"),
+    [
+        ("buffer", "shaderBufferInt64Atomics", "shaderSharedInt64Atomics"),
+        ("shared", "shaderSharedInt64Atomics", "shaderBufferInt64Atomics"),
+    ],
+)
+def test_wide_atomics_need_the_feature_of_their_memory(device, monkeypatch, place, needed, other):
+    source = """#include <gpuintrin.h>
+    __gpu_kernel void k(long *buffer) {
+      static __gpu_local long shared[1];
+      if (__gpu_thread_id_x() == 0) *shared = 0;
+      __gpu_sync_threads();
+      __atomic_fetch_add(PLACE, 1l << 40, __ATOMIC_RELAXED);
+      __gpu_sync_threads();
+      if (__gpu_thread_id_x() == 0) *buffer += *shared;
+    }"""
+    program, total = wavecc.compile(source, "vulkan", defines={"PLACE": place}), np.zeros(1, np.int64)
+    monkeypatch.setattr(launch, "choose_device", lambda _: device._replace(features=device.features - {other}))
+    program.run("k", total, block=20)
+    assert total[0] == 20 << 40
+    monkeypatch.setattr(launch, "choose_device", lambda _: device._replace(features=device.features - {needed}))
+    with pytest.raises(wavecc.SimulationError, match=rf"needs {needed} \(for 64-bit atomics on"):
+        program.run("k", total, block=20)
+
+
+@pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"version": (1, 0)}, "only Vulkan 1.0"),

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import wavecc
-from support.spirv import compiled
+from support.spirv import compiled, disassemble
 from wavecc.common.operations import INTRINSIC_PREFIX, SCALARS
 
 ARITHMETIC, CLUSTERED = "Shader GroupNonUniformArithmetic", "Shader GroupNonUniformClustered"
@@ -104,6 +104,28 @@ def test_a_uniform_reduction_uses_what_the_environment_has(name, extensions, exp
 def test_what_the_environment_lacks_is_named(name, pattern, environment, version, lack):
     with pytest.raises(wavecc.CompileError, match=f"this needs {lack}.*which the spirv.target_env lacks"):
         reduction(name, pattern, environment, version)
+
+
+@pytest.mark.parametrize(
+    ("environment", "extensions", "declared"),
+    [
+        (None, "", False),
+        (ARITHMETIC, "", False),
+        (ARITHMETIC, "SPV_KHR_maximal_reconvergence", True),
+        (GROUPS, "SPV_KHR_maximal_reconvergence", False),  # the mode is for shaders only
+    ],
+)
+def test_an_emitted_module_asks_for_reconvergence_only_if_told_to(environment, extensions, declared):
+    text = disassemble(reduction("add.i32", environment=environment, extensions=extensions).emit("spv"))
+    assert ("OpExecutionMode %k MaximallyReconvergesKHR" in text) == declared
+    assert ("SPV_KHR_maximal_reconvergence" in text) == declared
+
+
+def test_a_wrapper_adds_no_subgroups_to_an_environment_without_them():
+    source = 'define i32 @f(i32 %x) { ret i32 %x }\n!wavecc.spirv.env = !{!0}\n!0 = !{!"1.0", !"Shader", !"EXTENSION"}'
+    program = compiled(source.replace("EXTENSION", "SPV_KHR_storage_buffer_storage_class"), language="ll")
+    assert capabilities(program) == {"Shader"}
+    assert "; Version: 1.0" in program.emit("spvasm")
 
 
 def test_storage_buffers_need_their_extension_before_version_1_3():

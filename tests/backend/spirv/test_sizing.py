@@ -9,6 +9,7 @@ from support.c_frontend import MASKED
 from support.devices import need_device
 from support.spirv import compiled
 from wavecc.backend.spirv.code import SpirvCode
+from wavecc.backend.spirv.environment import DeviceModes
 
 SOURCE = f"""
 #include <gpuintrin.h>
@@ -51,4 +52,4 @@ def test_at_each_size(lanes, is_generic, monkeypatch):
 def test_masks_have_32_bits_once_the_size_is_known():
     program = compiled(Path(__file__).parents[3] / "examples" / "histogram.c")
     assert "Int64" in program._compilation.spirv.capabilities
-    assert "Int64" not in program._compilation.spirv.specialized(32).capabilities
+    assert "Int64" not in program._compilation.spirv.specialized(32, DeviceModes()).capabilities
