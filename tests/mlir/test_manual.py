@@ -13,7 +13,8 @@ MANUAL = (ROOT / "docs" / "mlir.md").read_text(encoding="utf-8")
 
 
 @mlir.on(mlir.LAVAPIPE[8])
-def test_the_table_beside_mlir_opt(machine):
+def test_the_table_beside_mlir_opt(machine, monkeypatch):
+    monkeypatch.delenv("VK_INSTANCE_LAYERS", raising=False)  # the table runs mlir-opt's modules, valid or not
     for program in ("mlir-opt-22", "mlir-translate-22", "spirv-val"):
         need(program)
     mlir.need_module("iree")
