@@ -38,8 +38,10 @@ def compile_source(file: str, content: str | bytes | None, options: inputs.Optio
     sources = Sources()
     with _quoting(sources):
         units, warnings = inputs.load(sources, file, content, options)
-        if options.werror and warnings:
-            raise CompileError(w._replace(severity="error", message=f"{w.message} [-Werror]") for w in warnings)
+        if options.werror and not all(warning.is_advice for warning in warnings):
+            raise CompileError(
+                w if w.is_advice else w._replace(severity="error", message=f"{w.message} [-Werror]") for w in warnings
+            )
         return Compilation(sources, options, units, [sources.quote(warning) for warning in warnings])
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from wavecc.backend.llvm import jobs, process
@@ -84,8 +85,24 @@ def _run_front_end(sources: Sources, file: str, language: str, options: Options)
         from wavecc.frontend.c import compile_c
 
         target = find_target(options.target or options.default_target, options.wave, Location(file))
-        text, warnings = compile_c(sources, file, target, include_dirs=options.include_dirs, defines=options.defines)
+        text, warnings = compile_c(
+            sources,
+            file,
+            target,
+            include_dirs=options.include_dirs,
+            defines=options.defines,
+            uniform_branches=partial(_uniform_branches, file=file, target=target),
+        )
         parts = [(text, target)]
     return [
         Unit(file, jobs.optimize(text, file, target, options.optimization), target) for text, target in parts
     ], warnings
+
+
+def _uniform_branches(text: str, file: str, target: Target) -> set[Location]:
+    from wavecc.backend import inlining
+    from wavecc.backend.analysis.branches import uniform_branches
+    from wavecc.backend.ir.text import parse_module
+
+    inlined = inlining.inline_all(jobs.normalize(text, file), file, target, 0)
+    return uniform_branches(parse_module(jobs.transform(inlined, file, target, 0, ["sroa"])), target.wave)

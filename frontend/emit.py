@@ -134,6 +134,7 @@ class Builder(ir.IRBuilder):
     """Builds one function that `Module.define` made. Every instruction takes the place of the last `locate`."""
 
     def __init__(self, function: ir.Function, at: Location) -> None:
+        function.builder = self
         self._entry = function.append_basic_block("entry")
         super().__init__(self._entry)
         self._slots: list[Value] = []
@@ -148,6 +149,7 @@ class Builder(ir.IRBuilder):
 
     def _insert(self, instr: ir.Instruction) -> None:
         self.debug_metadata = self._locations.get(self.at) or self._new_location(self.at)
+        instr.at = self.at
         super()._insert(instr)
 
     def _new_location(self, at: Location) -> Value:

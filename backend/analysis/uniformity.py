@@ -8,11 +8,11 @@ from wavecc.backend.ir.reader import BINARY, CASTS
 
 _PURE = BINARY | CASTS | {"icmp", "fcmp", "select", "fneg", "getelementptr", "extractvalue", "extractelement"}
 _PURE_CALLS = ("llvm.smin.", "llvm.smax.", "llvm.umin.", "llvm.umax.", "llvm.abs.", "llvm.fabs.", "llvm.ctpop.")
-_CONSTANT_CALLS = (
+CONSTANT_CALLS = (
     *("llvm.amdgcn.workgroup.id.", "llvm.amdgcn.wavefrontsize", "wavecc.subgroup.size"),
     *("llvm.amdgcn.implicitarg.ptr", "llvm.amdgcn.dispatch.ptr"),
 )
-_BROADCAST_CALLS = ("llvm.amdgcn.ballot.", "llvm.amdgcn.readfirstlane", "llvm.amdgcn.readlane")
+BROADCAST_CALLS = ("llvm.amdgcn.ballot.", "llvm.amdgcn.readfirstlane", "llvm.amdgcn.readlane")
 MAX_VISITS = 200
 
 
@@ -44,12 +44,12 @@ class Uniformity:
         if instruction is None:
             return None
         callee = instruction.callee_name
-        if instruction.opcode in _PURE or callee.startswith(_PURE_CALLS + _CONSTANT_CALLS):
+        if instruction.opcode in _PURE or callee.startswith(_PURE_CALLS + CONSTANT_CALLS):
             return instruction.operands
         # These change from one pass of a loop to the next, and lanes may have left the loop in different passes.
         if self._blocks[name] is not block and self._blocks[name].name in self._in_loops:
             return None
-        if callee.startswith(_BROADCAST_CALLS):
+        if callee.startswith(BROADCAST_CALLS):
             return []
         if instruction.opcode == "load" and not instruction.words:
             pointer = instruction.operands[0].type

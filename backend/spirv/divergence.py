@@ -8,7 +8,8 @@ from collections import defaultdict
 from wavecc.backend.ir import model as ir
 from wavecc.backend.spirv.allocations import PACKETS
 from wavecc.backend.spirv.sizing import SUBGROUP_SIZE
-from wavecc.backend.spirv.structure import END, Graph, reverse_postorder
+from wavecc.backend.spirv.structure import END, Graph
+from wavecc.common import graphs
 
 BARRIER = "llvm.amdgcn.s.barrier"
 _ON_THREADS = ("llvm.amdgcn.", "wavecc.")
@@ -62,21 +63,6 @@ def _is_per_thread(instruction: ir.Instruction) -> bool:
 
 
 def _post_dominators(graph: Graph) -> dict[int, int]:
-    """For each block that leads to an end, the first that all paths from it pass (Cooper, Harvey and Kennedy)."""
-    sources = defaultdict(list)
-    for block, targets in graph.items():
-        for target in targets or [END]:
-            sources[target].append(block)
-    order = reverse_postorder(sources, sources[END])
-    rank = {block: place for place, block in enumerate([END, *order])}
-    after, is_settled = {END: END}, False
-    while not is_settled:
-        is_settled = True
-        for block in order:
-            common = {target for target in graph[block] or [END] if target in after}
-            while len(common) > 1:
-                common.remove(farthest := max(common, key=rank.__getitem__))
-                common.add(after[farthest])
-            if after.get(block) not in common:
-                after[block], is_settled = common.pop(), False
-    return after
+    """For each block that leads to an end, the first that all paths from it pass."""
+    ended = {END: [], **{block: targets or [END] for block, targets in graph.items()}}
+    return graphs.dominators(graphs.predecessors(ended, ended), END)

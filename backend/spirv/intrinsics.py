@@ -96,7 +96,7 @@ def _arithmetic(b: Builder, name: str, instruction: ir.Instruction, arguments: l
         return [_order(n, name[0], element_of(instruction.type).bits, *row) for row in rows]
     if name == "is.constant":
         return [model.FALSE]
-    return arguments[0] if name in ("expect", "expect.with.probability") else []
+    return arguments[0] if name in ("expect", "expect.with.probability", "annotation") else []
 
 
 def _combiner(b: Builder, n: Integers, name: str) -> Callable[..., Value]:

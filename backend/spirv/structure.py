@@ -12,6 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from wavecc.backend.spirv.model import Refusal
+from wavecc.common.graphs import components
 
 END = -1  # the target of a return
 MAX_IF_DEPTH = 32  # deeper blocks are guarded one by one, side by side
@@ -148,7 +149,7 @@ class _Layout:
 
 def _dominator_forest(edges: Graph, headers: list[int]) -> list[_Node]:
     """The nodes that no other dominates."""
-    nodes = [_Node(blocks, order=order) for order, blocks in enumerate(_components(edges, headers))]
+    nodes = [_Node(blocks, order=order) for order, blocks in enumerate(components(edges, headers))]
     node_of = {block: node for node in nodes for block in node.blocks}
     for header in headers:
         node_of[header].entries.append(header)
@@ -177,35 +178,3 @@ def _common_dominator(nodes: Iterable[_Node]) -> _Node | None:
             pending[above.order] = above
             heapq.heappush(orders, -above.order)
     return next(iter(pending.values()), None)
-
-
-def reverse_postorder(edges: Graph, starts: Iterable[int]) -> list[int]:
-    order, seen = [], set()
-    stack = [(END, iter(starts))]
-    while stack:
-        block = next((block for block in stack[-1][1] if block not in seen and block != END), None)
-        if block is None:
-            order.append(stack.pop()[0])
-        else:
-            seen.add(block)
-            stack.append((block, iter(edges[block][::-1])))
-    return order[-2::-1]
-
-
-def _components(edges: Graph, starts: list[int]) -> list[list[int]]:
-    """The strongly connected components that the starts reach, in topological order (Kosaraju's algorithm)."""
-    order = reverse_postorder(edges, starts)
-    sources: dict[int, list[int]] = {block: [] for block in order}
-    for block in order:
-        for target in edges[block]:
-            sources[target].append(block)
-    components, seen = [], set()
-    for first in order:
-        if first not in seen:
-            seen.add(first)
-            components.append(component := [first])
-            for block in component:
-                new = [source for source in dict.fromkeys(sources[block]) if source not in seen]
-                seen.update(new)
-                component += new
-    return components

@@ -109,7 +109,8 @@ class _Run:
                 place = f" on line {each.line}" if each.line else ""
                 self._fail(each.directive, f"there is no such {each.directive.name.lower()}{place}")
         for diagnostic in diagnostics:
-            if diagnostic.severity != "note" and not any(self._accounts_for(each, diagnostic) for each in expected):
+            must_be_expected = diagnostic.severity != "note" and not diagnostic.is_advice
+            if must_be_expected and not any(self._accounts_for(each, diagnostic) for each in expected):
                 self._outcome.unexpected.append(diagnostic)
                 self._add(diagnostic._replace(severity=f"unexpected {diagnostic.severity}"))
         return all(diagnostic.severity != "error" for diagnostic in diagnostics)

@@ -3,12 +3,13 @@
 import _thread
 import gc
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence, Set
 
-from wavecc.common.diagnostics import CompileError, Diagnostic, diagnostics_of
+from wavecc.common.diagnostics import CompileError, Diagnostic, Location, diagnostics_of
 from wavecc.common.sources import Sources
 from wavecc.common.targets import Target
-from wavecc.frontend.c import limits
+from wavecc.frontend import convergence, emit
+from wavecc.frontend.c import leaving_arms, limits
 from wavecc.frontend.c.checker.context import Context
 from wavecc.frontend.c.checker.unit import check_unit
 from wavecc.frontend.c.lexemes import convert_tokens
@@ -20,9 +21,18 @@ _interpreter_settings = _thread.RLock()
 
 
 def compile_c(
-    sources: Sources, name: str, target: Target, *, include_dirs: Sequence[str] = (), defines: Sequence[str] = ()
+    sources: Sources,
+    name: str,
+    target: Target,
+    *,
+    include_dirs: Sequence[str] = (),
+    defines: Sequence[str] = (),
+    uniform_branches: Callable[[str], Set[Location]] = lambda text: set(),
 ) -> tuple[str, list[Diagnostic]]:
-    """Unoptimised LLVM IR for the file `sources.texts[name]`, and the warnings."""
+    """Unoptimised LLVM IR for the file `sources.texts[name]`, and the warnings.
+
+    `uniform_branches` finds in such IR the conditions on which all lanes agree, which spare a warning.
+    """
     warnings: list[Diagnostic] = []
     with _interpreter_settings:
         # Long chains of operators or else-ifs recurse, though only through Python frames, which need no C stack.
@@ -31,7 +41,11 @@ def compile_c(
         sys.setrecursionlimit(max(frames, limits.PYTHON_FRAMES))
         gc.disable()
         try:
-            return _translate(Preprocessor(sources, target, include_dirs, warnings), name, defines), warnings
+            module = _translate(Preprocessor(sources, target, include_dirs, warnings), name, defines)
+            arms = leaving_arms.find(module)
+            convergence.keep_loops(module)
+            text = str(module)
+            return text, warnings + leaving_arms.warnings(arms, uniform_branches(text) if arms else set())
         except CompileError as error:
             raise CompileError([*warnings, *diagnostics_of(error)]) from None
         finally:
@@ -40,7 +54,7 @@ def compile_c(
                 gc.enable()
 
 
-def _translate(preprocessor: Preprocessor, name: str, defines: Sequence[str]) -> str:
+def _translate(preprocessor: Preprocessor, name: str, defines: Sequence[str]) -> emit.Module:
     stage: Preprocessor | Parser | Context | UnitLowering = preprocessor
     try:
         for option in defines:

@@ -3,7 +3,7 @@
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location, diagnostics_of
 from wavecc.common.sources import Sources
 from wavecc.common.targets import DEFAULT_TARGET, Target, find_target
-from wavecc.frontend import emit
+from wavecc.frontend import convergence, emit
 from wavecc.frontend.mlir import limits, parser, parts
 from wavecc.frontend.mlir.environment import Environment, find_environment
 from wavecc.frontend.mlir.functions import Survey, device_functions
@@ -75,6 +75,7 @@ def _compile_part(
     for function in functions:
         if function.is_public:
             export(unit, function, warnings)
+    convergence.keep_loops(module)
     return str(module), target
 
 

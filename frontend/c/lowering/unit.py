@@ -22,7 +22,7 @@ class UnitLowering:
         self._pending: list[tree.Function | tree.Variable] = []
         self._calls: dict[tree.Function, list[tree.Call]] = {}
 
-    def lower(self, symbols: Iterable[tree.Function | tree.Variable]) -> str:
+    def lower(self, symbols: Iterable[tree.Function | tree.Variable]) -> emit.Module:
         for symbol in symbols:
             if isinstance(symbol, tree.Function):
                 if symbol.exported and symbol.definition:
@@ -38,7 +38,7 @@ class UnitLowering:
         sizes: dict[tree.Function, int] = {}
         for function in self._calls:
             self._inlined_size(function, sizes, {})
-        return str(self.module)
+        return self.module
 
     def function(self, function: tree.Function, used_at: Location) -> ir.Function:
         if function not in self._symbols:

@@ -1,0 +1,125 @@
+"""Keeps LLVM from changing which lanes meet at a wave operation. docs/builtins.md has the rule.
+
+LLVM's code generator runs the lanes of one pass together, but by the loops that are left after the optimiser, which
+knows only of one lane. So each loop with a wave operation is held in shape, by two means that leave no code.
+
+A pin is a convergent call, which LLVM neither removes nor copies into the paths before it. One in the latch keeps a
+single back edge, where two would be taken for two loops. One before an inner loop keeps the two headers apart.
+
+A block stays in its loop only while it leads to the latch. So between a wave operation and the next block that every
+pass runs, the conditions of the exits are hidden, and that block is pinned.
+"""
+
+from collections.abc import Callable
+
+from llvmlite import ir
+
+from wavecc.common import graphs
+from wavecc.frontend import emit, loops
+from wavecc.frontend.loops import Loop
+
+
+def keep_loops(module: emit.Module) -> None:
+    meets = loops.reaching(lambda function: function.name.startswith(loops.WAVE_OPERATIONS + loops.BARRIERS))
+    has_loop = loops.reaching(lambda function: bool(loops.loops_of(loops.graph_of(function))))
+    for function in [function for function in module.functions if function.blocks and meets(function)]:
+        _Keeper(function, meets, has_loop).keep()
+
+
+class _Keeper:
+    def __init__(
+        self, function: ir.Function, meets: Callable[[ir.Function], bool], has_loop: Callable[[ir.Function], bool]
+    ) -> None:
+        self._function, self._builder, self._has_loop = function, function.builder, has_loop
+        self._meeting = {call.parent for call in loops.calls_in(function.blocks) if meets(call.callee)}
+        self._pinned: set[ir.Block] = set()
+        self._hidden: set[ir.Block] = set()
+
+    def keep(self) -> None:
+        is_changed = True
+        while is_changed:  # a way into an inner loop shows only once the outer one has a single entry
+            graph = loops.graph_of(self._function)
+            self._sources, outermost = graphs.predecessors(graph, graph), loops.loops_of(graph)
+            is_changed = sum(map(self._straighten, outermost)) > 0
+        for loop in filter(self._meets, outermost):
+            self._hold(loop)
+            for call in list(loops.calls_in(loop.blocks)):
+                if self._has_loop(call.callee):
+                    self._pin(call)
+        for block in graph:
+            if block in self._hidden:
+                self._hide(block.terminator)
+            if block in self._pinned:
+                self._pin(block.terminator)
+
+    def _meets(self, loop: Loop) -> bool:
+        return not self._meeting.isdisjoint(loop.blocks)
+
+    def _entries(self, loop: Loop) -> list[tuple[ir.Block, ir.Block]]:
+        return [(source, block) for block in loop.blocks for source in self._sources[block] if source not in loop.body]
+
+    def _hold(self, loop: Loop) -> None:
+        self._pinned.update(loop.latches)
+        before_spine = {block: [] if block in loop.spine else targets for block, targets in loop.body.items()}
+        after = set(graphs.reverse_postorder(before_spine, self._meeting.intersection(loop.blocks)))
+        self._pinned |= after & loop.spine
+        self._hidden |= after.intersection(loop.exits) - loop.spine
+        for inner in loop.inner:
+            self._pinned.update(source for source, _ in self._entries(inner))
+            if not loop.exits.keys().isdisjoint(inner.blocks):  # or that exit could be the only way out that is left
+                self._hidden |= after.intersection(inner.blocks)
+            if self._meets(inner):
+                self._hold(inner)
+
+    def _straighten(self, loop: Loop) -> bool:
+        """Gives a loop that `goto` or `case` has a part in one entry and one latch. Returns whether any changed."""
+        if not self._meets(loop):
+            return False
+        entries = self._entries(loop)
+        if len(loop.latches) > 1:
+            self._route(loop.latches, loop.header, "loop.latch")
+        elif any(block is not loop.header for _, block in entries):
+            self._add_entrance(loop, entries)
+        else:
+            return sum(map(self._straighten, loop.inner)) > 0
+        return True
+
+    def _add_entrance(self, loop: Loop, entries: list[tuple[ir.Block, ir.Block]]) -> None:
+        """A new header, from which a lane that jumped into the loop goes on at its label in the first pass."""
+        builder, labels = self._builder, list(dict.fromkeys([loop.header, *(block for _, block in entries)]))
+        edges = [*entries, (loop.latches[0], loop.header)]
+        ways = [(self._route([source], block, "loop.way"), labels.index(block)) for source, block in edges]
+        entrance = builder.new_block("loop.entrance")
+        self._function.blocks.insert(self._function.blocks.index(loop.header), entrance)
+        builder.position_at_end(entrance)
+        number = builder.phi(emit.I32)
+        switch = builder.switch(number, loop.header)
+        for index, label in enumerate(labels[1:], 1):
+            switch.add_case(index, label)
+        for way, index in ways:
+            way.terminator.operands = [entrance]
+            number.add_incoming(emit.I32(index), way)
+        self._pinned.add(entrance)
+
+    def _route(self, sources: list[ir.Block], target: ir.Block, name: str) -> ir.Block:
+        """Sends the jumps from these blocks to a label through one new block."""
+        builder = self._builder.locate(sources[-1].terminator.at)
+        builder.enter(through := builder.new_block(name))
+        builder.branch(target)
+        for last in (source.terminator for source in sources):
+            last.operands = [through if operand is target else operand for operand in last.operands]
+            if isinstance(last, ir.SwitchInstr):
+                last.default = through if last.default is target else last.default
+                last.cases = [(value, through if block is target else block) for value, block in last.cases]
+        return through
+
+    def _pin(self, before: emit.Value) -> None:
+        self._builder.locate(before.at).position_before(before)
+        self._builder.call(self._builder.module.intrinsic("llvm.sideeffect", emit.VOID, []), [], attrs=["convergent"])
+
+    def _hide(self, last: emit.Value) -> None:
+        if len(loops.successors(last.parent)) > 1:
+            self._builder.locate(last.at).position_before(last)
+            condition, nothing = last.operands[0], ir.Constant(emit.pointer_type(0), None)
+            name, arguments = f"llvm.annotation.{condition.type}.p0", [condition, nothing, nothing, emit.I32(0)]
+            last.operands = [self._builder.call_intrinsic(name, condition.type, arguments), *last.operands[1:]]

@@ -1,0 +1,125 @@
+"""Which lanes meet at a wave operation. As a script, with a first seed and a count, this tries more random programs."""
+
+import sys
+
+import numpy as np
+import pytest
+
+import wavecc
+from support.devices import need_device
+from support.loop_programs import MASKED, PRELUDE, UNIFORM, ending_program
+from support.reductions import STAGES, TARGETS
+from support.tools import need
+
+LEVELS = range(4)
+INPUTS = np.random.default_rng(0).integers(0, 2**32, (3, 8), np.uint32)  # 8 lanes fit any device's subgroup
+COUNT = f"{MASKED}add_i32(1u, ~0ull, 0)"
+
+
+def disagreements(seeds, target, wave, levels):
+    programs = [ending_program(seed, INPUTS) for seed in seeds]
+    for level in levels:
+        compiled = wavecc.compile(PRELUDE + "".join(p.source for p, _ in programs), target, wave, optimization=level)
+        for program, expected in programs:
+            for stage in ["mir"] if target == "vulkan" else STAGES:
+                data = INPUTS.copy()
+                try:
+                    compiled.run(program.name, data, UNIFORM, grid=len(data), block=8, stage=stage)
+                except wavecc.Error as error:
+                    yield f"{program.name} on {target} wave{wave} at -O{level}, stage {stage}: {error}"
+                else:
+                    if data.tolist() != expected:
+                        yield f"{program.name} on {target} wave{wave} at -O{level}, stage {stage}: wrong lanes meet"
+
+
+@pytest.mark.parametrize("number", range(8))
+def test_random_loops_agree_with_the_model(number):
+    need("llc-22")
+    assert not list(disagreements(range(6 * number, 6 * number + 6), *TARGETS[number + 2], [number % 4]))
+
+
+@pytest.mark.parametrize("level", [0, 2])
+def test_random_loops_agree_with_the_model_on_vulkan(monkeypatch, level):
+    need_device(monkeypatch)
+    assert not list(disagreements(range(100 + 4 * level, 108 + 4 * level), "vulkan", None, [level]))
+
+
+def kernel(body):
+    return f"""#include <gpuintrin.h>
+static _Bool count_if(_Bool wanted, unsigned *to) {{ if (!wanted) return 0; *to = {COUNT}; return 1; }}
+__gpu_kernel void k(unsigned *out, const unsigned *starts, unsigned n) {{
+  unsigned t = __gpu_thread_id_x(), start = starts[t], pass = 0, done = 0, *own = out + t;
+  {body}
+}}"""
+
+
+# Lanes are due in the passes 1, 3, 3, 2 and 3.
+@pytest.mark.parametrize(
+    ("body", "counts"),
+    [
+        (f"for (;;) {{ if (++pass < start) continue; *own = {COUNT}; if (*own) break; }}", [1, 3, 3, 1, 3]),
+        (f"top: if (++pass < start) goto top; *own = {COUNT}; if (!__gpu_lane_mask()) goto top;", [1, 3, 3, 1, 3]),
+        (f"for (;;) {{ if (++pass == start) *own = {COUNT}, done = 1; if (done) break; }}", [1, 3, 3, 1, 3]),
+        ("while (!count_if(++pass == start, own)) {}", [1, 3, 3, 1, 3]),
+        (f"for (;;) if (++pass == start) {{ *own = {COUNT}; break; }}", [5] * 5),
+        (f"do {{ do pass++; while (pass < start); *own += {COUNT}; }} while (++done < n);", [10] * 5),
+        (f"if (t & 1) goto in; do {{ pass = 0; in: *own += {COUNT}; }} while (++done < start);", [5, 12, 12, 9, 12]),
+    ],
+    ids=["continue", "goto", "flag", "helper", "leaving arm", "inner loop first", "goto into the loop"],
+)
+@pytest.mark.parametrize(("target", "level"), [("gfx1100", 0), ("gfx1100", 2), ("gfx942", 3)])
+def test_lanes_meet_by_the_passes_of_the_source(body, counts, target, level):
+    need("llc-22")
+    program = wavecc.compile(kernel(body), target, optimization=level)
+    for each, stage in [(program, "mir"), (program, "final"), (wavecc.compile(program.emit(), language="ll"), "mir")]:
+        out = np.zeros(5, np.uint32)
+        each.run("k", out, [1, 3, 3, 2, 3], 2, block=5, stage=stage)
+        assert out.tolist() == counts
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"for (;;) if (++pass == start) {{ *own = {COUNT}; break; }}",
+        "while (pass < n) if (++pass == start) { *own = __builtin_amdgcn_readfirstlane(t); return; }",
+        "do if (++pass == start) { count_if(1, own); goto out; } while (pass < n); out:;",
+        f"for (;;) {{ if (++pass < start) continue; *own = {COUNT}; break; }}",
+        f"for (;;) {{ if (++pass < start) continue; if (pass % n) {{ *own = {COUNT}; break; }} }}",
+        f"top: if (++pass == start) {{ *own = {COUNT}; return; }} goto top;",
+        f"while (done < start) done++; for (;;) if (++pass == done) {{ *own = {COUNT}; break; }}",
+        f"if (t & 1) done = 2; for (;;) if (++pass > done) {{ *own = {COUNT}; break; }}",
+        f"for (;;) for (done = 0; done < start; done++) if (++pass == n) {{ *own = {COUNT}; return; }}",
+        f"for (;;) if ({MASKED}umax_i32(start, 3ull << (t & 62), 0) == ++pass) {{ *own = {COUNT}; break; }}",
+    ],
+)
+def test_an_arm_that_leaves_its_loop_gets_a_warning(body):
+    (warning,) = wavecc.compile(kernel(body), werror=True).warnings
+    assert warning.startswith("<source>:5:") and "warning: this wave operation" in warning
+    assert "set a flag in the arm" in warning
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"for (;;) if (++pass == start) break; *own = {COUNT};",
+        f"do {{ if (start > 1) {{ *own = {COUNT}; break; }} }} while (0);",
+        f"for (;;) {{ switch (start) case 1: {{ *own = {COUNT}; break; }} if (++pass == start) break; }}",
+        "for (;;) if (++pass == start) { *own = __gpu_lane_id(); break; }",
+        f"if (t < n) for (;;) if (++pass == n) {{ *own = {COUNT}; break; }}",
+        f"for (;; pass++) {{ if (pass == start) break; if (starts[pass]) {{ *own = {COUNT}; return; }} }}",
+        f"for (;;) {{ if (t & 1) done++; if (!__gpu_ballot(-1, done < start)) {{ *own = {COUNT}; break; }} }}",
+        f"for (;;) if ({MASKED}umax_i32(start, ~0ull, 0) == ++pass) {{ *own = {COUNT}; break; }}",
+    ],
+)
+@pytest.mark.parametrize("target", ["gfx942", "vulkan"])
+def test_no_warning_where_it_makes_no_difference(body, target):
+    assert wavecc.compile(kernel(body), target, optimization=0).warnings == []
+
+
+if __name__ == "__main__":
+    first, count = map(int, sys.argv[1:])
+    for start in range(first, first + count, 10):
+        for machine in (TARGETS[start // 10 % len(TARGETS)], ("vulkan", None)):
+            for line in disagreements(range(start, start + 10), *machine, LEVELS):
+                print(line)
+        print(f"{start + 10 - first} programs tried", flush=True)
