@@ -87,7 +87,9 @@ def _exchange(lanes: Lanes, bit: int, done: int) -> Callable[[Value], Value]:
     if bit == 32 and generation >= 11:
         return lanes.swap_halves
     if bit == 32:
-        address = lanes.address(lanes.xor(lanes.lane(), I32(32)))
+        # Counting from `fill_inactive` keeps LLVM from sharing the number with other code. It would carry the register
+        # across a branch, and take it for free in the arm that does not read it.
+        address = lanes.address(lanes.lane(plus=lanes.fill_inactive(I32(32), I32(32))))
         return lambda word: lanes.shuffle(word, address)
     if generation >= 10:
         # A lane reads its own position in the other row, or any if they are all alike: that takes no constant.

@@ -170,8 +170,8 @@ class Lanes(ir.IRBuilder):
 
     # Lanes
 
-    def lane(self, plus: int = 0) -> Value:
-        number = self.intrinsic("llvm.amdgcn.mbcnt.lo", I32, I32(-1), I32(plus))
+    def lane(self, plus: Value | None = None) -> Value:
+        number = self.intrinsic("llvm.amdgcn.mbcnt.lo", I32, I32(-1), plus or I32(0))
         return self.intrinsic("llvm.amdgcn.mbcnt.hi", I32, I32(-1), number) if self.target.wave == 64 else number
 
     def ballot(self, condition: Value) -> Value:

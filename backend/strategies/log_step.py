@@ -23,7 +23,7 @@ def _reduce_within(lanes: Lanes, terms: list[Term], mask: Value) -> list[Term]:
 
 def _around_ring(lanes: Lanes, terms: list[Term], mask: Value) -> list[Term]:
     """The last lane points back at the first. Every lane goes all the way round, so no broadcast follows."""
-    start = lanes.lane(plus=1)
+    start = lanes.lane(plus=I32(1))
     distance = lanes.lowest(lanes.rotate_right(mask, start))
     pointer = lanes.address(lanes.add(start, distance))
     return _rounds(lanes, terms, pointer, mask, spare_lanes=0)[0]

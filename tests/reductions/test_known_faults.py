@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import wavecc
-from support.reductions import PRELUDE, STAGES, STRATEGIES, TARGETS, assert_verifies, c_function, c_type, call
+from support.reductions import PRELUDE, STAGES, STRATEGIES, TARGETS, assert_verifies, c_function, c_type, call, expect
 from support.tools import need
 
 NAN = float("nan")
@@ -127,3 +127,20 @@ def test_two_wait_states_before_dpp_on_gfx900():
     assembly = wavecc.compile(PRELUDE + "".join(functions), "gfx900").emit("asm")
     assert min(waits_before_dpp(assembly)) >= 2
     assert min(waits_before_dpp(re.sub(r"\ts_nop.*", "", assembly))) < 2
+
+
+@pytest.mark.parametrize("target", ["gfx900", "gfx942"])
+def test_a_whole_wave_register_is_not_shared_across_a_branch(target):
+    """LLVM computed the address of the other half once, and let one arm overwrite it in the other arm's lanes."""
+    need("llc-22")
+    source = f"""{PRELUDE}
+    #define LEAST(x) REDUCE(umin_i32, x, 0x5555555555555555ul << (LANE & 1), 0)
+    unsigned f(unsigned x) {{
+      for (int i = 0; i < 3; i++) if (x >> i & 1) x = LEAST(x) * 5 + x;
+      return LEAST(x);
+    }}"""
+    x, masks = np.arange(64, dtype=np.uint32)[None] * 2654435761, [0x5555555555555555 << n % 2 for n in range(64)]
+    got = wavecc.compile(source, target).call("f", x, stage="final")
+    for i in range(3):
+        x = x + 5 * expect("umin_i32", x, masks, x >> i & 1 == 1)
+    assert got.tolist() == expect("umin_i32", x, masks, np.full(x.shape, True)).tolist()

@@ -60,9 +60,12 @@ class Around(NamedTuple):
 class Program:
     def __init__(self, seed, name="kernel"):
         self.rng, self.name = random.Random(seed), name
-        self.numbers = itertools.count()
+        self.numbers, self.later_meetings = itertools.count(), 0
         self.helpers, self.steps, self.loops = [], [], []
-        body = self.block(3, Around({"goto end;": [Step("goto", name="end")]})) + self.observation()
+        around = Around({"goto end;": [Step("goto", name="end")]})
+        body = (
+            self.rng.choice([self.loop, self.loop, self.block])(self.rng.choice([1, 2, 3]), around) + self.observation()
+        )
         self.steps.append(Step("label", name="end"))
         self.labels = {step.name: place for place, step in enumerate(self.steps) if step.kind == "label"}
         self.source = "".join(self.helpers) + (
@@ -112,7 +115,9 @@ class Program:
 
     def jump(self, around):
         ways = list(around.jumps)
-        way = self.rng.choice(ways + ways[-2:] * 2)
+        return self.go(around, self.rng.choice(ways + ways[-2:] * 2))
+
+    def go(self, around, way):
         self.steps += around.jumps[way]
         return way
 
@@ -192,6 +197,8 @@ class Program:
             self.add("unless", test, end)
         body = self.statement(depth, inside) if rng.randrange(3) == 0 else ""
         body += self.assign(counter, count) if form not in ("for", "do") else ""
+        if rng.randrange(2):
+            body += self.guarded(inside, lambda: self.assign("x", "x * 1664525 + 7") + self.go(inside, words[1]))
         if is_entered:
             body += self.statement(0, inside) + f"{middle}:;\n"
             self.add("label", name=middle)
@@ -218,15 +225,10 @@ class Program:
 
     def last(self, inside, leave, test):
         """The end of a loop with no test of its own."""
-
-        def leaving():
-            self.steps += inside.jumps[leave]
-            return leave
-
         if (kind := self.rng.randrange(4)) < 2:
-            return self.guarded(inside, leaving) if kind else leaving()
+            return self.guarded(inside, lambda: self.go(inside, leave)) if kind else self.go(inside, leave)
         self.add("unless", f"not {test}", stay := self.label())
-        text = f"if (!({test})) {leaving()}\n"
+        text = f"if (!({test})) {self.go(inside, leave)}\n"
         self.add("label", name=stay)
         return text
 
@@ -265,6 +267,7 @@ class Program:
             kind, text, name = self.steps[place]
             if kind == "wave":
                 time = [n for head, phase in phases[place] for n in (head, phase or passes.get(head, 0))]
+                self.later_meetings += any(passes.values())
                 values[name] = (yield (*time, place), text, values["x"]) % 2**32
             elif kind == "set":
                 values[name] = eval(text, {}, values) % 2**32
@@ -297,11 +300,11 @@ def _run_together(lanes):
 
 
 def ending_program(seed, waves):
-    """The seed's first program that has a loop, is not long, and ends on these inputs. Also its results."""
+    """The seed's first program that is not long, ends on these inputs, and goes round its loops. Also its results."""
     for attempt in itertools.count():
         program = Program(f"{seed}.{attempt}", f"kernel{seed}")
         try:
-            if program.loops and len(program.steps) < 120:
-                return program, program.results(waves)
+            if len(program.steps) < 120 and (results := program.results(waves)) and program.later_meetings >= 4:
+                return program, results
         except TimeoutError:
             continue
