@@ -48,7 +48,7 @@ static T hip_tree(T value, mask_t mask) {
 // HIP's way with several masks in a wave: the lanes of one mask go at a time.
 static T hip_passes(T value, mask_t mask) {
   _Bool waiting = 1;
-  while (__builtin_amdgcn_ballot_w64(waiting))
+  do
     if (waiting) {
       mask_t chosen = (uint32_t)__builtin_amdgcn_readfirstlane((int)mask);
 #if WAVE == 64
@@ -59,6 +59,7 @@ static T hip_passes(T value, mask_t mask) {
         waiting = 0;
       }
     }
+  while (__builtin_amdgcn_ballot_w64(waiting));
   return value;
 }
 

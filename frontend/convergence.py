@@ -31,7 +31,9 @@ class _Keeper:
         self, function: ir.Function, meets: Callable[[ir.Function], bool], has_loop: Callable[[ir.Function], bool]
     ) -> None:
         self._function, self._builder, self._has_loop = function, function.builder, has_loop
-        self._meeting = {call.parent for call in loops.calls_in(function.blocks) if meets(call.callee)}
+        calls = [call for call in loops.calls_in(function.blocks) if meets(call.callee)]
+        self._meeting = {call.parent for call in calls}
+        self._calling = {call.parent for call in calls if call.callee.blocks}  # inlined, these may branch
         self._pinned: set[ir.Block] = set()
         self._hidden: set[ir.Block] = set()
 
@@ -61,7 +63,8 @@ class _Keeper:
     def _hold(self, loop: Loop) -> None:
         self._pinned.update(loop.latches)
         before_spine = {block: [] if block in loop.spine else targets for block, targets in loop.body.items()}
-        after = set(graphs.reverse_postorder(before_spine, self._meeting.intersection(loop.blocks)))
+        at_risk = self._meeting.intersection(loop.blocks) - (loop.spine - self._calling)
+        after = set(graphs.reverse_postorder(before_spine, at_risk))
         self._pinned |= after & loop.spine
         self._hidden |= after.intersection(loop.exits) - loop.spine
         for inner in loop.inner:

@@ -90,8 +90,8 @@ class SubgroupLanes(Lanes):
         value.callee.attributes.add("nounwind")
         return value
 
-    def lane(self, plus: int = 0) -> Value:
-        return self.add(self._call("lane", I32), I32(plus))
+    def lane(self, plus: Value | None = None) -> Value:
+        return self.add(self._call("lane", I32), plus or I32(0))
 
     def address(self, lane: Value) -> Value:
         return self.and_(lane, I32(self.mask_type.width - 1))
