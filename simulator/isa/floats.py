@@ -113,6 +113,14 @@ def _halves(x: Array) -> list[Array]:
     return [(x >> start).astype(np.uint16).view(np.float16) for start in (0, 16)]
 
 
+def _packing(narrow: Function) -> Operation:
+    return Operation("u32 f32 f32", lambda a, b: _pack(narrow(a), narrow(b)), Rule.PACK)
+
+
+def _packed_fma(*operands: Array) -> Array:
+    return _pack(*map(bits_of, map(ieee.fma, *map(_halves, operands))))
+
+
 def _dot(a: Array, b: Array, c: Array) -> Array:
     return sum((x.astype(F64) * y for x, y in zip(_halves(a), _halves(b), strict=True)), c.astype(F64))
 
@@ -129,17 +137,16 @@ def _conversions() -> Iterator[tuple[str, Operation]]:
             dtype = TYPES[result].dtype
             convert: Function = np.asarray if dtype.kind == "f" else partial(ieee.to_integer, dtype=dtype)
             yield f"CVT_{result}_{source}".upper(), Operation(f"{result} {source}", convert)
-    yield "CVT_HI_F32_F16", Operation("f32 u32", lambda x: _halves(x)[1])
+    yield "CVT_HI_F32_F16", Operation("f32 high16", lambda x: _halves(x)[1])
     for name, rounding in (("FLR", np.floor), ("RPI", lambda x: np.floor(x.astype(F64) + 0.5))):
         yield f"CVT_{name}_I32_F32", Operation("i32 f32", lambda x, f=rounding: ieee.to_integer(f(x), np.dtype("i4")))
-    toward_zero = Operation("u32 f32 f32", lambda a, b: _pack(*map(ieee.to_half_toward_zero, (a, b))))
-    yield "CVT_PKRTZ_F16_F32", toward_zero
-    yield "CVT_PK_RTZ_F16_F32", toward_zero
-    yield "CVT_PK_F16_F32", Operation("u32 f32 f32", lambda a, b: _pack(*(bits_of(x.astype("f2")) for x in (a, b))))
-    yield "CVT_PK_BF16_F32", Operation("u32 f32 f32", lambda a, b: _pack(_to_bfloat(a), _to_bfloat(b)))
+    yield "CVT_PKRTZ_F16_F32", _packing(ieee.to_half_toward_zero)
+    yield "CVT_PK_RTZ_F16_F32", _packing(ieee.to_half_toward_zero)
+    yield "CVT_PK_F16_F32", _packing(lambda x: bits_of(x.astype("f2")))
+    yield "CVT_PK_BF16_F32", _packing(_to_bfloat)
     yield "DOT2_F32_F16", Operation("f32 u32 u32 f32", _dot)
     yield "DOT2C_F32_F16", Operation("f32 u32 u32 f32", _dot)
-    yield "PK_FMAC_F16", Operation("u32 u32 u32 u32", lambda *x: _pack(*map(bits_of, map(ieee.fma, *map(_halves, x)))))
+    yield "PK_FMAC_F16", Operation("u32 u32 u32 u32", _packed_fma, Rule.HALVES)
     yield "PACK_B32_F16", Operation("u32 f16 f16", lambda a, b: _pack(bits_of(a), bits_of(b)), Rule.BITWISE)
 
 

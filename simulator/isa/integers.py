@@ -235,11 +235,15 @@ VECTOR = {
     "CVT_U32_U16": Operation("u32 u16", np.asarray, BITWISE),
     "CVT_I32_I16": Operation("i32 i16", np.asarray, BITWISE),
     "SAT_PK_U8_I16": Operation(
-        "u16 u32", lambda a: np.clip(a.view(I32) >> 16, 0, 255) << 8 | np.clip(a.view(I32) << 16 >> 16, 0, 255)
+        "u16 u32",
+        lambda a: np.clip(a.view(I32) >> 16, 0, 255) << 8 | np.clip(a.view(I32) << 16 >> 16, 0, 255),
+        Rule.HALVES,
     ),
-    "CVT_PK_U16_U32": Operation("u32 u32 u32", lambda a, b: np.minimum(a, 0xFFFF) | np.minimum(b, 0xFFFF) << 16),
+    "CVT_PK_U16_U32": Operation(
+        "u32 u32 u32", lambda a, b: np.minimum(a, 0xFFFF) | np.minimum(b, 0xFFFF) << 16, Rule.PACK
+    ),
     "CVT_PK_I16_I32": Operation(
-        "i32 i32 i32", lambda a, b: np.clip(a, -0x8000, 0x7FFF) & 0xFFFF | np.clip(b, -0x8000, 0x7FFF) << 16
+        "i32 i32 i32", lambda a, b: np.clip(a, -0x8000, 0x7FFF) & 0xFFFF | np.clip(b, -0x8000, 0x7FFF) << 16, Rule.PACK
     ),
     **{
         f"DOT{32 // width}{c}_{t.upper()}32_{t.upper()}{width}": Operation(
@@ -295,8 +299,8 @@ SCALAR = {
     **{f"LSHL{count}_ADD_U32": _shift_add(count) for count in (1, 2, 3, 4)},
     "MIN_U32": Operation("u32 u32 u32", np.minimum, flag=lambda result, a, b: a < b),
     "MIN_I32": Operation("i32 i32 i32", np.minimum, flag=lambda result, a, b: a < b),
-    "MAX_U32": Operation("u32 u32 u32", np.maximum, flag=lambda result, a, b: a > b),
-    "MAX_I32": Operation("i32 i32 i32", np.maximum, flag=lambda result, a, b: a > b),
+    "MAX_U32": Operation("u32 u32 u32", np.maximum, flag=lambda result, a, b: a >= b),
+    "MAX_I32": Operation("i32 i32 i32", np.maximum, flag=lambda result, a, b: a >= b),
     "ABS_I32": Operation("i32 i32", np.abs, flag=nonzero),
     "ABSDIFF_I32": Operation("i32 i32 i32", lambda a, b: np.abs(a - b), flag=nonzero),
     "BFM_B64": Operation("u64 n6 n6", lambda width, start: (1 << width.astype(U64)) - 1 << start),

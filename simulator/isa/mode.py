@@ -38,7 +38,7 @@ def _flushing(name: str, operation: Operation) -> Operation:
         result = operation.function(*(flush(x) if x.dtype == F32 else x for x in operands))
         return flush(result.astype(F32)) if operation.result.dtype == F32 else result
 
-    return Operation(operation.types, flushed)
+    return Operation(operation.types, flushed, operation.rule)
 
 
 def _set_subnormals(operands: Operands, operand: mir.Operand) -> Step:

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from wavecc.simulator.isa.operation import Operation, Type
+from wavecc.simulator.isa.operation import Operation, Rule, Type
 from wavecc.simulator.operands import Source
 from wavecc.simulator.state import Fault
 from wavecc.simulator.values import U8, U16, U32, Array, Value, either, settle, unless_zero
@@ -106,6 +106,7 @@ def finished(operation: Operation, clamp: bool, output_modifier: int) -> Operati
     if dtype.itemsize == 8:
         raise Fault("the simulator does not model the clamp of a 64-bit integer")
     if operation.flag is None:
-        return Operation(operation.types, saturate)
+        by_halves = operation.rule in (Rule.PACK, Rule.HALVES)
+        return Operation(operation.types, saturate, operation.rule if by_halves else Rule.ALL)
     flag = operation.flag
     return Operation(operation.types, saturate, flag=lambda _, *operands: flag(function(*operands), *operands))

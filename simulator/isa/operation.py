@@ -38,6 +38,7 @@ TYPES = {
     **{f"n{bits}": Type(UNSIGNED[32], (1 << bits) - 1, steers=True) for bits in (2, 3, 5, 6)},
     "n4": Type(UNSIGNED[16], 15, steers=True),
     "n32": Type(UNSIGNED[32], steers=True),
+    "high16": Type(UNSIGNED[32], 0xFFFF_0000),
     "flag": FLAG,
 }
 
@@ -51,6 +52,8 @@ class Rule(Enum):
     UPWARD = auto()  # as in a product: no bit below the first that changes
     ORDER = auto()  # as in a comparison: none, if the operands' least and greatest possible values agree
     EQUALITY = auto()  # none, if defined bits already differ
+    PACK = auto()  # the low half for the first operand, and the high half for the second
+    HALVES = auto()  # the same half of the result
 
 
 def nonzero(result: Array, *operands: Array) -> Array:
@@ -141,6 +144,8 @@ class Operation:
             unknown = either(*shadows)
             assert unknown is not None
             return (unknown != 0) & ((operands[0].bits ^ operands[1].bits) & ~unknown == 0)
+        if self.rule in (Rule.PACK, Rule.HALVES):
+            return self._spoiled_halves(shadows)
         if self.rule is Rule.UPWARD and _is_narrow_addend(shadows):
             return either(spoiled, shadows[2])
         choices = map(_extremes, (operand.bits for operand in operands), shadows, self.operands)
@@ -153,6 +158,17 @@ class Operation:
         elif self.rule is Rule.ORDER:
             changed = fill(changed != 0, result.dtype)
         return either(spoiled, changed)
+
+    def _spoiled_halves(self, shadows: list[Array | None]) -> Array | None:
+        if self.rule is Rule.HALVES:
+            unknown = reduce(either, shadows)
+            assert unknown is not None
+            shadows = [unknown & 0xFFFF, unknown >> 16]
+        width, spoiled = self.result.bits // 2, None
+        for start, shadow in zip((0, width), shadows, strict=True):
+            if shadow is not None:
+                spoiled = either(spoiled, fill(shadow != 0, self._storage) & (1 << width) - 1 << start)
+        return spoiled
 
 
 def _is_narrow_addend(shadows: list[Array | None]) -> bool:

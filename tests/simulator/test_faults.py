@@ -233,3 +233,37 @@ def test_a_loop_that_changes_nothing_is_not_waited_for(body, is_noticed):
     with pytest.raises(wavecc.SimulationError, match="step limit") as raised:
         program.run("k", np.zeros(1, np.int32), grid=4096, block=256, max_steps=40_000)
     assert ("nothing changed" in str(raised.value)) == is_noticed
+
+
+# Each takes the register for its low half and then that for its high half. $vgpr1 is 2, and $vgpr9 is undefined.
+@pytest.mark.parametrize(
+    ("code", "half"),
+    [
+        ("V_CVT_PK_BF16_F32_e64 0, {}, 0, {}, 0, 0", 0),
+        ("V_CVT_PK_F16_F32_e64 0, {}, 0, {}, 0, 0", 0),
+        ("V_CVT_PKRTZ_F16_F32_e64 0, {}, 0, {}, 0, 0", 0),
+        ("V_CVT_PK_U16_U32_e64 {}, {}", 2),
+        ("V_CVT_PK_I16_I32_e64 {}, {}", 2),
+        ("V_PACK_B32_F16_e64 0, {}, 0, {}, 0, 0", 2),
+        ("V_PACK_B32_F16_e64 0, {}, 0, {}, 0, 0\n$vgpr2 = V_PK_FMAC_F16_e32 $vgpr2, $vgpr2, $vgpr2", 2),
+        (
+            "V_PACK_B32_F16_e64 0, {}, 0, {}, 0, 0\n$vgpr2 = V_SAT_PK_U8_I16_e32 $vgpr2\n"
+            "$vgpr2 = V_PERM_B32_e64 0, $vgpr2, 201395200",  # a byte in each half
+            2,
+        ),
+    ],
+)
+@pytest.mark.parametrize("defined", [0, 1])
+def test_the_halves_of_a_packed_result_are_independent(code, half, defined):
+    packing = "$vgpr2 = " + code.format(*["$vgpr1", "$vgpr9"][:: -1 if defined else 1])
+    kept, spoiled = (f"{packing}\n$vgpr0 = V_BFE_U32_e64 $vgpr2, {16 * n}, 16" for n in (defined, 1 - defined))
+    assert call_function(written(kept + "\nSI_RETURN", "gfx950", 64), "f", [[1], 2])[0].tolist() == [half]
+    assert "the result is undefined" in edited_failure(spoiled)
+
+
+@pytest.mark.parametrize("stage", ["selected", "final"])
+def test_a_lone_bfloat_is_defined(stage):
+    module = build("KERNEL narrow(__bf16 *out, float x) { *out = (__bf16)x; }", "gfx950", stage=stage)
+    out = np.zeros(1, np.uint16)
+    run_kernel(module, "narrow", [out, 1.5], grid=1, block=1)
+    assert out[0] == np.float32(1.5).view(np.uint32) >> 16
