@@ -2,7 +2,7 @@
 
 import re
 
-from wavecc.backend import device_library
+from wavecc.backend import device_library, unmasked
 from wavecc.backend.calls import find_calls
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import text as ir_text
@@ -17,6 +17,7 @@ def from_user(source: str | bytes, file: str, name: str | None, wave: int | None
     module = ir_text.parse_module(jobs.normalize(source, file))
     _require_amdgpu(module, source, file)
     target = _agreed_target(module, file, name, wave)
+    module = unmasked.with_masks(module, lambda pattern: _line_of(pattern, source, file))
     module = _with_device_library(module, file, target)
     _set_target(module, target)
     for function in module.functions.values():

@@ -18,6 +18,8 @@ import numpy as np
 from latency import Clock
 
 import wavecc
+from wavecc.backend.llvm import jobs
+from wavecc.compilation import Compilation
 from wavecc.execution import run_kernel
 
 TARGETS = (("gfx942", 64), ("gfx1100", 32))
@@ -63,7 +65,10 @@ def build(target: str, wave: int, operation: str, result: str, values: int = 1, 
         return program
     text = re.sub(r"(?m)^declare .*divergent\.mask.*", "", program.emit("ll"))
     text = re.sub(r"@llvm\.amdgcn\.wave\.reduce\.wrt[\w.]+", "@rival", text)
-    return wavecc.compile(text + llvm_sequence(target, wave, operation, result), language="ll")
+    # As an input file, LLVM's intrinsic would become wavecc's. So this goes straight to the back end.
+    ours = program._compilation
+    text = jobs.optimize(text + llvm_sequence(target, wave, operation, result), ours.unit.file, ours.target, 2)
+    return wavecc.Program(Compilation(ours.sources, ours.options, [ours.unit._replace(text=text)], []))
 
 
 def llvm_sequence(target: str, wave: int, operation: str, kind: str) -> str:
@@ -83,7 +88,7 @@ def llvm_sequence(target: str, wave: int, operation: str, kind: str) -> str:
             optimized,
         ).groups()
         body = f"{before}%total{last}"
-    return f"define internal {type} @rival({type} %v, i64 %m, i32 %s) {{\n{body}\nret {type} %total\n}}\n"
+    return f"define internal {type} @rival({type} %v, i64 %m, i32 %s) convergent {{\n{body}\nret {type} %total\n}}\n"
 
 
 def simulate(program: wavecc.Program, operation: str, groups: np.ndarray, reduces: bool = True) -> Cost:

@@ -1,0 +1,56 @@
+"""Turns LLVM's own wave reductions into masked ones over all lanes.
+
+This precedes the optimiser, which folds LLVM's sum of a constant to that constant.
+"""
+
+import re
+from collections.abc import Callable
+
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import text as ir_text
+from wavecc.common.diagnostics import CompileError, Location
+from wavecc.common.operations import SCALARS, parse_reduction
+
+_PREFIX = "llvm.amdgcn.wave.reduce."
+_NAME = re.compile(rf"{re.escape(_PREFIX)}([uf]?min|[uf]?max|f?add|f?sub|and|or|xor)\..+")
+_SIGNED = {"min": "smin", "max": "smax"}
+_SCALAR_NAMES = {scalar.llvm: name for name, scalar in SCALARS.items()}
+
+LineFinder = Callable[[str], Location]  # the first line of the user's file that matches a pattern
+
+
+def with_masks(module: ir.Module, line_of: LineFinder) -> ir.Module:
+    names = set(filter(_NAME.fullmatch, module.functions))
+    if not names:
+        return module
+    for function in module.functions.values():
+        if any(_PREFIX in line for line in function.body or ()):
+            for call in function.instructions():
+                if call.callee_name in names:
+                    _add_mask(module, call, line_of)
+    module.functions = {name: function for name, function in module.functions.items() if name not in names}
+    return ir_text.parse_module(ir_text.print_module(module))
+
+
+def _add_mask(module: ir.Module, call: ir.Instruction, line_of: LineFinder) -> None:
+    name, type = call.callee_name, str(call.type)
+    operation = name.removeprefix(_PREFIX).partition(".")[0]
+
+    def error(problem: str, arguments: str) -> CompileError:
+        pattern = rf"^[^;\n]*\bcall\s.*@{re.escape(_PREFIX + operation)}[\w.]*\({arguments}"
+        return CompileError(problem, module.location(call.debug) or line_of(pattern))
+
+    reduction = parse_reduction(f"{_SIGNED.get(operation, operation)}.{_SCALAR_NAMES.get(type)}")
+    if not reduction:
+        known = [scalar.llvm for scalar in SCALARS.values() if scalar.is_float == operation.startswith("f")]
+        raise error(f"'{_PREFIX}{operation}' takes {', '.join(known)}, not '{type}'", rf"\s*{re.escape(type)}")
+    hint = call.operands[1]
+    if not isinstance(hint, ir.Constant) or hint.bits > 2:
+        raise error(f"the strategy of '{name}' must be a constant 0, 1 or 2", r"(?!.*\s[012]\s*\))")
+    # LLVM's strategies have our numbers, but are only hints. Our loop does not add halves.
+    lacks_loop = reduction.scalar.name == "f16" and not reduction.operation.idempotent
+    strategy = 0 if hint.bits == 1 and lacks_loop else hint.bits
+    call.text = re.sub(
+        rf"@{re.escape(name)}\((.*), i32 [a-z ]*\d\)", rf"@{reduction.intrinsic}(\1, i32 -1, i32 {strategy})", call.text
+    )
+    module.declare(reduction.intrinsic, type, f"{type}, i32, i32")
