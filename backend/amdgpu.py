@@ -1,5 +1,6 @@
 """The AMDGPU back end, from IR or from a user's MIR. Each output is a short list of stages, run on first use."""
 
+import logging
 from functools import cached_property
 
 from wavecc.backend import device_library, division, hoisting, inlining, plan, resources
@@ -7,10 +8,11 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import text as ir_text
 from wavecc.backend.llvm import jobs, tools
 from wavecc.backend.mir import model as mir
-from wavecc.backend.mir import parser, printer, pseudo, sites
+from wavecc.backend.mir import parser, printer, pseudo, restart, sites
+from wavecc.backend.mir.verifier import Verifier
 from wavecc.backend.rewrite import Form, rewrite
 from wavecc.backend.strategies.library import Library
-from wavecc.common.diagnostics import CompileError, Location
+from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 from wavecc.common.targets import Target
 
 # What a marked expansion needs. LLVM's whole pipeline could unroll a loop again, and copy the marks in it.
@@ -47,6 +49,9 @@ class Code:
     def final_mir(self) -> mir.Module:
         """After register allocation: the instructions of the assembly."""
         return parser.parse_module(self._llc("-stop-after=branch-relaxation").decode(errors="replace"))
+
+    def verify(self) -> None:
+        """Refuses illegal MIR, which only a user can have written."""
 
     def stock_ir(self) -> str:
         raise CompileError("MIR cannot be turned back into IR", Location(self.file))
@@ -113,6 +118,7 @@ class CodeFromIR(Code):
         module.target = self.target  # a module without functions names none
         resources.check_functions(module, self.file)
         pseudo.form_pseudos(module)
+        restart.complete_kernels(module)
         return module
 
     def _expanded(self, marked: bool) -> mir.Module:
@@ -133,10 +139,27 @@ class CodeFromMIR(Code):
         if str(name or self.target.name).lower() != self.target.name or wave not in (None, self.target.wave):
             raise CompileError(f"this MIR was selected for {self.target}, which cannot be changed", Location(file))
         resources.check_functions(module, file)
-        self._is_final = all(f.entries.get("noVRegs", "").endswith("true") for f in module.functions.values())
+        self._is_final = module.is_allocated
+        self._is_verified = False
 
     def pseudo_mir(self) -> mir.Module:
-        return parser.parse_module(self._text, self.file)
+        module = parser.parse_module(self._text, self.file)
+        restart.complete_kernels(module)
+        return module
+
+    @cached_property
+    def _verifier(self) -> Verifier:
+        return Verifier(self._expanded(marked=False), self._text, self._codegen_level)
+
+    def verify(self) -> None:
+        if self._is_verified:
+            return
+        if tools.has_llc():
+            self._verifier.require_legal()
+        else:
+            message = f"this MIR was not verified, since that needs llc {tools.VERSION}"
+            logging.getLogger("wavecc").warning("%s", Diagnostic("warning", message, Location(self.file)))
+        self._is_verified = True
 
     def _expanded(self, marked: bool) -> mir.Module:
         module = self.pseudo_mir()
@@ -155,13 +178,5 @@ class CodeFromMIR(Code):
             raise CompileError(
                 "this MIR is past register allocation: it can be run, but not compiled", Location(self.file)
             )
-        text = printer.print_module(self._expanded(marked=False))
-        try:
-            tools.llc(text, self.file, self.target, self._codegen_level, "-verify-machineinstrs", "-filetype=null")
-        except CompileError:
-            if pseudo.PREFIX not in self._text:  # llc can read the file itself, and so name the user's line
-                tools.llc(
-                    self._text, self.file, self.target, self._codegen_level, "-verify-machineinstrs", verbatim=True
-                )
-            raise
-        return text
+        self._verifier.require_compilable()
+        return super()._llc_input

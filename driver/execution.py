@@ -1,13 +1,14 @@
 """Runs and checks a compilation where its target says: in the simulator, or on a Vulkan device."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.ir.reader import tokenize
 from wavecc.backend.mir.sites import has_marks
-from wavecc.common.diagnostics import SimulationError, no_such_function
+from wavecc.common.diagnostics import CompileError, SimulationError, no_such_function
 from wavecc.compilation import STAGES, Compilation
 from wavecc.mangling import find_symbol
 from wavecc.simulator import launch as simulator
@@ -75,10 +76,18 @@ def _launch(
 
             return getattr(vulkan, entry)(part.spirv, name, arguments, device=device, **options)
 
-        # Final code no longer shows its masks, so a run of the marked code checks their contract first.
         marked = part.code.marked_mir
+        dry_run = partial(
+            getattr(simulator, entry), marked, name, arguments, **options | {"observer": None}, dry_run=True
+        )
+        try:
+            part.code.verify()
+        except CompileError:
+            dry_run()  # a fault of the run says more: it has the wave and the lanes
+            raise
+        # Final code no longer shows its masks, so a run of the marked code checks their contract first.
         if stage == "final" and name in marked.functions and has_marks(marked.functions[name]):
-            getattr(simulator, entry)(marked, name, arguments, **options | {"observer": None}, dry_run=True)
+            dry_run()
         return getattr(simulator, entry)(part.module(stage), name, arguments, **options)
 
 
@@ -89,7 +98,11 @@ def check(compilation: Compilation, max_steps: int | None = None, device: Device
         if on_device == {False}:
             from wavecc.simulator.checker.mir import check_modules
 
-            return check_modules([part.code.marked_mir for part in parts], max_steps=max_steps, **options)
+            report = check_modules([part.code.marked_mir for part in parts], max_steps=max_steps, **options)
+            if report:  # a counterexample says more than the verifier can
+                for part in parts:
+                    part.code.verify()
+            return report
         if False in on_device:
             raise SimulationError("the parts have different targets; pick one with --target", compilation.place)
         if max_steps is not None:

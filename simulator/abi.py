@@ -108,6 +108,16 @@ def initial_registers(
     return {slot: Value(array) for slot, array in bits.items()}
 
 
+def preloaded_arguments(function: mir.Function, source: ir.Function, segment: bytes) -> dict[str, Word]:
+    """The first words of the argument segment, which some targets put in SGPRs for a kernel's `inreg` parameters."""
+    first = function.inputs.get("firstKernArgPreloadReg")
+    if not first or not any("inreg" in parameter.attributes for parameter in source.parameters):
+        return {}
+    start = int(physical(first.register).slots[0][1:])
+    words = np.frombuffer(segment, U32)[: layout.info_number(function, "numKernargPreloadSGPRs")]
+    return {f"s{start + index}": constant(int(word)) for index, word in enumerate(words)}
+
+
 def _pieces(type: types.Type, start: int = 0) -> Iterator[tuple[int, int]]:
     """The offset and size in bytes of what each register holds of a value that is passed or returned."""
     match type:

@@ -71,10 +71,12 @@ class _Launch:
             raise SimulationError(f"'{name}' needs {frame.size} bytes of stack, above the limit of {MAX_STACK_BYTES}")
         self.memory = Memory(self.globals.find_region, layout.info_number(self.function, "ldsSize"), frame)
         self.broken_sites: set[int] = set()
+        self.kernarg = b""
 
     def add_segments(self, grid: abi.Grid, kernarg: bytes) -> None:
         if self.memory.lds_size > (limit := self.module.target.processor.lds_bytes):
             raise SimulationError(f"the launch needs {self.memory.lds_size} bytes of LDS, and the target has {limit}")
+        self.kernarg = kernarg
         packet = grid.dispatch_packet(self.memory.frame.size, self.memory.lds_size)
         for window, name, data in (
             (layout.KERNARG_WINDOW, "the kernel's arguments", kernarg),
@@ -92,6 +94,7 @@ class _Launch:
     def new_batch(self, grid: abi.Grid, numbers: Array, exec: Array, hidden: int) -> Batch:
         try:
             registers = abi.initial_registers(self.function, self.module.target, grid, numbers, hidden)
+            registers |= abi.preloaded_arguments(self.function, self.source, self.kernarg)
         except Fault as fault:
             raise SimulationError(f"argumentInfo of '{self.function.name}': {fault.message}", self.place) from None
         mask = Value(exec.astype(np.uint64))

@@ -31,24 +31,44 @@ def _find(tool: str, search_path: str | None) -> str:
     )
 
 
-def _run(tool: str, arguments: list[str], data: bytes, file: str, stream: str = "") -> bytes:
+def has_llc() -> bool:
+    try:
+        return bool(_find("llc", os.environ.get("PATH")))
+    except CompileError:
+        return False
+
+
+def _attempt(tool: str, arguments: list[str], data: bytes, file: str) -> tuple[bytes, str]:
+    """The tool's output, and its complaint if it failed."""
     command = [_find(tool, os.environ.get("PATH")), *arguments]
     environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}  # or a crash takes seconds to report
     try:
         done = subprocess.run(command, input=data, capture_output=True, timeout=JOB_SECONDS, env=environment)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise CompileError(f"cannot run {tool}: {error}", Location(file)) from None
-    if done.returncode:
-        output = done.stderr.decode(errors="replace")
-        raise explain(output[max(0, output.find("*** Bad machine code")) :], file, stream)
-    return done.stdout
+    return done.stdout, (done.stderr.decode(errors="replace") or "it crashed") if done.returncode else ""
 
 
-def llc(mir: str, file: str, target: Target, level: int, *options: str, verbatim: bool = False) -> bytes:
-    """Finishes MIR that stopped after `finalize-isel`. `verbatim` says that its lines are those of `file`."""
+def _run(tool: str, arguments: list[str], data: bytes, file: str) -> bytes:
+    output, complaint = _attempt(tool, arguments, data, file)
+    if complaint:
+        raise explain(complaint, file)
+    return output
+
+
+def _llc_arguments(target: Target, level: int, *options: str) -> list[str]:
     machine = [f"-mtriple={TRIPLE}", f"-mcpu={target.name}", f"-mattr={target.features}", f"-O{level}"]
-    arguments = ["-x", "mir", "-start-after=finalize-isel", *machine, *options, "-o", "-"]
-    return _run("llc", arguments, mir.encode(), file, "<stdin>" if verbatim else "")
+    return ["-x", "mir", *machine, *options, "-o", "-"]
+
+
+def llc(mir: str, file: str, target: Target, level: int, *options: str) -> bytes:
+    """Finishes MIR that stopped after `finalize-isel`."""
+    return _run("llc", _llc_arguments(target, level, "-start-after=finalize-isel", *options), mir.encode(), file)
+
+
+def llc_complaint(mir: str, file: str, target: Target, level: int, *options: str) -> str:
+    """What `llc` prints as it fails, or nothing if it succeeds."""
+    return _attempt("llc", _llc_arguments(target, level, *options), mir.encode(), file)[1]
 
 
 def link(object_code: bytes, file: str) -> bytes:

@@ -113,6 +113,8 @@ class Block:
     successors: dict[int, str] = field(default_factory=dict)  # block number to "(0x40000000)" or ""
     liveins: str = ""
     instructions: list[Instruction] = field(default_factory=list)
+    omits_successors: bool = False  # a user left them out, for `llc` to infer
+    line: int = 0  # of its label
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,6 +159,11 @@ class Module:
     target: Target
     file: str | None = None  # the user's `.mir` file, if it came from one
     ir_text: str = ""  # `ir` as it was written: instructions refer to its values and metadata by number
+
+    @property
+    def is_allocated(self) -> bool:
+        """Whether it is past register allocation."""
+        return all(function.entries.get("noVRegs", "").endswith("true") for function in self.functions.values())
 
     def location(self, instruction: Instruction) -> Location | None:
         """The instruction's place in the source, or else in the user's `.mir` file."""

@@ -110,10 +110,13 @@ class _Parser:
             if header := _BLOCK_HEADER.fullmatch(text):
                 if bundle:
                     raise self._error("expected '}' to close the bundle")
-                blocks.append(model.Block(int(header[1]), header[2]))
+                blocks.append(
+                    model.Block(int(header[1]), header[2], omits_successors=bool(self._file), line=self._line)
+                )
             elif not blocks:
                 raise self._error("expected a block's label, such as 'bb.0:'")
             elif text.startswith("successors:"):
+                blocks[-1].omits_successors = False
                 blocks[-1].successors.update((int(number), weight) for number, weight in _BLOCK.findall(text))
             elif text.startswith("liveins:"):
                 blocks[-1].liveins = ", ".join(filter(None, [blocks[-1].liveins, text.partition(":")[2].strip()]))

@@ -29,7 +29,7 @@ def _function(function: model.Function) -> Iterator[str]:
             yield ""
         yield f"  bb.{block.number}{block.header}:"
         successors = ", ".join(f"%bb.{number}{weight}" for number, weight in block.successors.items())
-        if successors or block is not function.blocks[-1]:  # left out, it would be guessed
+        if successors or not (block.omits_successors or block is function.blocks[-1]):  # or they are inferred
             yield f"    successors: {successors}".rstrip()
         if block.liveins:
             yield f"    liveins: {block.liveins}"

@@ -82,7 +82,7 @@ def _expand_function(module: Module, function: Function, site_numbers: Iterator[
                 _expand(build, _read(module, function, instruction), next(site_numbers) if site_numbers else None)
             else:
                 build.block.instructions.append(instruction)
-        build.block.successors = successors
+        build.block.successors, build.block.omits_successors = successors, block.omits_successors
         last_part[block.number] = build.block.number
     for phi in phis:
         phi.operands = [BlockRef(last_part[op.number]) if isinstance(op, BlockRef) else op for op in phi.operands]

@@ -101,6 +101,8 @@ class _Run:
             if go_on:
                 for part in self._program.parts:
                     part.emit("spv" if part.target.is_spirv else "mir")
+                    if not part.target.is_spirv:
+                        part.code.verify()
         except CompileError as error:
             diagnostics += diagnostics_of(error)
 

@@ -40,7 +40,10 @@ def replay(program: Compilation, step: Execution) -> Counterexample | None:
         execute = mir.executor_of(module, cutter.cut(marks), site.reduction.scalar.bits, mir.DEFAULT_MAX_STEPS)
     except CannotCut as refusal:
         raise step.directive.error(str(refusal)) from None
-    return search.replay(subject, execute, module.target.name, case)
+    counterexample = search.replay(subject, execute, module.target.name, case)
+    if counterexample is None:
+        program.code.verify()
+    return counterexample
 
 
 def _case(subject: Subject, arguments: list[Any], exec: Any) -> Cases:
