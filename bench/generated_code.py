@@ -19,8 +19,8 @@ from latency import Clock
 
 import wavecc
 from wavecc.backend.llvm import jobs
-from wavecc.compilation import Compilation
-from wavecc.execution import run_kernel
+from wavecc.driver.compilation import Compilation
+from wavecc.driver.execution import run_kernel
 
 TARGETS = (("gfx942", 64), ("gfx1100", 32))
 # The C type, its dtype, the combination in C and in NumPy, and LLVM's atomic operation.

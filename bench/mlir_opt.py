@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import wavecc
-from wavecc.vulkan import jobs, process
-from wavecc.vulkan.devices import choose_device
+from wavecc.runners.vulkan import jobs, process
+from wavecc.runners.vulkan.devices import choose_device
 
 THREADS, LANES = 16, 8
 PIPELINE = "builtin.module(convert-gpu-to-spirv,spirv.module(spirv-lower-abi-attrs,spirv-update-vce))"

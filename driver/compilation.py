@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from wavecc import inputs
 from wavecc.common.diagnostics import CompileError, Diagnostic, Error, Location, diagnostics_of, did_you_mean
 from wavecc.common.sources import Sources
+from wavecc.driver import inputs
 
 if TYPE_CHECKING:
     from wavecc.backend.amdgpu import Code

@@ -8,11 +8,11 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.ir.reader import tokenize
 from wavecc.backend.mir.sites import has_marks
+from wavecc.checker.verdicts import CheckReport
 from wavecc.common.diagnostics import CompileError, SimulationError, no_such_function
-from wavecc.compilation import STAGES, Compilation
-from wavecc.mangling import find_symbol
-from wavecc.simulator import launch as simulator
-from wavecc.simulator.checker.verdicts import CheckReport
+from wavecc.driver.compilation import STAGES, Compilation
+from wavecc.driver.mangling import find_symbol
+from wavecc.runners.simulator import launch as simulator
 
 Device = int | str | None
 
@@ -72,7 +72,7 @@ def _launch(
             if stage != "mir" or options.pop("max_steps", None) is not None or options.pop("observer", None):
                 raise SimulationError("a stage, a step limit and a trace need the simulator: use a gfx target")
             options.pop("progress", None)
-            from wavecc.vulkan import launch as vulkan
+            from wavecc.runners.vulkan import launch as vulkan
 
             return getattr(vulkan, entry)(part.spirv, name, arguments, device=device, **options)
 
@@ -96,7 +96,7 @@ def check(compilation: Compilation, max_steps: int | None = None, device: Device
     on_device = {_is_on_device(part, device) for part in parts}
     with compilation.quoting():
         if on_device == {False}:
-            from wavecc.simulator.checker.mir import check_modules
+            from wavecc.checker.mir import check_modules
 
             report = check_modules([part.code.marked_mir for part in parts], max_steps=max_steps, **options)
             if report:  # a counterexample says more than the verifier can
@@ -107,7 +107,7 @@ def check(compilation: Compilation, max_steps: int | None = None, device: Device
             raise SimulationError("the parts have different targets; pick one with --target", compilation.place)
         if max_steps is not None:
             raise SimulationError("a step limit needs the simulator: use a gfx target")
-        from wavecc.vulkan import check as vulkan
+        from wavecc.checker import device as vulkan
 
         return vulkan.check_modules([part.spirv for part in parts], device=device, **options)
 

@@ -6,12 +6,12 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from wavecc import inputs
 from wavecc.common.diagnostics import CompileError
-from wavecc.compilation import Compilation, compile_source
+from wavecc.driver import inputs
+from wavecc.driver.compilation import Compilation, compile_source
 
 if TYPE_CHECKING:
-    from wavecc.simulator.checker.verdicts import CheckReport
+    from wavecc.checker.verdicts import CheckReport
 
 
 def compile(
@@ -77,7 +77,7 @@ class Program:
         device: int | str | None = None,
     ) -> Any:
         """Runs a plain function, with one array element for each lane. Returns the lanes' results."""
-        from wavecc.execution import call_function
+        from wavecc.driver.execution import call_function
 
         options = {"exec": exec, "stage": stage, "max_steps": max_steps, "device": device}
         return call_function(self._compilation, name, arguments, **options)[0]
@@ -94,7 +94,7 @@ class Program:
         device: int | str | None = None,
     ) -> Any:
         """Runs a kernel, updates its arrays in place, and returns a report. By default a workgroup is one wave."""
-        from wavecc.execution import run_kernel
+        from wavecc.driver.execution import run_kernel
 
         options = {"grid": grid, "stage": stage, "max_steps": max_steps, "device": device}
         return run_kernel(self._compilation, name, arguments, block, **options)
@@ -103,6 +103,6 @@ class Program:
         self, *, cases: int | None = None, seed: int = 0, max_steps: int | None = None, device: int | str | None = None
     ) -> CheckReport:
         """Tests each call site's expansion against the reference. The report is true if all of them pass."""
-        from wavecc.execution import check
+        from wavecc.driver.execution import check
 
         return check(self._compilation, max_steps, device, cases=cases, seed=seed)

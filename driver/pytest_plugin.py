@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from wavecc.regression import discovery
+from wavecc.driver.regression import discovery
 
 if TYPE_CHECKING:
-    from wavecc.regression.model import Configuration, TestFile
+    from wavecc.driver.regression.model import Configuration, TestFile
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> RegressionFile | None:
@@ -21,7 +21,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Regression
 class RegressionFile(pytest.File):
     def collect(self) -> Iterator[RegressionItem]:
         from wavecc.common.diagnostics import Error
-        from wavecc.regression import reader
+        from wavecc.driver.regression import reader
 
         try:
             file = reader.read(str(self.path))
@@ -40,7 +40,7 @@ class RegressionItem(pytest.Item):
         self._file, self._configuration = file, configuration
 
     def runtest(self) -> None:
-        from wavecc.regression import runner
+        from wavecc.driver.regression import runner
 
         if (outcome := runner.run(self._file, self._configuration)).failures:
             pytest.fail(outcome.report(), pytrace=False)

@@ -1,16 +1,16 @@
-"""Derives include/wave_reduce.h from builtins.def. `python -m wavecc.stock_header` writes it anew."""
+"""Derives include/wave_reduce.h from builtins.def. `python -m wavecc.driver.stock_header` writes it anew."""
 
 import os
 from collections.abc import Iterator
 
-from wavecc.commands.include_dir import INCLUDE_DIR
+from wavecc.driver.commands.include_dir import INCLUDE_DIR
 from wavecc.frontend.builtins import Builtin, builtin_table
 
 HEADER_PATH = os.path.join(INCLUDE_DIR, "wave_reduce.h")
 
 _HEAD = r"""/* The masked wave reductions for an unpatched clang, in C, C++, OpenCL C and HIP.
  * Compile to LLVM IR, and give that to wavecc.
- * Generated from builtins.def by `python -m wavecc.stock_header`: do not edit. */
+ * Generated from builtins.def by `python -m wavecc.driver.stock_header`: do not edit. */
 #if !defined(WAVECC_WAVE_REDUCE_H) && !defined(__wavecc__)
 #define WAVECC_WAVE_REDUCE_H
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
+import wavecc
+from support import ROOT
 from support.tools import need
 
-ROOT = Path(__file__).parent.parent
-FOLDERS = ("driver", "backend", "common", "frontend", "simulator")
 PIP = [sys.executable, "-m", "pip", "-q"]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
 
@@ -26,10 +26,8 @@ def run(*command, **options):
 @pytest.fixture(scope="module")
 def checkout(tmp_path_factory):
     folder = tmp_path_factory.mktemp("checkout")
-    for name in FOLDERS:
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__", "*.egg-info"))
-    for name in ("pyproject.toml", "builtins.def", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, folder)
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "tests", "docs")
+    shutil.copytree(ROOT, folder, symlinks=True, ignore=ignored, dirs_exist_ok=True)
     return folder
 
 
@@ -40,36 +38,36 @@ def assert_main_job_works(requirement, folder):
     # An empty PATH shows that neither llc nor any other program is needed.
     options = {"cwd": folder, "env": {**os.environ, "PYTHONPATH": str(site), "PATH": ""}}
     assert run(sys.executable, "-c", "import wavecc; print(wavecc.__file__)", **options).startswith(str(site))
-    wavecc = (sys.executable, site / "bin" / "wavecc")
+    command = (sys.executable, site / "bin" / "wavecc")
     assert "call i32 @llvm.amdgcn.wave.reduce.wrt.divergent.mask.umax.i32(" in run(
-        *wavecc, "compile", "max.c", **options
+        *command, "compile", "max.c", **options
     )
-    run(*wavecc, "compile", "max.c", "-o", "max.mir", **options)
+    run(*command, "compile", "max.c", "-o", "max.mir", **options)
     assert "DS_BPERMUTE_B32" in (folder / "max.mir").read_text()
-    assert "umax_i32" in run(*wavecc, "check", "max.mir", **options)
-    assert os.listdir(run(*wavecc, "include-dir", **options).strip()) == ["wave_reduce.h"]
+    assert "umax_i32" in run(*command, "check", "max.mir", **options)
+    assert os.listdir(run(*command, "include-dir", **options).strip()) == ["wave_reduce.h"]
 
 
 def test_wheel(checkout, tmp_path):
-    sources = {
-        Path("wavecc", *path.relative_to(checkout).parts[name == "driver" :]).as_posix()
-        for name in FOLDERS
-        for path in (checkout / name).rglob("*")
-        if path.is_file() and ".egg-info" not in str(path)
-    }
+    found = os.walk(checkout / "src/wavecc", followlinks=True)
+    sources = {str(Path(folder, name).relative_to(checkout / "src")) for folder, _, names in found for name in names}
     run(*PIP, "wheel", *OFFLINE, "-w", tmp_path, checkout)
     (wheel,) = tmp_path.glob("*.whl")
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
-    assert packed == sources | {"wavecc/builtins.def"}
+    assert packed == sources
     assert_main_job_works(wheel, tmp_path)
 
 
 def test_git_url(checkout, tmp_path):
     git = (need("git"), "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@example.invalid")
     run(*git, "init")
-    run(*git, "add", *FOLDERS, "pyproject.toml", "builtins.def", "README.md", "LICENSE")
+    run(*git, "add", ".")
     run(*git, "commit", "-m", "Snapshot")
     assert_main_job_works(f"git+{checkout.as_uri()}", tmp_path)
+
+
+def test_the_tests_run_the_checkout():
+    assert Path(wavecc.__file__).resolve().is_relative_to(ROOT.resolve()), "install with pip install -e"
 
 
 def test_compiling_c_imports_nothing_heavy():

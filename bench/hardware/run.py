@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 
 import wavecc
-from wavecc.vulkan import launch
-from wavecc.vulkan.devices import choose_device
-from wavecc.vulkan.jobs import Device
+from wavecc.runners.vulkan import launch
+from wavecc.runners.vulkan.devices import choose_device
+from wavecc.runners.vulkan.jobs import Device
 
 HERE = Path(__file__).parent
 OPERATIONS = ("umax_i32", "add_i32", "fadd_f32")

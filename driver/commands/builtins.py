@@ -3,8 +3,8 @@
 import argparse
 from typing import Any
 
-from wavecc.commands import shared
 from wavecc.common.diagnostics import Error, did_you_mean
+from wavecc.driver.commands import shared
 from wavecc.frontend.builtins import Builtin, builtin_table
 
 _LEGEND = """

@@ -3,12 +3,12 @@
 import argparse
 from typing import Any
 
-from wavecc import execution
-from wavecc.commands import shared
-from wavecc.commands.progress import progress_bar
-from wavecc.commands.values import add_device_argument, integer_from
-from wavecc.simulator.checker import mir, search
-from wavecc.simulator.checker.verdicts import Counterexample, Verdict
+from wavecc.checker import mir, search
+from wavecc.checker.verdicts import Counterexample, Verdict
+from wavecc.driver import execution
+from wavecc.driver.commands import shared
+from wavecc.driver.commands.progress import progress_bar
+from wavecc.driver.commands.values import add_device_argument, integer_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     program = shared.load_program(arguments)
     if arguments.save:
-        from wavecc.regression import sites
+        from wavecc.driver.regression import sites
 
         sites.check_saved_path(program, arguments.save)
     with progress_bar("sites") as progress:

@@ -5,9 +5,9 @@ import os
 import sys
 from typing import Any
 
-from wavecc.commands import shared
 from wavecc.common.sources import is_same_file
-from wavecc.compilation import BINARY_KINDS, KINDS, SPIRV_KINDS, Compilation
+from wavecc.driver.commands import shared
+from wavecc.driver.compilation import BINARY_KINDS, KINDS, SPIRV_KINDS, Compilation
 
 _KIND_OF_SUFFIX = {f".{kind}": kind for kind in KINDS} | {".s": "asm", ".co": "hsaco"}
 

@@ -3,10 +3,10 @@
 import argparse
 from typing import Any
 
-from wavecc.commands import shared
-from wavecc.vulkan import requirements
-from wavecc.vulkan.devices import default_device, list_devices
-from wavecc.vulkan.jobs import Device
+from wavecc.driver.commands import shared
+from wavecc.runners.vulkan import requirements
+from wavecc.runners.vulkan.devices import default_device, list_devices
+from wavecc.runners.vulkan.jobs import Device
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

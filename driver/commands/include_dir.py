@@ -3,9 +3,10 @@
 import argparse
 import os
 
-from wavecc.commands import shared
+import wavecc
+from wavecc.driver.commands import shared
 
-INCLUDE_DIR = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "include")
+INCLUDE_DIR = os.path.join(os.path.dirname(os.path.abspath(wavecc.__file__)), "include")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wavecc import execution
 from wavecc.backend.ir import model as ir
-from wavecc.commands import shared, values
-from wavecc.commands.progress import progress_bar
+from wavecc.checker.reference import Array
 from wavecc.common.diagnostics import Error, Location, SimulationError
 from wavecc.common.signatures import Pointer, Signature
 from wavecc.common.sources import is_same_file
-from wavecc.compilation import STAGES, Compilation
-from wavecc.simulator.arguments import convert_arguments, signature_of
-from wavecc.simulator.reference import Array
-from wavecc.views.watcher import Watcher
+from wavecc.driver import execution
+from wavecc.driver.commands import shared, values
+from wavecc.driver.commands.progress import progress_bar
+from wavecc.driver.compilation import STAGES, Compilation
+from wavecc.driver.views.watcher import Watcher
+from wavecc.runners.arguments import convert_arguments, signature_of
 
 _RESULT = "return"  # a keyword, so no parameter in C has this name
 

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from wavecc import inputs
 from wavecc.common.diagnostics import Diagnostic, Error, Location, diagnostics_of
 from wavecc.common.sources import MAX_FILE_BYTES
-from wavecc.compilation import Compilation, compile_source
+from wavecc.driver import inputs
+from wavecc.driver.compilation import Compilation, compile_source
 
 
 class UsageError(Exception):

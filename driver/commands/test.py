@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from wavecc.commands import shared
 from wavecc.common.diagnostics import Diagnostic, Error, Location, diagnostics_of
 from wavecc.common.sources import read_bytes
-from wavecc.regression import discovery, reader, runner, update
+from wavecc.driver.commands import shared
+from wavecc.driver.regression import discovery, reader, runner, update
 
 
 class _Verdict(NamedTuple):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from wavecc.common.diagnostics import Location, SimulationError
 from wavecc.common.signatures import Parameter, Pointer
-from wavecc.simulator.arguments import argument_name, dtype_of, leaves, numbers
+from wavecc.runners.arguments import argument_name, dtype_of, leaves, numbers
 
 MAX_MADE_BYTES = 4 << 30  # of `zeros:N` and `range:N`
 SHOWN_ELEMENTS = 256

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavecc.common.signatures import Pointer, Type
-from wavecc.regression.values import ANYTHING, Approximate, Bits, Typed
-from wavecc.simulator.arguments import dtype_of, numbers
+from wavecc.driver.regression.values import ANYTHING, Approximate, Bits, Typed
+from wavecc.runners.arguments import dtype_of, numbers
 
 _SHOWN_ROWS = 12
 _SHORTEST_RUN = 8  # of equal values, that is written as `[x] * n`

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wavecc.common.diagnostics import CompileError, Location, did_you_mean
-from wavecc.regression.discovery import COMMENT_LEADERS, suffix_of
+from wavecc.driver.regression.discovery import COMMENT_LEADERS, suffix_of
 
 VERSION = "WAVECC-TEST"
 _CHECKS = ("CHECK", *(f"CHECK-{kind}" for kind in "NEXT SAME NOT DAG LABEL EMPTY".split()))

@@ -7,15 +7,15 @@ import numpy as np
 from wavecc.backend.ir import model as ir
 from wavecc.common.diagnostics import no_such_function
 from wavecc.common.signatures import Pointer, Signature
-from wavecc.compilation import Compilation
-from wavecc.execution import call_function, run_kernel
-from wavecc.mangling import find_symbol
-from wavecc.regression import arrays
-from wavecc.regression.arrays import Result
-from wavecc.regression.model import Execution
-from wavecc.regression.reader import blaming
-from wavecc.regression.values import Evaluator
-from wavecc.simulator.arguments import argument_name, dtype_of, signature_of
+from wavecc.driver.compilation import Compilation
+from wavecc.driver.execution import call_function, run_kernel
+from wavecc.driver.mangling import find_symbol
+from wavecc.driver.regression import arrays
+from wavecc.driver.regression.arrays import Result
+from wavecc.driver.regression.model import Execution
+from wavecc.driver.regression.reader import blaming
+from wavecc.driver.regression.values import Evaluator
+from wavecc.runners.arguments import argument_name, dtype_of, signature_of
 
 # By the names that EXPECT knows them by. None is the result of a call.
 Results = dict[str | None, Result]

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from wavecc.common.targets import Target
-from wavecc.inputs import Options
-from wavecc.regression.directives import Directive
+from wavecc.driver.inputs import Options
+from wavecc.driver.regression.directives import Directive
 
 
 class Configuration(NamedTuple):

@@ -17,7 +17,7 @@ from filecheck.options import Options
 from filecheck.parser import Parser, pattern_for_opts
 
 from wavecc.common.diagnostics import Diagnostic
-from wavecc.regression.directives import Directive
+from wavecc.driver.regression.directives import Directive
 
 _OPTIONS = Options("", comment_prefixes=["\0"])  # the reader has told directives from prose already
 _SHOWN_LINES = 6

@@ -13,12 +13,12 @@ from typing import Any
 from wavecc.common.diagnostics import CompileError, Error, Location, diagnostics_of, did_you_mean
 from wavecc.common.sources import Sources, read_bytes
 from wavecc.common.targets import Target, find_target
-from wavecc.compilation import KINDS, STAGES
-from wavecc.inputs import Options
-from wavecc.regression import directives, patterns, values
-from wavecc.regression.directives import VERSION, Directive
-from wavecc.regression.discovery import COMMENT_LEADERS, suffix_of
-from wavecc.regression.model import Configuration, Emit, Execution, Expectation, Expected, TestFile
+from wavecc.driver.compilation import KINDS, STAGES
+from wavecc.driver.inputs import Options
+from wavecc.driver.regression import directives, patterns, values
+from wavecc.driver.regression.directives import VERSION, Directive
+from wavecc.driver.regression.discovery import COMMENT_LEADERS, suffix_of
+from wavecc.driver.regression.model import Configuration, Emit, Execution, Expectation, Expected, TestFile
 
 FORMAT_VERSION = 1
 MAX_CONFIGURATIONS = 1_000

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from wavecc.common.diagnostics import CompileError, Diagnostic, Error, SimulationError, diagnostics_of, did_you_mean
 from wavecc.common.sources import Sources
-from wavecc.compilation import compile_source
-from wavecc.regression import patterns
-from wavecc.regression.directives import Directive
-from wavecc.regression.model import Configuration, Emit, Execution, Expectation, Expected, TestFile
-from wavecc.regression.reader import blaming
-from wavecc.regression.values import Evaluator
+from wavecc.driver.compilation import compile_source
+from wavecc.driver.regression import patterns
+from wavecc.driver.regression.directives import Directive
+from wavecc.driver.regression.model import Configuration, Emit, Execution, Expectation, Expected, TestFile
+from wavecc.driver.regression.reader import blaming
+from wavecc.driver.regression.values import Evaluator
 
 if TYPE_CHECKING:
-    from wavecc.regression.execution import Results
+    from wavecc.driver.regression.execution import Results
 
 _UPDATE_ADVICE = "`wavecc test --update` writes"
 
@@ -139,7 +139,7 @@ class _Run:
             self._add(found, step.directive)
 
     def _execute(self, step: Execution) -> None:
-        from wavecc.regression import execution, sites
+        from wavecc.driver.regression import execution, sites
 
         if step.directive.name == "SITE":
             if (counterexample := sites.replay(self._program, step)) is not None:
@@ -175,7 +175,7 @@ class _Run:
                 self._fail(fault, f"the run{when} ends in another fault", *causes)
 
     def _compare(self, expectation: Expectation, results: "Results", when: str) -> Iterator[Diagnostic]:
-        from wavecc.regression import arrays
+        from wavecc.driver.regression import arrays
 
         directive, buffer, node = expectation
         if buffer not in results:

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from wavecc.checker import mir, search
+from wavecc.checker.cases import Cases, Subject
+from wavecc.checker.cutting import CannotCut
+from wavecc.checker.verdicts import CheckReport, Counterexample, show_value
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.sources import is_same_file
-from wavecc.compilation import Compilation
-from wavecc.regression import arrays, directives, execution, reader, update
-from wavecc.regression.discovery import COMMENT_LEADERS, suffix_of
-from wavecc.regression.model import Execution
-from wavecc.simulator.checker import mir, search
-from wavecc.simulator.checker.cases import Cases, Subject
-from wavecc.simulator.checker.cutting import CannotCut
-from wavecc.simulator.checker.verdicts import CheckReport, Counterexample, show_value
+from wavecc.driver.compilation import Compilation
+from wavecc.driver.regression import arrays, directives, execution, reader, update
+from wavecc.driver.regression.discovery import COMMENT_LEADERS, suffix_of
+from wavecc.driver.regression.model import Execution
 
 
 def replay(program: Compilation, step: Execution) -> Counterexample | None:

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from wavecc.common.diagnostics import Diagnostic
-from wavecc.regression import patterns
-from wavecc.regression.directives import Directive
-from wavecc.regression.discovery import COMMENT_LEADERS, suffix_of
-from wavecc.regression.model import Configuration, Emit, Execution, Expectation, TestFile
-from wavecc.regression.runner import Outcome, one_line
-from wavecc.regression.values import Approximate, Evaluator
+from wavecc.driver.regression import patterns
+from wavecc.driver.regression.directives import Directive
+from wavecc.driver.regression.discovery import COMMENT_LEADERS, suffix_of
+from wavecc.driver.regression.model import Configuration, Emit, Execution, Expectation, TestFile
+from wavecc.driver.regression.runner import Outcome, one_line
+from wavecc.driver.regression.values import Approximate, Evaluator
 
 WIDTH = 112  # of a directive's text; longer lists go on in further comments
 
@@ -181,7 +181,7 @@ def _update_results(step: Execution, outcomes: list[Outcome], editor: _Editor) -
 
 
 def _new_text(expectation: Expectation, outcome: Outcome, line: int) -> str:
-    from wavecc.regression import arrays
+    from wavecc.driver.regression import arrays
 
     directive, buffer, node = expectation
     if not _has_failed(outcome, directive) or buffer not in outcome.results.get(line, {}):
@@ -194,7 +194,7 @@ def _new_text(expectation: Expectation, outcome: Outcome, line: int) -> str:
 
 def _observed(step: Execution, outcome: Outcome) -> list[Line]:
     """The fault, or else the result and each buffer that the run changed."""
-    from wavecc.regression import arrays
+    from wavecc.driver.regression import arrays
 
     if causes := outcome.faults.get(step.directive.line):
         # One without a line is about the arguments, which is a mistake in the test.

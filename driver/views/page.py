@@ -13,10 +13,10 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir.text import parse_module
 from wavecc.backend.mir import model as mir
 from wavecc.common.diagnostics import Error
-from wavecc.compilation import Compilation
-from wavecc.simulator.flow import flatten
-from wavecc.views.steps import Contents, Step, Visit, groups_of
-from wavecc.views.trace import brief, printable
+from wavecc.driver.compilation import Compilation
+from wavecc.driver.views.steps import Contents, Step, Visit, groups_of
+from wavecc.driver.views.trace import brief, printable
+from wavecc.runners.simulator.flow import flatten
 
 MAX_LINES = 8_000  # of one listing
 MAX_COLUMNS = 240

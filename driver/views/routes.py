@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
-from wavecc.simulator.isa.dpp import take_dpp
-from wavecc.simulator.operands import Operands
-from wavecc.simulator.state import Fault
+from wavecc.runners.simulator.isa.dpp import take_dpp
+from wavecc.runners.simulator.operands import Operands
+from wavecc.runners.simulator.state import Fault
 
 SCALAR = -1  # in place of a lane: the scalar unit
 

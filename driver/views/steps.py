@@ -8,14 +8,14 @@ import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import sites
+from wavecc.checker import reference
+from wavecc.checker.cases import Cases, Subject
+from wavecc.checker.verdicts import show_value
 from wavecc.common.operations import Reduction
-from wavecc.simulator import reference
-from wavecc.simulator.checker.cases import Cases, Subject
-from wavecc.simulator.checker.verdicts import show_value
-from wavecc.simulator.flow import Flow
-from wavecc.simulator.observation import ObservedStep
-from wavecc.simulator.operands import Operands
-from wavecc.views.routes import Route, Routes
+from wavecc.driver.views.routes import Route, Routes
+from wavecc.runners.simulator.flow import Flow
+from wavecc.runners.simulator.observation import ObservedStep
+from wavecc.runners.simulator.operands import Operands
 
 UNDEFINED = "?"
 _GIVES_FLOAT = re.compile(r"[VS]_(?!CMP|CVT_(?:PK|[IU]|F16)|FREXP_EXP).*_F(32|64)")

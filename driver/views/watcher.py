@@ -4,10 +4,10 @@ from typing import TextIO
 
 from wavecc.backend.mir import sites
 from wavecc.common.diagnostics import Error, SimulationError
-from wavecc.compilation import Compilation
-from wavecc.simulator.observation import ObservedStep
-from wavecc.views.steps import Recorder, Step
-from wavecc.views.trace import Trace
+from wavecc.driver.compilation import Compilation
+from wavecc.driver.views.steps import Recorder, Step
+from wavecc.driver.views.trace import Trace
+from wavecc.runners.simulator.observation import ObservedStep
 
 # A page keeps the first steps of a run, and after those only the steps of reductions.
 MAX_STEPS_OUTSIDE_SITES = 2_000
@@ -57,6 +57,6 @@ class Watcher:
             self._kept.append(step)
 
     def page(self, error: Error | None = None) -> str:
-        from wavecc.views.page import render_page
+        from wavecc.driver.views.page import render_page
 
         return render_page(self._program, self._name, self._stage, self.wave, self._kept, self.steps, error)

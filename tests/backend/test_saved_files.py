@@ -4,18 +4,17 @@ Each has `unsigned largest(unsigned value, unsigned long group)`, a masked maxim
 `sums(float *out, const float *in)`, whose workgroups each add up their four inputs.
 """
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import wavecc
+from support import ROOT
 from support.tools import need
 
 
 @pytest.fixture(params=["ll", "mir"])
 def program(request):
-    return wavecc.compile(Path(__file__).parents[1] / "data" / f"saved-by-first-release.{request.param}")
+    return wavecc.compile(ROOT / "tests/data" / f"saved-by-first-release.{request.param}")
 
 
 def test_its_sites_are_found_and_pass(program):

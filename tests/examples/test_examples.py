@@ -1,14 +1,14 @@
 import json
 import runpy
 import sys
-from pathlib import Path
 
 import pytest
 
+from support import ROOT
 from support.devices import LAVAPIPE_LANES, need_device
 from wavecc.cli import main
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = ROOT / "examples"
 
 
 @pytest.mark.parametrize("target", [[], ["gfx942"]], ids=str)

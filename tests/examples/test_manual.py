@@ -11,10 +11,11 @@ import numpy as np
 import pytest
 
 import wavecc
+from support import ROOT
 from support.tools import need
 from wavecc.cli import main
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = ROOT / "docs"
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 import wavecc
 from support.validation import validate_vulkan
-from wavecc.vulkan.devices import choose_device
+from wavecc.runners.vulkan.devices import choose_device
 
 LAVAPIPE_LANES = (4, 8, 16)
 

@@ -2,15 +2,16 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import numpy as np
 
+from support import ROOT
 from support.tools import need
 from wavecc import cli
+from wavecc.checker import reference
+from wavecc.checker.cases import Subject, generate
 from wavecc.common.operations import parse_reduction
-from wavecc.simulator import launch, reference
-from wavecc.simulator.checker.cases import Subject, generate
+from wavecc.runners.simulator import launch
 
 PREFIX = "__builtin_amdgcn_wave_reduce_wrt_divergent_mask_"
 STRATEGIES = (0, 1, 2)
@@ -110,7 +111,7 @@ H100_OPERATIONS = ("add", "umin", "umax", "smin", "smax", "and", "or", "xor")
 
 def h100_warps():
     """Results of CUDA 13.0's `__reduce_*_sync` on an NVIDIA H100: an array for each field, with a row for each warp."""
-    lines = (Path(__file__).parents[1] / "data/h100-masked-reductions.jsonl").read_text().splitlines()
+    lines = (ROOT / "tests/data/h100-masked-reductions.jsonl").read_text().splitlines()
     warps = [json.loads(line) for line in lines]
     return {name: np.array([warp[name] for warp in warps], np.uint64) for name in warps[0]}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from wavecc.vulkan import process
+from wavecc.runners.vulkan import process
 
 _MANIFEST = "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"
 _SETTINGS = {

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 
 import wavecc
+from support import ROOT
 from support.tools import need
 from wavecc.common.targets import PROCESSORS
 
 KERNELS = Path(__file__).with_name("kernel_inputs.ll").read_text()
-HISTOGRAM = Path(__file__).parents[3] / "examples" / "histogram.c"
+HISTOGRAM = ROOT / "examples" / "histogram.c"
 MATRIX_KERNEL = """
 define amdgpu_kernel void @accumulates(ptr addrspace(1) %out, float %a) {
   %old = load <4 x float>, ptr addrspace(1) %out

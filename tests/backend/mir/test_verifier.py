@@ -1,12 +1,12 @@
 """A user's MIR must be legal to be checked or run."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import wavecc
+from support import ROOT
 from support.tools import need
 from wavecc.backend.mir.printer import print_module
 from wavecc.cli import main
@@ -74,7 +74,7 @@ def test_an_illegal_block_is_refused_at_its_label():
 
 def test_final_mir_with_a_gap_in_its_stack_slots():
     need("llc-22")
-    histogram = wavecc.compile(Path(__file__).parents[3] / "examples" / "histogram.c", "gfx942", optimization=0)
+    histogram = wavecc.compile(ROOT / "examples" / "histogram.c", "gfx942", optimization=0)
     text, bins = print_module(histogram._compilation.module("final")), np.zeros(2, np.uint32)
     assert "scavengeFI" in text
     wavecc.compile(text, language="mir").run("histogram", bins, np.uint32([1, 0, 1]), np.uint32([2, 3, 4]), 3)

@@ -1,15 +1,15 @@
 """The front end's test programs give gcc's results on a Vulkan device."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 
+from support import ROOT
 from support.c_frontend import gcc_results
 from support.spirv import compiled
 
-PROGRAMS = Path(__file__).parents[2] / "frontend" / "programs"
+PROGRAMS = ROOT / "tests/frontend/c/programs"
 INPUTS = [*range(-5, 17), 100, 127, 128, 255, 256, -129, 65535, 123456789, 2**31 - 1, -(2**31)]
 
 

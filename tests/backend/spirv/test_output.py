@@ -1,15 +1,15 @@
 """The text and the binary are one module, and the tables' numbers are Khronos's."""
 
 import struct
-from pathlib import Path
 
 import pytest
 
 import wavecc
+from support import ROOT
 from support.spirv import assemble, compiled, disassemble
 from wavecc.backend.spirv import grammar
 
-EXAMPLES = Path(__file__).parents[3] / "examples"
+EXAMPLES = ROOT / "examples"
 CONSTANTS = """
 __attribute__((amdgpu_kernel)) void k(float *f, double *d, _Float16 *h, long *l) {
   f[0] = __builtin_nanf(""), f[1] = -__builtin_inff(), f[2] = -0.0f, f[3] = 1e-45f, f[4] = 0.1f, f[5] = 3e-39f;

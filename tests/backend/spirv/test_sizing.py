@@ -1,10 +1,9 @@
 """LLVM assumes nothing of the subgroup's size, and a generic module works at every size."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
+from support import ROOT
 from support.c_frontend import MASKED
 from support.devices import need_device
 from support.spirv import compiled
@@ -50,6 +49,6 @@ def test_at_each_size(lanes, is_generic, monkeypatch):
 
 
 def test_masks_have_32_bits_once_the_size_is_known():
-    program = compiled(Path(__file__).parents[3] / "examples" / "histogram.c")
+    program = compiled(ROOT / "examples" / "histogram.c")
     assert "Int64" in program._compilation.spirv.capabilities
     assert "Int64" not in program._compilation.spirv.specialized(32, DeviceModes()).capabilities

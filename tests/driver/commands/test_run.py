@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import wavecc
 from support.reductions import PRELUDE, run_command
 from support.tools import need
-from wavecc.commands import progress, values
 from wavecc.common.signatures import parse_signature
+from wavecc.driver.commands import progress, values
 
 KERNEL = "__attribute__((amdgpu_kernel)) void"
 FILES = {

@@ -8,8 +8,8 @@ import pytest
 
 from support.reductions import PREFIX, PRELUDE, c_function, run_command
 from support.tools import need
-from wavecc.views import page as page_module
-from wavecc.views import watcher
+from wavecc.driver.views import page as page_module
+from wavecc.driver.views import watcher
 
 HOSTILE = "</script><img src=x onerror=\"document.title='hacked'\"><!-- $data ${script}"
 SOURCE = f"""// {HOSTILE}

@@ -1,0 +1,85 @@
+"""Checks each call site of expanded MIR in the simulator."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wavecc.backend.ir import text as ir_text
+from wavecc.backend.mir import model as mir
+from wavecc.checker import search
+from wavecc.checker.cases import Cases, Subject
+from wavecc.checker.cutting import CannotCut, Cutter
+from wavecc.checker.marks import Marks, pair_marks, require_every_site
+from wavecc.checker.reference import Array
+from wavecc.checker.verdicts import CheckReport, Verdict
+from wavecc.common.diagnostics import CompileError, Diagnostic, Location, SimulationError
+from wavecc.runners.arguments import is_integer
+from wavecc.runners.simulator import launch
+
+DEFAULT_MAX_STEPS = 20_000  # about ten times the longest of wavecc's own expansions
+
+
+def check_modules(
+    modules: Sequence[mir.Module],
+    cases: int | None = None,
+    seed: int = 0,
+    max_steps: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> CheckReport:
+    cases = search.DEFAULT_CASES if cases is None else cases
+    search.check_options(cases, seed)
+    if max_steps is not None and not (is_integer(max_steps) and max_steps > 0):
+        raise SimulationError(f"max_steps must be a positive integer, not {max_steps!r}")
+    sites = [(module, *site) for module in modules for site in find_sites(module)]
+    verdicts = []
+    for site in sites:
+        verdicts.append(_check_site(*site, cases, seed, max_steps or DEFAULT_MAX_STEPS))
+        if progress:
+            progress(len(verdicts), len(sites))
+    return CheckReport(tuple(verdicts), str(modules[0].target), cases, seed)
+
+
+def find_sites(module: mir.Module) -> Iterator[tuple[Cutter, Marks]]:
+    if any(function.entries.get("noVRegs", "").endswith("true") for function in module.functions.values()):
+        message = "this MIR is past register allocation and has no marks: it can be run, but not checked"
+        raise CompileError(message, Location(module.file) if module.file else None)
+    marked = {name: pair_marks(module, function) for name, function in module.functions.items()}
+    require_every_site(module, marked)
+    for name in filter(marked.get, marked):
+        cutter = Cutter(module.functions[name])
+        yield from ((cutter, marks) for marks in sorted(marked[name], key=lambda m: _location(module, m) or ()))
+
+
+def _location(module: mir.Module, marks: Marks) -> Location | None:
+    return module.place_in_file(marks.first) or module.location(marks.first)
+
+
+def _check_site(module: mir.Module, cutter: Cutter, marks: Marks, cases: int, seed: int, max_steps: int) -> Verdict:
+    site, location = marks.begin.site, _location(module, marks)
+    subject = Subject(site.reduction, site.strategy, module.target.wave, site.lane_bits, site.uniform_value)
+    verdict = Verdict(cutter.function.name, location, site.reduction, site.strategy, subject.assumptions)
+    try:
+        execute = executor_of(module, cutter.cut(marks), site.reduction.scalar.bits, max_steps)
+    except CannotCut as refusal:
+        place = module.place_in_file(refusal.instruction) or location
+        return replace(verdict, refusal=Diagnostic("error", str(refusal), place))
+    found = search.find_counterexample(subject, execute, module.target.name, cases, seed)
+    return replace(verdict, counterexample=found)
+
+
+def executor_of(module: mir.Module, cut: mir.Function, bits: int, max_steps: int) -> search.Executor:
+    declared = ir_text.parse_module(f"define i{bits} @cut(i64 %value, i64 %mask, i64 %other) {{\n  unreachable\n}}\n")
+    source = replace(declared.functions["cut"], name=cut.name)
+    alone = replace(module, ir=replace(module.ir, functions={cut.name: source}), functions={cut.name: cut})
+    if module.file:  # a fault is then reported at its line of the user's MIR, and not at the call in their C
+        alone.ir.metadata = {}
+
+    def execute(cases: Cases) -> Array:
+        # The other calls' values are as uniform as this one's, and never the same.
+        arguments = [bits.view(np.int64) for bits in (cases.values, cases.masks, ~cases.values)]
+        results, _ = launch.call_function(alone, cut.name, arguments, exec=cases.exec, max_steps=max_steps)
+        assert results is not None
+        return results.view(f"u{bits // 8}").astype(np.uint64)
+
+    return execute

@@ -1,0 +1,105 @@
+"""The results of a check: plain data, and how it prints."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavecc.checker import reference
+from wavecc.common.diagnostics import Diagnostic, Location
+from wavecc.common.operations import Reduction
+
+
+def show_value(bits: int, reduction: Reduction) -> str:
+    """A number as the operation reads it, with enough digits to tell it from any other."""
+    scalar, name = reduction.scalar, reduction.operation.name
+    number = reference.to_numbers(np.array([bits], np.uint64), scalar, signed=not name.startswith("u"))[0]
+    if scalar.is_float:
+        return f"nan({bits:#x})" if np.isnan(number) else str(number)
+    if scalar.bits == 1 or (name in ("and", "or", "xor") and bits < 10):
+        return str(bits)
+    return f"{bits:#x}" if name in ("and", "or", "xor") or abs(int(number)) >= 1 << 20 else str(number)
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """One wave that goes wrong. The tuples hold each lane's bits, and 0 for an inactive lane."""
+
+    reduction: Reduction
+    strategy: int
+    target: str
+    exec: int
+    values: tuple[int, ...]
+    masks: tuple[int, ...]
+    expected: tuple[int, ...]  # in ascending lane order
+    got: tuple[int, ...] | None = None  # None if the run ended in `error`
+    wrong: tuple[int, ...] = ()  # lane numbers
+    error: Diagnostic | None = None
+
+    @property
+    def wave(self) -> int:
+        return len(self.values)
+
+    @property
+    def lanes(self) -> list[int]:
+        return [lane for lane in range(self.wave) if self.exec >> lane & 1]
+
+    def __str__(self) -> str:
+        rows = [("lane", "mask", "value", "expected", "got", "")]
+        for lane in self.lanes:
+            value, expected = (show_value(bits[lane], self.reduction) for bits in (self.values, self.expected))
+            got = show_value(self.got[lane], self.reduction) if self.got else "-"
+            rows.append((str(lane), f"{self.masks[lane]:#x}", value, expected, got, "<- wrong" * (lane in self.wrong)))
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        table = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in rows]
+        return "\n".join([f"EXEC = {self.exec:#x}", *table, *([str(self.error)] if self.error else [])])
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """On one call site."""
+
+    function: str
+    location: Location | None
+    reduction: Reduction
+    strategy: int
+    assumptions: tuple[str, ...]  # what the compiler proved about the operands, and the cases therefore keep to
+    counterexample: Counterexample | None = None
+    refusal: Diagnostic | None = None  # why the site could not be run
+
+    @property
+    def status(self) -> str:
+        return "not checked" if self.refusal else "failed" if self.counterexample else "passed"
+
+    def __str__(self) -> str:
+        place = f"{self.location}: " if self.location else ""
+        given = f", given {' and '.join(self.assumptions)}" if self.assumptions else ""
+        head = f"{place}{self.reduction} in '{self.function}', strategy {self.strategy}{given}: "
+        details = str(self.refusal or self.counterexample or "").splitlines()
+        return "\n    ".join([head + (self.status.upper() if details else self.status), *details])
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    """True if no call site failed or was left unchecked. `str(report)` is what `wavecc check` prints."""
+
+    sites: tuple[Verdict, ...]
+    target: str
+    cases: int  # for each site
+    seed: int
+
+    def __bool__(self) -> bool:
+        return all(site.status == "passed" for site in self.sites)
+
+    @property
+    def summary(self) -> str:
+        if not self.sites:
+            return "no call site to check (a reduction whose result is unused is removed, except at -O0)"
+        statuses = [site.status for site in self.sites]
+        counts = [f"{statuses.count(s)} {s}" for s in ("passed", "failed", "not checked") if s in statuses]
+        return (
+            f"{len(statuses)} call site{'s' * (len(statuses) > 1)} on {self.target}: {', '.join(counts)} "
+            f"({self.cases:,} case{'s' * (self.cases > 1)} a site, seed {self.seed})"
+        )
+
+    def __str__(self) -> str:
+        return "\n".join([*map(str, self.sites), self.summary])

@@ -1,0 +1,1 @@
+"""Runs compiled code: in the lane simulator, or on a Vulkan device."""

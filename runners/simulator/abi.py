@@ -1,0 +1,156 @@
+"""How a wave starts: what the hardware or a caller puts in its registers, and in the kernel's argument segment."""
+
+import math
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import types
+from wavecc.backend.mir import model as mir
+from wavecc.common.diagnostics import SimulationError
+from wavecc.common.targets import Target
+from wavecc.runners.arguments import Dimensions
+from wavecc.runners.simulator import layout
+from wavecc.runners.simulator.operands import physical
+from wavecc.runners.simulator.values import U32, Array, Value, Word, constant
+
+ARGUMENT_VGPRS, RESULT_VGPRS, ARGUMENT_SGPRS = 31, 32, 30
+_HIDDEN_BYTES = 256
+
+
+class Grid(NamedTuple):
+    groups: Dimensions
+    block: Dimensions
+    wave: int
+
+    @property
+    def group_waves(self) -> int:
+        return -(-math.prod(self.block) // self.wave)
+
+    def name_wave(self, number: int) -> str:
+        group, wave = divmod(number, self.group_waves)
+        x, y, z = (int(index) for index in _coordinates(np.array(group), self.groups))
+        place = str(x) if self.groups[1:] == (1, 1) else f"({x}, {y}, {z})"
+        return f"wave {wave} in workgroup {place}"
+
+    def threads(self, numbers: Array) -> Array:
+        """Each lane's place in its workgroup."""
+        waves = numbers[:, None] % self.group_waves if self.group_waves > 1 else np.zeros((1, 1), int)
+        return waves.astype(U32) * self.wave + np.arange(self.wave, dtype=U32)
+
+    def hidden_arguments(self) -> bytes:
+        """Those of code object version 5. No workgroup is partial, and the grid has no offset."""
+        axes = 1 + max((axis for axis in range(3) if self.groups[axis] * self.block[axis] > 1), default=0)
+        apertures = (layout.SCRATCH_APERTURE >> 32, layout.LDS_APERTURE >> 32)
+        return struct.pack("<3I3H46xH126x2I", *self.groups, *self.block, axes, *apertures).ljust(_HIDDEN_BYTES, b"\0")
+
+    def dispatch_packet(self, scratch_size: int, lds_size: int) -> bytes:
+        sizes = [groups * threads for groups, threads in zip(self.groups, self.block, strict=True)]
+        axes, kernarg = self.hidden_arguments()[64], layout.window_address(layout.KERNARG_WINDOW)
+        return struct.pack("<2H3H2x5I8xQ16x", 2, axes, *self.block, *sizes, scratch_size, lds_size, kernarg)
+
+
+def _coordinates(index: Array, sizes: Dimensions) -> list[Array]:
+    if sizes[1:] == (1, 1):
+        return [index, *[np.zeros((1,) * index.ndim, index.dtype)] * 2]
+    return [index % sizes[0], index // sizes[0] % sizes[1], index // (sizes[0] * sizes[1])]
+
+
+def kernel_arguments(function: ir.Function, values: list[bytes], grid: Grid) -> tuple[bytes, int]:
+    """The argument segment, and the offset of the hidden arguments in it."""
+    segment = b""
+    for parameter, value in zip(function.parameters, values, strict=True):
+        type = parameter.in_memory or parameter.value.type
+        alignment = (parameter.in_memory and parameter.alignment) or types.alignment_of(type)
+        if len(value) > types.size_of(type):
+            raise SimulationError(f"the recorded signature of '{function.name}' does not match its parameters")
+        segment = segment.ljust(types.align_up(len(segment), alignment), b"\0") + value.ljust(
+            types.size_of(type), b"\0"
+        )
+    hidden = types.align_up(len(segment), 8)
+    return segment.ljust(hidden, b"\0") + grid.hidden_arguments(), hidden
+
+
+def initial_registers(
+    function: mir.Function, target: Target, grid: Grid, numbers: Array, hidden: int
+) -> dict[str, Word]:
+    """The inputs that the function asks for, in the waves with these numbers."""
+    groups = [axis.astype(U32) for axis in _coordinates(numbers[:, None] // grid.group_waves, grid.groups)]
+    threads = _coordinates(grid.threads(numbers), grid.block)
+    kernarg = layout.window_address(layout.KERNARG_WINDOW)
+    fixed = {
+        "kernargSegmentPtr": kernarg,
+        "implicitArgPtr": kernarg + hidden,
+        "dispatchPtr": layout.window_address(layout.DISPATCH_WINDOW),
+        # A lane's scratch is found by its number, so whatever would locate it is 0.
+        **dict.fromkeys(("privateSegmentBuffer", "privateSegmentWaveByteOffset", "flatScratchInit", "dispatchID"), 0),
+    }
+    varying = {
+        **{f"workGroupID{axis}": ids for axis, ids in zip("XYZ", groups, strict=True)},
+        **{f"workItemID{axis}": ids for axis, ids in zip("XYZ", threads, strict=True)},
+    }
+    bits: dict[str, Array] = {}
+    for name, place in function.inputs.items():
+        slots = physical(place.register).slots if place.register.startswith("$") else ()
+        if name in fixed:
+            bits |= {slot: constant(fixed[name] >> 32 * index).bits for index, slot in enumerate(slots)}
+        elif name in varying and slots:
+            field = varying[name] * np.uint32(place.mask & -place.mask) if place.mask else varying[name]
+            bits[slots[0]] = bits[slots[0]] | field if slots[0] in bits else field
+    if target.generation >= 12:
+        wave_in_group = (numbers[:, None] % grid.group_waves).astype(U32)
+        bits |= {"t9": groups[0], "t7": groups[1] | groups[2] << 16, "t8": wave_in_group << 25}
+    if not function.is_kernel:
+        bits["s32"] = constant(0).bits  # the stack pointer
+    return {slot: Value(array) for slot, array in bits.items()}
+
+
+def preloaded_arguments(function: mir.Function, source: ir.Function, segment: bytes) -> dict[str, Word]:
+    """The first words of the argument segment, which some targets put in SGPRs for a kernel's `inreg` parameters."""
+    first = function.inputs.get("firstKernArgPreloadReg")
+    if not first or not any("inreg" in parameter.attributes for parameter in source.parameters):
+        return {}
+    start = int(physical(first.register).slots[0][1:])
+    words = np.frombuffer(segment, U32)[: layout.info_number(function, "numKernargPreloadSGPRs")]
+    return {f"s{start + index}": constant(int(word)) for index, word in enumerate(words)}
+
+
+def _pieces(type: types.Type, start: int = 0) -> Iterator[tuple[int, int]]:
+    """The offset and size in bytes of what each register holds of a value that is passed or returned."""
+    match type:
+        case types.Struct():
+            for offset, field in zip(types.field_offsets(type), type.fields, strict=True):
+                yield from _pieces(field, start + offset)
+        case types.Vector() if type.element.bits == 16:
+            yield from ((start + offset, min(4, 2 * type.length - offset)) for offset in range(0, 2 * type.length, 4))
+        case types.Array() | types.Vector():
+            for index in range(type.length):
+                yield from _pieces(type.element, start + index * types.size_of(type.element))
+        case _:
+            size = types.size_of(type)
+            yield from ((start + offset, min(4, size)) for offset in range(0, size, 4))
+
+
+def to_words(parameter: ir.Parameter, data: Array) -> list[Array]:
+    """From the bytes of an argument, [waves, lanes, size], to its registers."""
+    kind = "i" if "signext" in parameter.attributes else "u"
+    return [
+        np.ascontiguousarray(data[..., offset : offset + size]).view(f"{kind}{size}")[..., 0].astype(U32)
+        for offset, size in _pieces(parameter.value.type)
+    ]
+
+
+def result_pieces(function: ir.Function) -> list[tuple[int, int]]:
+    pieces = list(_pieces(function.result))
+    if len(pieces) > RESULT_VGPRS:
+        raise SimulationError(f"'{function.name}' returns its result through memory, so it cannot be called directly")
+    return pieces
+
+
+def free_scalar_slots(function: mir.Function) -> list[str]:
+    """Where `inreg` arguments go, in order."""
+    taken = {slot for place in function.inputs.values() for slot in physical(place.register).slots}
+    return [slot for number in range(ARGUMENT_SGPRS) if (slot := f"s{number}") not in taken]

@@ -1,0 +1,159 @@
+"""Global memory for one launch: the caller's arrays, and the module's variables with their initial values."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import types
+from wavecc.common.diagnostics import SimulationError
+from wavecc.runners.arguments import Buffer, leaves
+from wavecc.runners.simulator import layout
+from wavecc.runners.simulator.memory import Region
+from wavecc.runners.simulator.state import Fault
+from wavecc.runners.simulator.values import U8, U64, Array
+
+MAX_VARIABLE_BYTES = 1 << 30
+
+
+def bytes_of(array: Array) -> Array:
+    """In C order, with the padding of structs. A view where that is possible."""
+    if not array.size or not array.itemsize:
+        return np.zeros(0, U8)
+    return np.ascontiguousarray(array.view(f"V{array.itemsize}")).reshape(-1).view(U8)
+
+
+class GlobalMemory:
+    def __init__(self, module: ir.Module, buffers: list[Buffer]) -> None:
+        self.module = module
+        self.regions: dict[int, Region] = {}  # by window
+        self._addresses: dict[str, int] = {}  # by argument name
+        self._copies: list[tuple[Array, Region, int]] = []  # each array, and where its bytes lie
+        first_window = layout.FIRST_VARIABLE_WINDOW + len(module.variables)
+        for window, group in enumerate(overlapping([b for b in buffers if b.array is not None]), first_window):
+            self._place(window, group)
+
+    def address(self, buffer: Buffer) -> int:
+        return self._addresses.get(buffer.name, 0)
+
+    def _place(self, window: int, group: list[Buffer]) -> None:
+        """Arrays that overlap share one region, so that each sees what is stored through the others."""
+        arrays = [_array(buffer) for buffer in group]
+        starts = [byte_bounds(array)[0] for array in arrays]
+        offsets = [start - min(starts) for start in starts]
+        data = bytes_of(arrays[0])
+        if len(group) > 1:
+            data = np.zeros(max(offset + array.nbytes for offset, array in zip(offsets, arrays, strict=True)), U8)
+            for offset, array in zip(offsets, arrays, strict=True):
+                data[offset : offset + array.nbytes] = bytes_of(array)
+        if len(data) >= 1 << layout.WINDOW_BITS - 1:
+            raise SimulationError(f"{group[0].name} is larger than the limit of 32 GiB")
+        region = self.regions[window] = Region(" and ".join(buffer.name for buffer in group), data)
+        if not any(array.flags.writeable for array in arrays):
+            region.read_only = "a read-only array"
+        if arrays[0].dtype.names is not None and not offsets[0]:
+            region.padding = _padding(arrays[0].dtype)
+        for buffer, offset, array in zip(group, offsets, arrays, strict=True):
+            self._addresses[buffer.name] = layout.window_address(window) + offset
+            self._copies.append((array, region, offset))
+
+    def write_back(self) -> None:
+        for array, region, offset in self._copies:
+            if region.is_copied and array.flags.writeable and array.nbytes:
+                raw = f"V{array.itemsize}"
+                array.view(raw)[...] = region.data[offset : offset + array.nbytes].view(raw).reshape(array.shape)
+
+    def find_region(self, window: int) -> Region | None:
+        variables = list(self.module.variables.values())
+        if window == layout.OFFSET_TABLE_WINDOW:
+            addresses = [layout.variable_address(self.module, variable.name) for variable in variables]
+            return Region("the global offset table", bytes_of(np.array(addresses, U64)), read_only="constant")
+        if 0 <= (index := window - layout.FIRST_VARIABLE_WINDOW) < len(variables):
+            return self._variable(variables[index])
+        return self.regions.get(window)
+
+    def _variable(self, variable: ir.Variable) -> Region:
+        size = types.size_of(variable.type)
+        if variable.initializer is None:
+            raise Fault(f"'{variable.name}' is declared but not defined, so it has no value here")
+        if size > MAX_VARIABLE_BYTES:
+            raise Fault(f"'{variable.name}' is larger than the limit of {MAX_VARIABLE_BYTES >> 30} GiB")
+        region = Region(f"'{variable.name}'", np.zeros(size, U8), tracked=True)
+        region.read_only = "constant" if variable.is_constant else ""
+        self._initialise(region.data, variable.initializer)
+        return region
+
+    def _initialise(self, data: Array, value: ir.Value) -> None:
+        """What is undefined in an initialiser is zero in the object file."""
+        if isinstance(value, ir.Aggregate) and isinstance(value.elements, bytes):
+            data[: len(value.elements)] = np.frombuffer(value.elements, U8)[: len(data)]
+        elif isinstance(value, ir.Aggregate) and not isinstance(value.elements, bytes):
+            for index, element in enumerate(value.elements):
+                self._initialise(data[_member(value.type, index)[0] :], element)
+        elif not isinstance(value, ir.Undefined) and (number := self._evaluate(value)):
+            size = min(types.size_of(value.type), len(data))
+            data[:size] = np.frombuffer((number % (1 << 8 * size)).to_bytes(size, "little"), U8)
+
+    def _evaluate(self, value: ir.Value) -> int:
+        match value:
+            case ir.Constant():
+                return value.bits
+            case ir.Global() if value.name in self.module.variables:
+                return layout.variable_address(self.module, value.name)
+            case ir.Expression(_, ir.Instruction("addrspacecast" | "bitcast" | "ptrtoint" | "inttoptr") as cast):
+                return self._evaluate(cast.operands[0])
+            case ir.Expression(_, ir.Instruction("add" | "sub" as opcode, _, [first, second])):
+                return self._evaluate(first) + self._evaluate(second) * (1 if opcode == "add" else -1)
+            case ir.Expression(_, ir.Instruction("getelementptr", _, [base, *indices], element=element)) if element:
+                address = self._evaluate(base)
+                type: types.Type = types.Array(element, 0)
+                for index in indices:
+                    sign = 1 << 8 * types.size_of(index.type) - 1
+                    offset, type = _member(type, (self._evaluate(index) ^ sign) - sign)
+                    address += offset
+                return address
+        raise Fault("the simulator cannot evaluate the initial value of this variable")
+
+
+def _member(type: types.Type, index: int) -> tuple[int, types.Type]:
+    """The offset and type of a field or an element."""
+    if isinstance(type, types.Struct) and 0 <= index < len(type.fields):
+        return types.field_offsets(type)[index], type.fields[index]
+    if isinstance(type, types.Array | types.Vector):
+        return index * types.size_of(type.element), type.element
+    raise Fault("the initial value of this variable does not fit its type")
+
+
+def _array(buffer: Buffer) -> Array:
+    assert buffer.array is not None
+    return buffer.array
+
+
+def _padding(dtype: np.dtype[Any]) -> Array | None:
+    """A flag for each byte of a struct that need not be defined. In a union, no byte need be."""
+    owners = np.zeros(dtype.itemsize, int)
+    for offset, number, count, _ in leaves(dtype):
+        owners[offset : offset + count * number.itemsize] += number.kind != "V"
+    return (owners == 0) | (owners.max() > 1) if dtype.itemsize else None
+
+
+def overlapping(buffers: list[Buffer]) -> list[list[Buffer]]:
+    groups: list[list[Buffer]] = []
+    for buffer in buffers:
+        touched = [group for group in groups if any(_overlap(other, buffer) for other in group)]
+        groups = [group for group in groups if not any(group is other for other in touched)]
+        groups.append([*(other for group in touched for other in group), buffer])
+    return groups
+
+
+def _overlap(first: Buffer, second: Buffer) -> bool:
+    a, b = _array(first), _array(second)
+    if not np.may_share_memory(a, b):
+        return False
+    same_view = (byte_bounds(a), a.shape, a.strides) == (byte_bounds(b), b.shape, b.strides)
+    if same_view or (a.flags.c_contiguous and b.flags.c_contiguous):
+        return True
+    if (first.is_const and second.is_const) or not np.shares_memory(a, b):
+        return False
+    raise SimulationError(f"{first.name} and {second.name} overlap, and are not both contiguous: pass a copy of one")

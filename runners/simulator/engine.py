@@ -1,0 +1,193 @@
+"""Runs a batch of waves to their end.
+
+Waves that take different branches part into cohorts. The cohort that is furthest behind runs first, so those that
+went ahead wait for it, and they merge where their paths meet.
+"""
+
+import numpy as np
+
+from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.printer import print_instruction
+from wavecc.common.diagnostics import Diagnostic, Location, SimulationError
+from wavecc.runners.simulator.contract import BrokenContract
+from wavecc.runners.simulator.isa import control
+from wavecc.runners.simulator.observation import ObservedStep, Observer
+from wavecc.runners.simulator.program import Program, Segment
+from wavecc.runners.simulator.repetition import Repetition
+from wavecc.runners.simulator.state import Batch, Cohort, Fault, Step, merge
+from wavecc.runners.simulator.values import all_lanes
+
+DEFAULT_MAX_STEPS = 1_000_000  # instructions of one wave
+_STEPS_AFTER_BROKEN_CONTRACT = 20_000  # enough to meet the other call sites, without waiting on a loop that it broke
+_RAISE_THE_LIMIT = "if the loop is meant to be this long, raise the limit with max_steps or --max-steps"
+_KEPT_HEAP_BYTES = 31 << 20
+_TURN = 2_000  # segments. Then the longest-waiting cohort has a turn, in case the others spin until it acts.
+
+
+class Engine:
+    def __init__(self, program: Program, max_steps: int, observer: Observer | None) -> None:
+        self.program = program
+        self.max_steps = max_steps
+        self.observer = observer
+        self.instructions = 0
+        self.broken_contracts: list[Diagnostic] = []
+        self._current: mir.Instruction | None = None
+        self._waiting: dict[int, list[Cohort]] = {}  # by segment number
+        self._at_barrier: dict[int, list[Cohort]] = {}
+        self._steps = np.zeros(0, np.int64)  # of each wave
+        self._limit = max_steps
+        self._segments_run = 0
+        # Freeing one large block makes glibc keep smaller ones, where it would hand each back to the system and then
+        # fault it in again. The block is never touched, so this costs nothing.
+        np.empty(_KEPT_HEAP_BYTES, np.uint8)
+
+    def run(self, batch: Batch, prologue: Step | None = None) -> None:
+        """Raises SimulationError on any fault but a broken contract, which `finish` reports."""
+        self._steps = np.zeros(len(batch.numbers), np.int64)
+        self._limit = self.max_steps
+        batch.memory.start_batch()
+        everyone = Cohort(batch, np.arange(len(batch.numbers)), {})
+        self._waiting, self._current = {0: [everyone]}, None
+        try:
+            if prologue:
+                prologue(everyone)
+            with np.errstate(all="ignore"):
+                np.setbufsize(1 << 16)  # until the end of this block: it speeds up mixing scalars with vectors
+                while self._waiting:
+                    self._run_next()
+                    if not self._waiting and self._at_barrier:
+                        self._release_barriers(batch)
+        except Fault as fault:
+            # After a broken contract the program's behaviour is undefined, so a later fault would only mislead.
+            raise SimulationError(self.broken_contracts or [self._describe(fault)]) from None
+
+    def finish(self) -> None:
+        if self.broken_contracts:
+            raise SimulationError(self.broken_contracts)
+
+    def _run_next(self) -> None:
+        is_turn = self._segments_run >= _TURN
+        number = next(iter(self._waiting)) if is_turn else min(self._waiting)
+        self._segments_run = 0 if is_turn else self._segments_run
+        cohort = merge(self._waiting.pop(number))
+        segment: Segment | None = self.program.segments[number]
+        others = min(self._waiting, default=len(self.program.segments))
+        done, steps = int(self._steps[cohort.rows].max()), 0
+        repetition = None if self._waiting else Repetition()  # another cohort could end the loop through memory
+        while segment:
+            if repetition and repetition.repeats_at(segment, cohort):
+                raise self._step_limit(cohort, "the loop came round with nothing changed, so it would never end")
+            self._run_segment(cohort, segment)
+            steps += segment.issued
+            self._segments_run += 1
+            if done + steps > self._limit:
+                raise self._step_limit(cohort)
+            segment = self._advance(cohort, segment)
+            if segment and self._waiting and (segment.number >= others or self._segments_run >= _TURN):
+                self._waiting.setdefault(segment.number, []).append(cohort)
+                break
+        self._steps[cohort.rows] += steps
+        self.instructions += steps * cohort.size
+
+    def _run_segment(self, cohort: Cohort, segment: Segment) -> None:
+        if not segment.is_decoded:
+            self.program.decode(segment)
+        observer = self.observer
+        for self._current, step, is_shown in segment.actions:
+            active = cohort.active
+            try:
+                if step:
+                    step(cohort)
+            except BrokenContract as fault:
+                self.broken_contracts.append(self._describe(fault))
+                self._limit = min(self._limit, int(self._steps.max()) + _STEPS_AFTER_BROKEN_CONTRACT)
+            if observer and is_shown:
+                lanes = all_lanes(cohort.wave) if self._current in self.program.flow.whole_wave else active
+                observer(ObservedStep(self._current, segment.block, cohort, lanes.mask, self.program.operands))
+        self._current = segment.last or self._current
+
+    def _advance(self, cohort: Cohort, segment: Segment) -> Segment | None:
+        """Runs the segment's last instruction. Returns where the cohort goes, unless it ends, waits or splits."""
+        last, active = segment.last, cohort.active
+        taken = segment.branch.taken(cohort) if segment.branch else None
+        if last and self.observer:
+            self.observer(ObservedStep(last, segment.block, cohort, active.mask, self.program.operands))
+        if last and last.opcode in control.RETURNS:
+            if cohort.batch.on_return:
+                cohort.batch.on_return(cohort)
+            return None
+        if last and last.opcode in control.BARRIERS:
+            self._at_barrier.setdefault(segment.number, []).append(cohort)
+            return None
+        if taken is None or segment.branch is None or not (count := np.count_nonzero(taken)):
+            return self._following(cohort, segment)
+        target = self.program.heads[segment.branch.block]
+        if count == len(taken):
+            return target
+        jumping, falling = cohort.split(taken[:, 0])
+        self._waiting.setdefault(target.number, []).append(jumping)
+        self._waiting.setdefault(self._following(falling, segment).number, []).append(falling)
+        return None
+
+    def _following(self, cohort: Cohort, segment: Segment) -> Segment:
+        if segment.following is None:
+            raise Fault(f"{cohort.name_wave(0)} reaches the end of %bb.{segment.block}, which should be unreachable")
+        return segment.following
+
+    def _release_barriers(self, batch: Batch) -> None:
+        """No wave can go on, so each workgroup must be whole at one barrier, or have ended."""
+        for number, cohorts in self._at_barrier.items():
+            segment = self.program.segments[number]
+            self._current = segment.last
+            arrived = np.zeros(len(batch.numbers), bool)
+            for cohort in cohorts:
+                arrived[cohort.rows] = True
+            groups = arrived.reshape(-1, batch.group_waves)
+            missing = np.flatnonzero(groups.any(axis=1, keepdims=True) & ~groups)
+            if len(missing):
+                raise self._missed_barrier(batch, int(missing[0]), groups)
+            self._waiting.setdefault(self._following(cohorts[0], segment).number, []).extend(cohorts)
+        self._at_barrier = {}
+
+    def _missed_barrier(self, batch: Batch, row: int, groups: np.ndarray) -> Fault:
+        elsewhere = any(row in cohort.rows for cohorts in self._at_barrier.values() for cohort in cohorts)
+        return Fault(
+            f"{batch.name_wave(int(batch.numbers[row]))} never reaches this barrier: it "
+            f"{'waits at another' if elsewhere else 'has ended'}, while {groups[row // batch.group_waves].sum()} "
+            f"of the workgroup's {batch.group_waves} waves wait here"
+        )
+
+    def _step_limit(self, cohort: Cohort, note: str = _RAISE_THE_LIMIT) -> Fault:
+        row = int(self._steps[cohort.rows].argmax())
+        masks = cohort.active.mask * (np.arange(cohort.size)[:, None] == row)
+        who = cohort.name_first(masks) if masks.any() else cohort.name_wave(row)
+        return Fault(
+            f"the step limit of {self.max_steps:,} instructions is passed, with {who} still running",
+            note,
+        )
+
+    def _describe(self, fault: Fault) -> Diagnostic:
+        module, instruction = self.program.module, fault.instruction or self._current
+        notes = [Diagnostic("note", note) for note in fault.notes]
+        if instruction is None:
+            return Diagnostic(
+                "error", fault.message, Location(module.file) if module.file else None, None, tuple(notes)
+            )
+        in_file, in_source = module.place_in_file(instruction), self._source_location(instruction)
+        notes += [Diagnostic("note", "inlined from this call", place) for place in module.ir.callers(instruction.debug)]
+        location = in_file if in_file and fault.is_about_code else in_source or in_file
+        if in_file and location != in_file:
+            notes.append(Diagnostic("note", "in this instruction", in_file))
+        elif not in_file and (fault.is_about_code or not location):
+            notes.append(Diagnostic("note", f"in '{self.program.function.name}': {print_instruction(instruction)}"))
+        return Diagnostic("error", fault.message, location, None, tuple(notes))
+
+    def _source_location(self, instruction: mir.Instruction) -> Location | None:
+        """The instruction's own line, or else the nearest before it: LLVM drops some, as when it merges two."""
+        module, function = self.program.module, self.program.function
+        block = next((block for block in self.program.flow.blocks.values() if instruction in block), [instruction])
+        for earlier in reversed(block[: block.index(instruction) + 1]):
+            if location := module.ir.location(earlier.debug):
+                return location
+        source = module.ir.functions.get(function.name)
+        return module.ir.location(source.attachments.get("dbg", "")) if source else None

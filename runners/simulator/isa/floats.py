@@ -1,0 +1,164 @@
+"""The floating-point operations and conversions, by the names that follow `V_` or `S_`."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+
+import numpy as np
+
+from wavecc.runners.simulator.isa import ieee
+from wavecc.runners.simulator.isa.ieee import F32, F64, bits_of, flush
+from wavecc.runners.simulator.isa.operation import TYPES, Function, Operation, Rule
+from wavecc.runners.simulator.values import U32, Array
+
+_COMPARISONS: dict[str, Function] = {
+    "LT": np.less,
+    "EQ": np.equal,
+    "LE": np.less_equal,
+    "GT": np.greater,
+    "GE": np.greater_equal,
+    "LG": lambda a, b: (a < b) | (a > b),
+    "O": lambda a, b: (a == a) & (b == b),
+    "F": lambda a, b: (a < b) & (a > b),
+}
+_NEGATIONS = {"O": "U", "F": "TRU"}
+
+# The hardware approximates these to about one unit in the last place. Here they are rounded from double precision.
+_TRANSCENDENTALS: dict[str, Function] = {
+    "RCP": np.reciprocal,
+    "RCP_IFLAG": np.reciprocal,
+    "SQRT": np.sqrt,
+    "RSQ": lambda x: 1 / np.sqrt(x),
+    "EXP": np.exp2,
+    "LOG": np.log2,
+    "SIN": lambda x: np.sin(2 * np.pi * np.fmod(x, 1)),
+    "COS": lambda x: np.cos(2 * np.pi * np.fmod(x, 1)),
+}
+
+
+def _transcendental(function: Function, x: Array) -> Array:
+    if x.dtype == F32:  # these units know no subnormal numbers
+        return flush(function(flush(x).astype(F64)).astype(F32))
+    return function(x.astype(F64))
+
+
+def _unfused(a: Array, b: Array, c: Array) -> Array:
+    return flush(flush(flush(a) * flush(b)) + flush(c))
+
+
+def _legacy_product(a: Array, b: Array) -> Array:
+    return np.where((a == 0) | (b == 0), 0, a * b)
+
+
+def _chain(inner: Function, outer: Function) -> Function:
+    return lambda a, b, c: outer(inner(a, b), c)
+
+
+def _negated(function: Function) -> Function:
+    return lambda a, b: ~function(a, b)
+
+
+def _median(least: Function, greatest: Function, a: Array, b: Array, c: Array) -> Array:
+    any_nan = np.isnan(a) | np.isnan(b) | np.isnan(c)
+    return np.where(any_nan, least(least(a, b), c), greatest(least(a, b), least(greatest(a, b), c)))
+
+
+def _of_width(t: str, generation: int) -> Iterator[tuple[str, Operation]]:
+    one, two, three = (" ".join([t] * count) for count in (2, 3, 4))
+    short = "i16" if t == "f16" else "i32"
+    yield "ADD", Operation(two, np.add)
+    yield "SUB", Operation(two, np.subtract)
+    yield "SUBREV", Operation(two, np.subtract).reversed()
+    yield "MUL", Operation(two, np.multiply)
+    yield "MUL_LEGACY", Operation(two, _legacy_product)
+    for function, names in ((ieee.fma, "FMA FMAC FMAAK FMAMK"), (_unfused, "MAD MAC MADAK MADMK")):
+        yield from ((name, Operation(three, function)) for name in names.split())
+    for name, rounding in {"FLOOR": np.floor, "CEIL": np.ceil, "TRUNC": np.trunc, "RNDNE": np.rint}.items():
+        yield name, Operation(one, rounding)
+    for name, function in _TRANSCENDENTALS.items():
+        yield name, Operation(one, partial(_transcendental, function))
+    yield "FRACT", Operation(one, ieee.fraction)
+    yield "FREXP_MANT", Operation(one, lambda x: np.frexp(x)[0])
+    yield f"FREXP_EXP_{short.upper()}", Operation(f"{short} {t}", lambda x: np.frexp(x)[1] * np.isfinite(x))
+    yield "LDEXP", Operation(f"{one} {short}", ieee.ldexp)
+    yield "DIV_SCALE", Operation(three, ieee.div_scale, flag=ieee.div_scale_flag)
+    yield "DIV_FMAS", Operation(f"{three} flag", ieee.div_fmas)
+    yield "DIV_FIXUP", Operation(three, ieee.div_fixup)
+
+    # Before gfx12 a signalling NaN wins a minimum or maximum. From then on it is skipped like a quiet one.
+    usual = "signalling" if generation < 12 else "none"
+    for low, high, suffix, nan in (
+        ("MIN", "MAX", "", usual),
+        ("MIN", "MAX", "_NUM", "none"),
+        ("MINIMUM", "MAXIMUM", "", "all"),
+    ):
+        least, greatest = (partial(ieee.extreme, greatest=choice, nan=nan) for choice in (False, True))
+        for name, other, function, opposite in ((low, high, least, greatest), (high, low, greatest, least)):
+            yield name + suffix, Operation(two, function)
+            yield f"{name}3{suffix}", Operation(three, _chain(function, function))
+            yield name + other + suffix, Operation(three, _chain(function, opposite))
+        if low == "MIN":
+            yield "MED3" + suffix, Operation(three, partial(_median, least, greatest))
+
+    for name, function in _COMPARISONS.items():
+        yield f"CMP_{name}", Operation(f"flag {one}", function)
+        yield f"CMP_{_NEGATIONS.get(name, 'N' + name)}", Operation(f"flag {one}", _negated(function))
+    yield "CMP_CLASS", Operation(f"flag {t} u16", ieee.classify)
+
+
+def _pack(low: Array, high: Array) -> Array:
+    return low.astype(U32) | high.astype(U32) << 16
+
+
+def _halves(x: Array) -> list[Array]:
+    return [(x >> start).astype(np.uint16).view(np.float16) for start in (0, 16)]
+
+
+def _packing(narrow: Function) -> Operation:
+    return Operation("u32 f32 f32", lambda a, b: _pack(narrow(a), narrow(b)), Rule.PACK)
+
+
+def _packed_fma(*operands: Array) -> Array:
+    return _pack(*map(bits_of, map(ieee.fma, *map(_halves, operands))))
+
+
+def _dot(a: Array, b: Array, c: Array) -> Array:
+    return sum((x.astype(F64) * y for x, y in zip(_halves(a), _halves(b), strict=True)), c.astype(F64))
+
+
+def _to_bfloat(x: Array) -> Array:
+    bits = bits_of(x)
+    return np.where(np.isnan(x), bits >> 16 | 0x40, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
+
+
+def _conversions() -> Iterator[tuple[str, Operation]]:
+    pairs = "f32:i32 f32:u32 f64:i32 f64:u32 f16:i16 f16:u16 f32:f16 f32:f64"
+    for first, second in (pair.split(":") for pair in pairs.split()):
+        for result, source in ((first, second), (second, first)):
+            dtype = TYPES[result].dtype
+            convert: Function = np.asarray if dtype.kind == "f" else partial(ieee.to_integer, dtype=dtype)
+            yield f"CVT_{result}_{source}".upper(), Operation(f"{result} {source}", convert)
+    yield "CVT_HI_F32_F16", Operation("f32 high16", lambda x: _halves(x)[1])
+    for name, rounding in (("FLR", np.floor), ("RPI", lambda x: np.floor(x.astype(F64) + 0.5))):
+        yield f"CVT_{name}_I32_F32", Operation("i32 f32", lambda x, f=rounding: ieee.to_integer(f(x), np.dtype("i4")))
+    yield "CVT_PKRTZ_F16_F32", _packing(ieee.to_half_toward_zero)
+    yield "CVT_PK_RTZ_F16_F32", _packing(ieee.to_half_toward_zero)
+    yield "CVT_PK_F16_F32", _packing(lambda x: bits_of(x.astype("f2")))
+    yield "CVT_PK_BF16_F32", _packing(_to_bfloat)
+    yield "DOT2_F32_F16", Operation("f32 u32 u32 f32", _dot)
+    yield "DOT2C_F32_F16", Operation("f32 u32 u32 f32", _dot)
+    yield "PK_FMAC_F16", Operation("u32 u32 u32 u32", _packed_fma, Rule.HALVES)
+    yield "PACK_B32_F16", Operation("u32 f16 f16", lambda a, b: _pack(bits_of(a), bits_of(b)), Rule.BITWISE)
+
+
+@cache
+def float_operations(generation: int) -> dict[str, Operation]:
+    table = {f"{name}_{t.upper()}": op for t in ("f16", "f32", "f64") for name, op in _of_width(t, generation)}
+    table.update(_conversions())
+    for index in range(4):
+        table[f"CVT_F32_UBYTE{index}"] = Operation("f32 u32", partial(_byte, 8 * index))
+        table[f"CVT_F32_UBYTE{index}"].operands[0] = TYPES["u32"]._replace(significant=0xFF << 8 * index)
+    return table
+
+
+def _byte(start: int, x: Array) -> Array:
+    return x >> start & 0xFF

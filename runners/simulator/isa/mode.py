@@ -1,0 +1,63 @@
+"""The hardware registers that S_SETREG writes. Of these, only the flushing of f32 subnormals changes a result here."""
+
+from collections.abc import Callable
+from functools import cache
+
+from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.isa.ieee import F32, flush
+from wavecc.runners.simulator.isa.operation import Operation
+from wavecc.runners.simulator.operands import Decoder, Operands, expect, integer
+from wavecc.runners.simulator.state import Cohort, Fault, Step
+from wavecc.runners.simulator.values import Array, Value, plain
+
+_SLOT = "subnormals"  # MODE's two bits for f32: 3 keeps subnormals. Unset, the function's own mode holds.
+_SINGLE_SUBNORMALS = 1 | 4 << 6 | 1 << 11  # S_SETREG's field: MODE, from bit 4, two bits
+_FLAT_SCRATCH = (20, 21)
+_NEVER_FLUSHED = ("CMP_CLASS", "DIV_SCALE")
+
+
+def applier(operands: Operands, name: str, operation: Operation) -> Callable[[list[Value], Cohort], Value]:
+    """The operation in the function's mode. One that flushes subnormals still keeps them during a division."""
+    flushing = _flushing(name, operation) if operands.flushes_subnormals else operation
+    if flushing is operation:
+        return lambda values, cohort: operation.apply(values, cohort.active)
+
+    def apply(values: list[Value], cohort: Cohort) -> Value:
+        keeps = (plain(cohort.registers[_SLOT]).bits & 3 == 3).all()
+        return (operation if keeps else flushing).apply(values, cohort.active)
+
+    return apply
+
+
+@cache
+def _flushing(name: str, operation: Operation) -> Operation:
+    if name.startswith(_NEVER_FLUSHED) or all(type.dtype != F32 for type in (operation.result, *operation.operands)):
+        return operation
+
+    def flushed(*operands: Array) -> Array:
+        result = operation.function(*(flush(x) if x.dtype == F32 else x for x in operands))
+        return flush(result.astype(F32)) if operation.result.dtype == F32 else result
+
+    return Operation(operation.types, flushed, operation.rule)
+
+
+def _set_subnormals(operands: Operands, operand: mir.Operand) -> Step:
+    if not operands.flushes_subnormals:
+        raise Fault("the simulator does not model this change of the floating-point mode")
+    read = operands.scalar_source(operand)
+    return lambda cohort: cohort.registers.update({_SLOT: read(cohort)})
+
+
+def _set_register(operands: Operands, instruction: mir.Instruction) -> Step:
+    value, field = expect(instruction, 0, 2)
+    if integer(field) & 63 in _FLAT_SCRATCH:  # a lane's scratch is found by its number
+        return lambda cohort: None
+    if integer(field) & 0xFFFF != _SINGLE_SUBNORMALS:
+        raise Fault(f"the simulator does not model hardware register {integer(field) & 63}")
+    return _set_subnormals(operands, value)
+
+
+DECODERS: dict[str, Decoder] = {
+    **{f"S_SETREG{form}_B32{suffix}": _set_register for form in ("", "_IMM32") for suffix in ("", "_mode")},
+    "S_DENORM_MODE": lambda operands, instruction: _set_subnormals(operands, *expect(instruction, 0, 1)),
+}

@@ -1,0 +1,200 @@
+"""The simulator's entry points: calling a plain function, and running a kernel over a grid."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import types
+from wavecc.backend.mir import model as mir
+from wavecc.common.diagnostics import Location, SimulationError
+from wavecc.runners.arguments import (
+    Buffer,
+    check_block,
+    check_dimensions,
+    check_name,
+    convert_arguments,
+    is_integer,
+    signature_of,
+)
+from wavecc.runners.simulator import abi, layout
+from wavecc.runners.simulator.buffers import GlobalMemory, bytes_of
+from wavecc.runners.simulator.calls import Call
+from wavecc.runners.simulator.engine import DEFAULT_MAX_STEPS, Engine
+from wavecc.runners.simulator.memory import Memory, Region
+from wavecc.runners.simulator.observation import Observer
+from wavecc.runners.simulator.program import Program
+from wavecc.runners.simulator.state import EXEC, Batch, Fault
+from wavecc.runners.simulator.values import U8, Array, Half, Value, ballot
+
+BATCH_LANES = 1 << 17  # enough to hide the cost of a NumPy call, and few enough for the cache
+BATCH_BYTES = 256 << 20
+# Of all the lanes that retry a compare-and-swap on one address only one succeeds, so more lanes add only failures.
+CONTENDED_BATCH_LANES = 1 << 10
+PILOT_ABOVE_WAVES = 512
+MAX_STACK_BYTES = 256 << 10  # of one lane
+
+
+class Report(NamedTuple):
+    instructions: int  # issued by all waves, with s_waitcnt, s_nop and s_delay_alu
+    waves: int
+
+
+class _Launch:
+    """What calls and kernel runs have in common."""
+
+    def __init__(
+        self,
+        module: mir.Module,
+        name: str,
+        arguments: Sequence[object],
+        is_kernel: bool,
+        max_steps: int | None,
+        observer: Observer | None,
+    ) -> None:
+        self.module = module
+        self.function, self.source = _find(module, name, is_kernel)
+        if max_steps is not None and not (is_integer(max_steps) and max_steps > 0):
+            raise SimulationError(f"max_steps must be a positive integer, not {max_steps!r}")
+        self.signature = signature_of(module.ir, self.source)
+        if len(self.signature.parameters) != len(self.source.parameters):
+            raise SimulationError(f"'{name}' passes a struct through memory, so it cannot be called directly")
+        self.arguments = convert_arguments(name, self.signature, arguments, per_lane=not is_kernel)
+        self.globals = GlobalMemory(module.ir, [value for value in self.arguments if isinstance(value, Buffer)])
+        self.program = Program(module, self.function, keeps_registers=observer is not None)
+        self.engine = Engine(self.program, max_steps or DEFAULT_MAX_STEPS, observer)
+        frame = self.program.operands.frame
+        if frame.size > MAX_STACK_BYTES or min(frame.offsets.values(), default=0) < 0:
+            raise SimulationError(f"'{name}' needs {frame.size} bytes of stack, above the limit of {MAX_STACK_BYTES}")
+        self.memory = Memory(self.globals.find_region, layout.info_number(self.function, "ldsSize"), frame)
+        self.broken_sites: set[int] = set()
+        self.kernarg = b""
+
+    def add_segments(self, grid: abi.Grid, kernarg: bytes) -> None:
+        if self.memory.lds_size > (limit := self.module.target.processor.lds_bytes):
+            raise SimulationError(f"the launch needs {self.memory.lds_size} bytes of LDS, and the target has {limit}")
+        self.kernarg = kernarg
+        packet = grid.dispatch_packet(self.memory.frame.size, self.memory.lds_size)
+        for window, name, data in (
+            (layout.KERNARG_WINDOW, "the kernel's arguments", kernarg),
+            (layout.DISPATCH_WINDOW, "the dispatch packet", packet),
+        ):
+            self.globals.regions[window] = Region(name, np.frombuffer(data, U8), read_only="constant")
+
+    def groups_per_batch(self, grid: abi.Grid) -> int:
+        lanes = grid.group_waves * grid.wave
+        lane_bytes = 2 * self.memory.frame.size + 4 * self.program.flow.count_shared_registers() + 1024
+        retries = any("CMPSWAP" in instruction.opcode for instruction in self.function.instructions())
+        by_memory = BATCH_BYTES // (lanes * lane_bytes + 2 * self.memory.lds_size)
+        return max(1, min((CONTENDED_BATCH_LANES if retries else BATCH_LANES) // lanes, by_memory))
+
+    def new_batch(self, grid: abi.Grid, numbers: Array, exec: Array, hidden: int) -> Batch:
+        try:
+            registers = abi.initial_registers(self.function, self.module.target, grid, numbers, hidden)
+            registers |= abi.preloaded_arguments(self.function, self.source, self.kernarg)
+        except Fault as fault:
+            raise SimulationError(f"argumentInfo of '{self.function.name}': {fault.message}", self.place) from None
+        mask = Value(exec.astype(np.uint64))
+        registers |= {EXEC[0]: Half(mask, 0), EXEC[1]: Half(mask, 32)}
+        return Batch(
+            grid.wave, numbers, grid.group_waves, registers, self.memory, grid.name_wave, None, self.broken_sites
+        )
+
+    @property
+    def place(self) -> Location | None:
+        return Location(self.module.file) if self.module.file else None
+
+    def finish(self, waves: int, dry_run: bool) -> Report:
+        self.engine.finish()
+        if not dry_run:
+            self.globals.write_back()
+        return Report(self.engine.instructions, waves)
+
+
+def _find(module: mir.Module, name: str, is_kernel: bool) -> tuple[mir.Function, ir.Function]:
+    place = Location(module.file) if module.file else None
+    check_name(name, {key: function.is_kernel for key, function in module.functions.items()}, is_kernel, place)
+    function = module.functions[name]
+    if name not in module.ir.functions or not function.blocks:
+        raise SimulationError(f"'{name}' needs both an IR definition, for its parameters, and a MIR body", place)
+    return function, module.ir.functions[name]
+
+
+def call_function(
+    module: mir.Module,
+    name: str,
+    arguments: Sequence[object],
+    *,
+    exec: object = None,
+    max_steps: int | None = None,
+    observer: Observer | None = None,
+    dry_run: bool = False,
+) -> tuple[Array | None, Report]:
+    """Calls a plain function in one wave, or in many independent ones.
+
+    An argument is a number for all lanes, an array [lanes] or an array [waves, lanes]; a pointer takes a buffer that
+    all lanes share. Lanes past the arrays' length are inactive, and inactive lanes of the result are 0.
+    """
+    launch = _Launch(module, name, arguments, False, max_steps, observer)
+    values = [
+        np.array(launch.globals.address(value), np.uint64) if isinstance(value, Buffer) else value
+        for value in launch.arguments
+    ]
+    call = Call(launch.function, launch.source, launch.signature, values, exec, module.target.wave)
+    grid = abi.Grid((call.waves, 1, 1), (call.wave, 1, 1), call.wave)
+    launch.add_segments(grid, grid.hidden_arguments())
+    running, step = np.flatnonzero(call.exec), launch.groups_per_batch(grid)
+    for start in range(0, len(running), step):
+        numbers = running[start : start + step]
+        batch = launch.new_batch(grid, numbers, call.exec[numbers], hidden=0)
+        batch.name_wave, batch.on_return = "wave {}".format, call.collect
+        launch.engine.run(batch, call.pass_arguments)
+    report = launch.finish(len(running), dry_run)
+    return call.result(), report
+
+
+def run_kernel(
+    module: mir.Module,
+    name: str,
+    arguments: Sequence[object],
+    *,
+    grid: object,
+    block: object,
+    max_steps: int | None = None,
+    observer: Observer | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    dry_run: bool = False,
+) -> Report:
+    """Runs `grid` workgroups of `block` threads. Buffers are updated in place if the run succeeds.
+
+    A dry run leaves them as they are. `progress` is given the number of workgroups done, and of all.
+    """
+    launch = _Launch(module, name, arguments, True, max_steps, observer)
+    shape = abi.Grid(*check_dimensions(grid, block), module.target.wave)
+    check_block(module.ir, launch.source, shape.block)
+    values = [_kernel_argument(launch, *pair) for pair in zip(launch.source.parameters, launch.arguments, strict=True)]
+    kernarg, hidden = abi.kernel_arguments(launch.source, values, shape)
+    launch.add_segments(shape, kernarg)
+    groups, threads, step = math.prod(shape.groups), math.prod(shape.block), launch.groups_per_batch(shape)
+    # In a large grid one workgroup goes first, alone: it meets the step limit far sooner than a whole batch would.
+    pilot = int(groups * shape.group_waves > PILOT_ABOVE_WAVES)
+    for start, end in pairwise(chain(range(pilot), range(pilot, groups, step), [groups])):
+        numbers = np.arange(start * shape.group_waves, end * shape.group_waves)
+        exec = ballot(shape.threads(numbers if threads % shape.wave else numbers[:1]) < threads, shape.wave)
+        launch.engine.run(launch.new_batch(shape, numbers, exec, hidden))
+        if progress:
+            progress(end, groups)
+    return launch.finish(groups * shape.group_waves, dry_run)
+
+
+def _kernel_argument(launch: _Launch, parameter: ir.Parameter, value: Buffer | Array) -> bytes:
+    if isinstance(value, Buffer):
+        return launch.globals.address(value).to_bytes(8, "little")
+    if parameter.value.type == types.Pointer(types.LDS):  # the value is the number of bytes to set aside
+        start = types.align_up(launch.memory.lds_size, max(parameter.alignment, 16))
+        launch.memory.lds_size = start + int(value)
+        return start.to_bytes(8, "little")[:4]
+    return bytes_of(value).tobytes()

@@ -1,0 +1,275 @@
+"""Turns MIR operands into functions that read and write a cohort's registers."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple, TypeAlias
+
+from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator import layout
+from wavecc.runners.simulator.flow import Flow
+from wavecc.runners.simulator.state import EXEC, M0, SCC, VCC, Cohort, Fault, Step
+from wavecc.runners.simulator.values import Half, Value, Word, blend, constant, join, only, plain
+
+Source: TypeAlias = Callable[[Cohort], Value]
+Sink: TypeAlias = Callable[[Cohort, Value], None]
+Decoder: TypeAlias = Callable[["Operands", mir.Instruction], Step | None]
+
+VCC_REGISTER, EXEC_REGISTER, M0_REGISTER = mir.Register("$vcc"), mir.Register("$exec"), mir.Register("$m0")
+
+_NAMED = {
+    "$exec": EXEC,
+    "$vcc": VCC,
+    "$flat_scr": ("flat_scr_lo", "flat_scr_hi"),
+    **{f"${slot}": (slot,) for slot in (*EXEC, *VCC, SCC, M0, "flat_scr_lo", "flat_scr_hi", "sp_reg", "fp_reg")},
+}
+_CONSTANTS = {
+    "$sgpr_null": 0,
+    "$sgpr_null64": 0,
+    "$src_shared_base": layout.LDS_APERTURE,
+    "$src_private_base": layout.SCRATCH_APERTURE,
+}
+
+
+class Place(NamedTuple):
+    slots: tuple[str, ...]
+    is_vector: bool
+
+
+@cache
+def physical(name: str) -> Place:
+    if name in _NAMED:
+        return Place(_NAMED[name], False)
+    parts = [re.fullmatch(r"([vas])gpr(\d{1,4})|(t)tmp(\d\d?)", part) for part in name[1:].split("_")]
+    if not all(parts):
+        raise Fault(f"the simulator does not model the register {name}", *_true16_hint(name))
+    slots = tuple("".join(part.groups("")) for part in parts if part)
+    return Place(slots, slots[0][0] in "va")
+
+
+def _true16_hint(text: str) -> list[str]:
+    return ["16-bit registers are not modelled: select with -mattr=-real-true16"] if "16" in text[-2:] else []
+
+
+@cache
+def subregister_range(name: str) -> slice:
+    parts = [re.fullmatch(r"sub(\d\d?)", part) for part in name.split("_")]
+    numbers = [int(part[1]) for part in parts if part]
+    if len(numbers) != len(parts):
+        raise Fault(f"the simulator does not model the subregister {name}", *_true16_hint(name))
+    return slice(numbers[0], numbers[-1] + 1)
+
+
+@cache
+def _class_shape(name: str) -> tuple[int, bool]:
+    """How many slots a register class has, and whether they are vector registers."""
+    found = re.search(r"_(\d{2,4})(?:_|$)", name)
+    if not found or int(found[1]) % 32 or not 32 <= int(found[1]) <= 1024:
+        raise Fault(f"the simulator does not model the register class {name}", *_true16_hint(name))
+    return int(found[1]) // 32, name[0] in "va"
+
+
+def expect(instruction: mir.Instruction, results: int, count: int, or_more: bool = False) -> list[mir.Operand]:
+    """The explicit operands, if there are as many as the opcode takes."""
+    given = instruction.explicit
+    if len(instruction.results) != results:
+        raise Fault(f"malformed instruction: it has {len(instruction.results)} results, and should have {results}")
+    if len(given) < count or (len(given) > count and not or_more):
+        raise Fault(f"malformed instruction: it has {len(given)} operands, and should have {count}")
+    return given
+
+
+def integer(operand: mir.Operand) -> int:
+    if not isinstance(operand, int):
+        raise Fault("malformed instruction: an immediate operand is expected")
+    return operand
+
+
+def register(operand: mir.Operand) -> mir.Register:
+    if not isinstance(operand, mir.Register):
+        raise Fault("malformed instruction: a register operand is expected")
+    return operand
+
+
+class Operands:
+    """The operands of one function."""
+
+    def __init__(self, module: mir.Module, function: mir.Function, flow: Flow) -> None:
+        self.module = module
+        self.function = function
+        self.flow = flow
+        self.target = module.target
+        self.wave = module.target.wave
+        self.frame = layout.frame_of(function)
+        attributes = module.ir.attributes(module.ir.functions[function.name])
+        subnormals = attributes.get("denormal-fp-math-f32") or attributes.get("denormal-fp-math", "")
+        self.flushes_subnormals = subnormals.startswith("preserve-sign")
+        self.pc_distance = 0  # from the last S_GETPC_B64 to the literal of the instruction being decoded
+        self._virtual: dict[str, Place] = {}
+
+    def place(self, operand: mir.Operand) -> Place:
+        operand = register(operand)
+        whole = self._virtual_place(operand.name) if operand.is_virtual else physical(operand.name)
+        if not operand.subregister:
+            return whole
+        part = subregister_range(operand.subregister)
+        if not part.start < part.stop <= len(whole.slots):
+            raise Fault(f"{operand.name} has no subregister {operand.subregister}")
+        return Place(whole.slots[part], whole.is_vector)
+
+    def _virtual_place(self, name: str) -> Place:
+        if name not in self._virtual:
+            if name not in self.function.classes:
+                raise Fault(f"{name} has no register class")
+            count, is_vector = _class_shape(self.function.classes[name])
+            self._virtual[name] = Place(tuple(f"{name}.{index}" for index in range(count)), is_vector)
+        return self._virtual[name]
+
+    def known_slots(self, name: str) -> tuple[str, ...]:
+        """Those of a virtual register, if an instruction that was decoded uses it."""
+        return self._virtual[name].slots if name in self._virtual else ()
+
+    def number(self, operand: mir.Operand) -> int | None:
+        """The operand's value, unless it is a register that can change."""
+        match operand:
+            case int():
+                return operand
+            case mir.Register():
+                return _CONSTANTS.get(operand.name)
+            case mir.StackSlot() if operand in self.frame.offsets:
+                return self.frame.offsets[operand]
+            case mir.Opaque() if "<mcsymbol" in operand.text:
+                return 0  # the distance of a long branch, which is found by its block's successor instead
+            case mir.Symbol():
+                address = layout.symbol_address(self.module.ir, operand)
+                address -= self.pc_distance if "rel32" in operand.relocation else 0
+                return address >> 32 if operand.relocation.endswith("-hi") else address
+        raise Fault("malformed instruction: an operand is neither a register nor a number")
+
+    def is_vector(self, operand: mir.Operand) -> bool:
+        return self.number(operand) is None and self.place(operand).is_vector
+
+    def slots(self, operand: mir.Operand, bits: int) -> tuple[str, ...]:
+        slots = self.place(operand).slots
+        if slots == (SCC,):
+            raise Fault("$scc is one bit, and can be an explicit operand only of COPY")
+        if slots in (EXEC, VCC) and bits == self.wave:
+            return slots[: bits // 32]  # wave32 code may spell the low half by the pair's name
+        if len(slots) * 32 != bits:
+            raise Fault(f"{register(operand).name} has {len(slots) * 32} bits, where {bits} are expected")
+        return slots
+
+    def source(self, operand: mir.Operand, bits: int = 32) -> Source:
+        """Reads 32 or 64 bits."""
+        if (number := self.number(operand)) is not None:
+            if isinstance(operand, mir.Register) and operand.subregister == "sub1":
+                number >>= 32
+            value = constant(number, bits)
+            return lambda cohort: value
+        slots = self.slots(operand, bits)
+        low, high = slots[0], slots[-1]
+        if bits == 32:
+            return lambda cohort: plain(cohort.registers[low])
+        return lambda cohort: join(cohort.registers[low], cohort.registers[high], cohort.active)
+
+    def scalar_source(self, operand: mir.Operand, bits: int = 32) -> Source:
+        if self.is_vector(operand):
+            raise Fault(f"{register(operand).name} is a vector register, where a scalar one is expected")
+        return self.source(operand, bits)
+
+    def mask_source(self, operand: mir.Operand) -> Source:
+        return self.scalar_source(operand, self.wave)
+
+    def words(self, operand: mir.Operand, count: int) -> Callable[[Cohort], list[Word]]:
+        """Reads an operand of any width, one slot at a time."""
+        if (number := self.number(operand)) is not None:
+            if isinstance(operand, mir.Register) and operand.subregister == "sub1":
+                number >>= 32
+            words: list[Word] = [constant(number >> 32 * index) for index in range(count)]
+            return lambda cohort: words
+        slots = self.slots(operand, 32 * count)
+        return lambda cohort: [cohort.registers[slot] for slot in slots]
+
+    def scalar_sink(self, operand: mir.Operand, bits: int = 32) -> Sink:
+        if self.is_vector(operand):
+            raise Fault(f"a scalar instruction cannot write the vector register {register(operand).name}")
+        if self.number(operand) is not None:
+            return lambda cohort, value: None
+        slots = self.slots(operand, bits)
+        write = _unmasked_sink(slots)
+        if slots[0] not in EXEC:
+            return write
+
+        def write_exec(cohort: Cohort, value: Value) -> None:
+            write(cohort, value)
+            cohort.reload_exec()
+
+        return write_exec
+
+    def mask_sink(self, operand: mir.Operand) -> Sink:
+        return self.scalar_sink(operand, self.wave)
+
+    def vector_slots(self, operand: mir.Operand, bits: int) -> tuple[str, ...]:
+        if not self.place(operand).is_vector:
+            raise Fault(f"{register(operand).name} is a scalar register, where a vector one is expected")
+        return self.slots(operand, bits)
+
+    def every_lane_sink(self, operand: mir.Operand, bits: int = 32) -> Sink:
+        """Writes a vector register without regard to EXEC."""
+        return _unmasked_sink(self.vector_slots(operand, bits))
+
+    def keeps_inactive_lanes(self, operand: mir.Operand) -> bool:
+        operand = register(operand)
+        return not operand.is_virtual or self.flow.keeps_inactive_lanes(operand.name)
+
+    def vector_sink(self, operand: mir.Operand, bits: int = 32) -> Sink:
+        """Writes the active lanes. In a new virtual register, the others are undefined."""
+        slots = self.vector_slots(operand, bits)
+        write = _unmasked_sink(slots)
+        if not self.keeps_inactive_lanes(operand):
+            return lambda cohort, value: write(cohort, only(value, cohort.active))
+
+        def write_active(cohort: Cohort, value: Value) -> None:
+            if cohort.active.full:
+                write(cohort, value)
+            else:
+                merge_words(cohort, slots, [value] if bits == 32 else [Half(value, 0), Half(value, 32)])
+
+        return write_active
+
+    def words_sink(self, operand: mir.Operand, count: int) -> Callable[[Cohort, list[Word]], None]:
+        """Writes a register of any width and either kind."""
+        slots = self.slots(operand, 32 * count)
+        is_vector, keeps = self.place(operand).is_vector, self.keeps_inactive_lanes(operand)
+
+        def write(cohort: Cohort, words: list[Word]) -> None:
+            if not is_vector or cohort.active.full:
+                cohort.registers.update(zip(slots, words, strict=True))
+                if slots[0] in EXEC:
+                    cohort.reload_exec()
+            elif keeps:
+                merge_words(cohort, slots, words)
+            else:
+                for slot, word in zip(slots, words, strict=True):
+                    cohort.registers[slot] = only(plain(word), cohort.active)
+
+        return write
+
+
+def merge_words(cohort: Cohort, slots: tuple[str, ...], words: list[Word]) -> None:
+    """Writes the active lanes and keeps the others."""
+    registers, active = cohort.registers, cohort.active
+    for slot, word in zip(slots, words, strict=True):
+        registers[slot] = word if active.full else blend(plain(word), plain(registers[slot]), active)
+
+
+def _unmasked_sink(slots: tuple[str, ...]) -> Sink:
+    low, high = slots[0], slots[-1]
+
+    def write(cohort: Cohort, value: Value) -> None:
+        cohort.registers[low] = value
+
+    def write_pair(cohort: Cohort, value: Value) -> None:
+        cohort.registers[low], cohort.registers[high] = Half(value, 0), Half(value, 32)
+
+    return write if len(slots) == 1 else write_pair

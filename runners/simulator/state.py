@@ -1,0 +1,188 @@
+"""The state of waves in flight. Waves that stand at the same instruction form a cohort and step together."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.values import (
+    UNDEFINED,
+    Array,
+    Lanes,
+    Value,
+    Word,
+    all_lanes,
+    expand,
+    join,
+    plain,
+    spread,
+)
+
+if TYPE_CHECKING:
+    from wavecc.runners.simulator.memory import Memory
+
+T = TypeVar("T")
+
+# A slot names 32 bits of a register: "v3", "s4", "%7.1", or one of these.
+EXEC, VCC, SCC, M0 = ("exec_lo", "exec_hi"), ("vcc_lo", "vcc_hi"), "scc", "m0"
+
+
+class Fault(Exception):
+    """What one instruction did wrong. The engine adds the place."""
+
+    def __init__(self, message: str, *notes: str) -> None:
+        super().__init__(message)
+        self.message = message
+        self.notes = notes
+        self.instruction: mir.Instruction | None = None  # unless it is the one that is running
+        self.is_about_code = False  # the MIR is at fault, not the program that it came from
+
+
+def name_lanes(lanes: Sequence[int]) -> str:
+    """Such as "lane 3" or "lanes 0-7, 9"."""
+    runs: list[list[int]] = []
+    for lane in lanes:
+        if runs and runs[-1][-1] == lane - 1:
+            runs[-1].append(lane)
+        else:
+            runs.append([lane])
+    text = ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+    return f"lane {text}" if len(lanes) == 1 else f"lanes {text}"
+
+
+@dataclass(eq=False)
+class Batch:
+    """The waves that are in flight together: some whole workgroups, in order."""
+
+    wave: int  # the wave size
+    numbers: Array  # each wave's number in the launch
+    group_waves: int  # in one workgroup
+    registers: dict[str, Word]  # as they were when all waves last stood together
+    memory: "Memory"
+    name_wave: Callable[[int], str]  # from its number
+    on_return: Callable[["Cohort"], None] | None = None
+    broken_sites: set[int] = field(default_factory=set)
+
+
+class Registers(dict[str, Word]):
+    """A cohort's registers. One that it has not touched is cut from the batch's on first use."""
+
+    def __init__(self, batch: Batch, rows: Array) -> None:
+        self.batch = batch
+        self.rows = rows
+        self.borrowed: dict[str, Word] = {}
+
+    def __missing__(self, slot: str) -> Word:
+        word = self.batch.registers.get(slot, UNDEFINED)
+        if len(self.rows) < len(self.batch.numbers):
+            word = plain(word).take(self.rows)
+        self[slot] = self.borrowed[slot] = word
+        return word
+
+    def written(self) -> list[str]:
+        return [slot for slot, word in self.items() if self.borrowed.get(slot) is not word]
+
+
+class Cohort:
+    __slots__ = ("_remembered", "active", "batch", "registers", "rows", "size", "wave")
+
+    def __init__(self, batch: Batch, rows: Array, written: dict[str, Word]) -> None:
+        self.batch = batch
+        self.rows = rows  # ascending places in the batch
+        self.size = len(rows)
+        self.wave = batch.wave
+        self.registers = Registers(batch, rows)
+        self.registers.update(written)
+        self.active = all_lanes(batch.wave)
+        self._remembered: tuple[object, Any] = (None, None)
+        self.reload_exec()
+
+    def reload_exec(self) -> None:
+        """To be called after EXEC is written."""
+        low = self.registers[EXEC[0]]
+        mask = plain(low) if self.wave == 32 else join(low, self.registers[EXEC[1]], self.active)
+        if mask.unknown is not None and np.count_nonzero(mask.unknown):
+            raise Fault(f"a branch depends on an undefined value in {self.name_first(mask.unknown)}")
+        self.active = Lanes(mask.bits)
+
+    def remember(self, key: tuple[object, ...], compute: Callable[[], T]) -> T:
+        """Computes, unless the key is the last one given. Neighbouring instructions often repeat some work."""
+        if self._remembered[0] != key:
+            self._remembered = key, compute()
+        return self._remembered[1]
+
+    def positions(self) -> Array | None:
+        """wave * lanes + lane for each active lane, or None if all are active."""
+        return None if self.active.full else np.flatnonzero(expand(self.active.flags, self.size, self.wave))
+
+    def name_wave(self, row: int) -> str:
+        return self.batch.name_wave(int(self.batch.numbers[self.rows[row]]))
+
+    def name_first(self, masks: Array) -> str:
+        """The lanes of the first wave whose mask is not empty."""
+        row = int(np.flatnonzero(masks)[0])
+        return f"{name_lanes(np.flatnonzero(spread(masks[row : row + 1])).tolist())} of {self.name_wave(row)}"
+
+    def require_lanes(self, value: Value, message: str) -> Array:
+        """The bits of a value that must be defined in every active lane."""
+        undefined = value.undefined_lanes(self.wave)
+        if undefined is not None and np.count_nonzero(undefined := undefined & self.active.mask):
+            raise Fault(f"{message} in {self.name_first(undefined)}")
+        return value.bits
+
+    def require_scalar(self, value: Value, message: str) -> Array:
+        if value.unknown is not None and np.count_nonzero(value.unknown):
+            raise Fault(f"{message} in {self.name_wave(int(np.flatnonzero(value.unknown)[0]))}")
+        return value.bits
+
+    def split(self, taken: Array) -> tuple["Cohort", "Cohort"]:
+        """The waves whose flag is set, and the others."""
+        written = self.registers.written()
+        if self.size == len(self.batch.numbers):
+            self.batch.registers.update((slot, self.registers[slot]) for slot in written)
+            written = []
+        first, second = (
+            Cohort(self.batch, self.rows[rows], {slot: plain(self.registers[slot]).take(rows) for slot in written})
+            for rows in (np.flatnonzero(taken), np.flatnonzero(~taken))
+        )
+        return first, second
+
+
+Step: TypeAlias = Callable[[Cohort], None]
+
+
+def merge(cohorts: list[Cohort]) -> Cohort:
+    if len(cohorts) == 1:
+        return cohorts[0]
+    rows = np.sort(np.concatenate([cohort.rows for cohort in cohorts]))
+    places = [rows.searchsorted(cohort.rows) for cohort in cohorts]
+    slots = {slot for cohort in cohorts for slot in cohort.registers.written()}
+    batch = cohorts[0].batch
+    written: dict[str, Word] = {
+        slot: _merge_values([plain(cohort.registers[slot]) for cohort in cohorts], places, len(rows), batch.wave)
+        for slot in slots
+    }
+    return Cohort(batch, rows, written)
+
+
+def _merge_values(parts: list[Value], places: list[Array], size: int, wave: int) -> Value:
+    if all(part is parts[0] for part in parts):
+        return parts[0]
+    if any(part.bits.shape[1] > 1 or part.holes is not None for part in parts):
+        hollow = Value(UNDEFINED.bits, None, all_lanes(wave).mask)
+        parts = [hollow if part is UNDEFINED else part for part in parts]
+
+    def stack(arrays: list[Array | None]) -> Array | None:
+        given = [(place, array) for place, array in zip(places, arrays, strict=True) if array is not None]
+        if not given:
+            return None
+        stacked = np.zeros((size, max(array.shape[1] for _, array in given)), given[0][1].dtype)
+        for place, array in given:
+            stacked[place] = array
+        return stacked
+
+    bits = stack([part.bits for part in parts])
+    assert bits is not None
+    return Value(bits, stack([part.unknown for part in parts]), stack([part.holes for part in parts]))
