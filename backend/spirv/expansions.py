@@ -16,7 +16,7 @@ from wavecc.backend.spirv.interface import LEAST_SUBGROUP, subgroup_need
 from wavecc.backend.spirv.subgroup import Group
 from wavecc.backend.strategies import log_step
 from wavecc.backend.strategies.choice import Choice, Method, Reach
-from wavecc.backend.strategies.lanes import I1, I32, I64, Exits, Lanes, Term, Value
+from wavecc.backend.strategies.lanes import I1, I32, I64, Exits, LaneBuilder, Term, Value
 from wavecc.backend.strategies.library import Library
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.operations import OPERATIONS, SCALARS, parse_reduction
@@ -76,7 +76,7 @@ def _residues(lane_bits: int) -> int:
     return (1 << lane_bits.bit_length()) - 1 & ~lane_bits
 
 
-class SubgroupLanes(Lanes):
+class SubgroupBuilder(LaneBuilder):
     """A mask may have more bits than the subgroup has lanes. Those are zero, so a ring over all its bits works."""
 
     def __init__(self, block: Any, environment: Environment) -> None:
@@ -118,10 +118,10 @@ class SubgroupLibrary(Library):
     def takes_narrow_types(self, choice: Choice) -> bool:
         return choice.method == Method.CLUSTERS
 
-    def _lanes(self, block: Any) -> Lanes:
-        return SubgroupLanes(block, self._environment)
+    def _lanes(self, block: Any) -> LaneBuilder:
+        return SubgroupBuilder(block, self._environment)
 
-    def _reduce(self, lanes: SubgroupLanes, choice: Choice, terms: list[Term], mask: Value) -> list[Term]:
+    def _reduce(self, lanes: SubgroupBuilder, choice: Choice, terms: list[Term], mask: Value) -> list[Term]:
         if choice.method == Method.CLUSTERS:
             return [_by_shape(lanes, term, choice.lane_bits or 0, choice.reach) for term in terms]
         if choice.method != Method.LOG_STEP:
@@ -133,7 +133,7 @@ class SubgroupLibrary(Library):
         return [lanes.same_nan(term.holding(result)) for term, result in zip(terms, results, strict=True)]
 
 
-def _with_shortcut(lanes: SubgroupLanes, terms: list[Term], mask: Value) -> list[Value]:
+def _with_shortcut(lanes: SubgroupBuilder, terms: list[Term], mask: Value) -> list[Value]:
     """The native instruction serves where the mask turns out to hold all active lanes. The forms are tuned on an H100.
 
     Its driver spends several instructions on each arm of a branch, but only one on most reductions of 32-bit integers.
@@ -148,19 +148,19 @@ def _with_shortcut(lanes: SubgroupLanes, terms: list[Term], mask: Value) -> list
     return lanes.either(leaves_some_out, by_steps, lambda: [_whole_subgroup(lanes, term) for term in terms])
 
 
-def _is_one_word(lanes: SubgroupLanes, terms: list[Term]) -> bool:
+def _is_one_word(lanes: SubgroupBuilder, terms: list[Term]) -> bool:
     """Whether a mask takes 32 bits, and so do the values."""
     return lanes.mask_type == I32 and [term.scalar.bits for term in terms] == [32]
 
 
-def _by_steps(lanes: SubgroupLanes, terms: list[Term], mask: Value) -> list[Value]:
+def _by_steps(lanes: SubgroupBuilder, terms: list[Term], mask: Value) -> list[Value]:
     if _is_one_word(lanes, terms):
         # An early exit then costs as much as a round. Only the chain's last round is worth skipping.
         lanes.exit_rounds = () if terms[0].operation.idempotent else (4,)
     return [term.value for term in log_step.reduce(lanes, terms, lanes.effective_mask(mask))]
 
 
-def _whole_subgroup(lanes: SubgroupLanes, term: Term) -> Value:
+def _whole_subgroup(lanes: SubgroupBuilder, term: Term) -> Value:
     """As `_native`, but here a ballot can tell the sign of a zero sum, which saves a branch."""
     total = lanes.native(term, Group())
     if term.operation.name != "fadd":
@@ -169,14 +169,14 @@ def _whole_subgroup(lanes: SubgroupLanes, term: Term) -> Value:
     return lanes.select(lanes.any(lanes.not_(_is_negative(lanes, term))), total, negative)
 
 
-def _is_negative(lanes: SubgroupLanes, term: Term) -> Value:
+def _is_negative(lanes: SubgroupBuilder, term: Term) -> Value:
     """By the sign bit, and without 64-bit integers."""
     sign = lanes.fptrunc(term.value, llvm.FloatType()) if term.scalar.bits == 64 else term.value
     bits = lanes.bitcast(sign, llvm.IntType(min(32, term.scalar.bits)))
     return lanes.icmp_signed("<", bits, bits.type(0))
 
 
-def _by_shape(lanes: SubgroupLanes, term: Term, lane_bits: int, reach: Reach) -> Term:
+def _by_shape(lanes: SubgroupBuilder, term: Term, lane_bits: int, reach: Reach) -> Term:
     """Groups that interleave take one reduction each, in which the lanes of the others hold the identity."""
     residues = _residues(lane_bits)
     reduce = partial(_within, lanes, span=1 << lane_bits.bit_length(), reach=reach)
@@ -189,7 +189,7 @@ def _by_shape(lanes: SubgroupLanes, term: Term, lane_bits: int, reach: Reach) ->
     return term.holding(result)
 
 
-def _within(lanes: SubgroupLanes, term: Term, span: int, reach: Reach) -> Value:
+def _within(lanes: SubgroupBuilder, term: Term, span: int, reach: Reach) -> Value:
     """Reduces each run of `span` lanes. A cluster must not be larger than the subgroup."""
     whole = partial(_native, lanes, term, Group(WORKGROUP if reach.is_workgroup else SUBGROUP, 0, reach.all_active))
     clustered = partial(_native, lanes, term, Group(cluster=span))
@@ -202,7 +202,7 @@ def _within(lanes: SubgroupLanes, term: Term, span: int, reach: Reach) -> Value:
     return lanes.either(fits, lambda: [clustered()], lambda: [whole()])[0]
 
 
-def _native(lanes: SubgroupLanes, term: Term, group: Group) -> Value:
+def _native(lanes: SubgroupBuilder, term: Term, group: Group) -> Value:
     total = lanes.same_nan(term.holding(lanes.native(term, group))).value
     if term.operation.name != "fadd" or group.scope == WORKGROUP:
         return total

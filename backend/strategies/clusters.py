@@ -8,7 +8,7 @@ result may pass through them.
 from collections.abc import Callable
 from functools import partial
 
-from wavecc.backend.strategies.lanes import I1, I32, Lanes, Term, Value
+from wavecc.backend.strategies.lanes import I1, I32, LaneBuilder, Term, Value
 from wavecc.common.targets import Target
 
 # DPP controls.
@@ -22,7 +22,7 @@ def handles(lane_bits: int, target: Target) -> bool:
     return not (target.generation == 10 and 32 <= lane_bits < 63)
 
 
-def reduce(lanes: Lanes, terms: list[Term], lane_bits: int) -> list[Term]:
+def reduce(lanes: LaneBuilder, terms: list[Term], lane_bits: int) -> list[Term]:
     if lane_bits == 0:
         return terms
     if lane_bits.bit_count() == 1 and (control := _dpp_control(lanes.target, lane_bits, 0)):
@@ -35,7 +35,7 @@ def reduce(lanes: Lanes, terms: list[Term], lane_bits: int) -> list[Term]:
     return terms
 
 
-def _in_whole_wave_mode(lanes: Lanes, terms: list[Term], lane_bits: int) -> list[Term]:
+def _in_whole_wave_mode(lanes: LaneBuilder, terms: list[Term], lane_bits: int) -> list[Term]:
     terms = [term.holding(lanes.fill_inactive(term.value, term.identity)) for term in terms]
     generation = lanes.target.generation
     if lane_bits == 63 and generation == 9:
@@ -50,11 +50,11 @@ def _in_whole_wave_mode(lanes: Lanes, terms: list[Term], lane_bits: int) -> list
     return [lanes.same_nan(term.holding(lanes.leave_whole_wave(term.value))) for term in terms]
 
 
-def _lane_total(lanes: Lanes, term: Term, lane: int) -> Term:
+def _lane_total(lanes: LaneBuilder, term: Term, lane: int) -> Term:
     return term.holding(lanes.leave_whole_wave(lanes.read_lane(term.value, I32(lane))))
 
 
-def _butterfly(lanes: Lanes, terms: list[Term], lane_bits: int) -> list[Term]:
+def _butterfly(lanes: LaneBuilder, terms: list[Term], lane_bits: int) -> list[Term]:
     done = 0
     for bit in (1, 2, 8, 4, 16, 32):  # 8 before 4 lets gfx9 rotate instead of swizzle
         if lane_bits & bit:
@@ -63,7 +63,7 @@ def _butterfly(lanes: Lanes, terms: list[Term], lane_bits: int) -> list[Term]:
     return terms
 
 
-def _step(lanes: Lanes, terms: list[Term], move: Callable[[Value], Value]) -> list[Term]:
+def _step(lanes: LaneBuilder, terms: list[Term], move: Callable[[Value], Value]) -> list[Term]:
     return [lanes.combine(term, lanes.by_words(move, term.value)) for term in terms]
 
 
@@ -80,7 +80,7 @@ def _dpp_control(target: Target, bit: int, done: int) -> int | None:
     return ROW_HALF_MIRROR if done == 3 else None
 
 
-def _exchange(lanes: Lanes, bit: int, done: int) -> Callable[[Value], Value]:
+def _exchange(lanes: LaneBuilder, bit: int, done: int) -> Callable[[Value], Value]:
     generation = lanes.target.generation
     if control := _dpp_control(lanes.target, bit, done):
         return partial(_dpp, lanes, control)
@@ -99,10 +99,10 @@ def _exchange(lanes: Lanes, bit: int, done: int) -> Callable[[Value], Value]:
     return lambda word: lanes.intrinsic("llvm.amdgcn.ds.swizzle", I32, word, pattern)
 
 
-def _dpp(lanes: Lanes, control: int, word: Value) -> Value:
+def _dpp(lanes: LaneBuilder, control: int, word: Value) -> Value:
     """With all rows on and `bound_ctrl` set, LLVM folds the move into the instruction that uses it."""
     return lanes.overloaded("llvm.amdgcn.update.dpp", I32(None), word, I32(control), I32(15), I32(15), I1(1))
 
 
-def _dpp_or_identity(lanes: Lanes, term: Term, control: int) -> Value:
+def _dpp_or_identity(lanes: LaneBuilder, term: Term, control: int) -> Value:
     return lanes.overloaded("llvm.amdgcn.update.dpp", term.identity, term.value, I32(control), I32(15), I32(15), I1(0))

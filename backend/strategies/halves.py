@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from wavecc.backend.strategies.lanes import I32, Exits, Lanes, Loop, Term, Value
+from wavecc.backend.strategies.lanes import I32, Exits, LaneBuilder, Loop, Term, Value
 
 
 class Halves(NamedTuple):
@@ -14,13 +14,13 @@ class Halves(NamedTuple):
     other: Value
 
 
-def split(lanes: Lanes, mask: Value) -> Halves:
+def split(lanes: LaneBuilder, mask: Value) -> Halves:
     low, high = lanes.words(mask)
     is_low = lanes.icmp_unsigned("<", lanes.lane(), I32(32))
     return Halves(low, high, lanes.select(is_low, low, high), lanes.select(is_low, high, low))
 
 
-def join(lanes: Lanes, terms: list[Term], halves: Halves) -> list[Term]:
+def join(lanes: LaneBuilder, terms: list[Term], halves: Halves) -> list[Term]:
     """From each lane's total for its group's lanes in its own half, to the total for the whole group."""
     spans = lanes.nonzero(halves.other)
     spanning = lanes.ballot(spans)
@@ -33,7 +33,7 @@ def join(lanes: Lanes, terms: list[Term], halves: Halves) -> list[Term]:
     return list(map(Term.holding, terms, exits.finish(joined)))
 
 
-def _join_by_swap(lanes: Lanes, term: Term, halves: Halves, spans: Value) -> Value:
+def _join_by_swap(lanes: LaneBuilder, term: Term, halves: Halves, spans: Value) -> Value:
     # The lane opposite the one that we want may be inactive, so all lanes take part.
     partner = lanes.fill_inactive(lanes.address(lanes.lowest(halves.other, or_width=True)), I32(0))
     swapped = lanes.swap_halves(lanes.fill_inactive(term.value, term.identity))
@@ -41,7 +41,7 @@ def _join_by_swap(lanes: Lanes, term: Term, halves: Halves, spans: Value) -> Val
     return lanes.select(spans, lanes.same_nan(lanes.combine(term, other)).value, term.value)
 
 
-def _join_each_group(lanes: Lanes, terms: list[Term], halves: Halves, spanning: Value) -> list[Value]:
+def _join_each_group(lanes: LaneBuilder, terms: list[Term], halves: Halves, spanning: Value) -> list[Value]:
     """On gfx10 only `v_readlane` crosses the halves, so each group that spans them takes a pass."""
     loop = Loop(lanes)
     pending = loop.variable(spanning)

@@ -44,7 +44,7 @@ class Term(NamedTuple):
 class Loop:
     """A loop that runs at least once, and whose exit is the same for all lanes."""
 
-    def __init__(self, lanes: "Lanes") -> None:
+    def __init__(self, lanes: "LaneBuilder") -> None:
         self._lanes = lanes
         self._entry, self._header = lanes.block, lanes.append_basic_block("loop")
         lanes.branch(self._header)
@@ -66,7 +66,7 @@ class Loop:
 class Exits:
     """Early ways out of a stretch of code. Each carries values; `finish` returns those of the way taken."""
 
-    def __init__(self, lanes: "Lanes") -> None:
+    def __init__(self, lanes: "LaneBuilder") -> None:
         self._lanes = lanes
         self._end = ir.Block(lanes.function, "merge")
         self._ways: list[tuple[Any, list[Value]]] = []
@@ -93,7 +93,7 @@ class Exits:
         return phis
 
 
-class Lanes(ir.IRBuilder):
+class LaneBuilder(ir.IRBuilder):
     # After how many rounds the log-step reduction asks whether it may stop. Asking costs half as much as a round.
     exit_rounds: tuple[int, ...] = (2, 4)
 

@@ -6,7 +6,7 @@ from llvmlite import ir
 
 from wavecc.backend.strategies import clusters, loop, majority, per_group, uniform
 from wavecc.backend.strategies.choice import Choice, Method
-from wavecc.backend.strategies.lanes import Lanes, Term, Value, constant, llvm_type
+from wavecc.backend.strategies.lanes import LaneBuilder, Term, Value, constant, llvm_type
 from wavecc.common.operations import OPERATIONS, SCALARS, Reduction, Scalar
 from wavecc.common.targets import DATA_LAYOUT, TRIPLE, Target
 
@@ -45,8 +45,8 @@ class Library:
         """Whether the expansion can reduce in fewer than 32 bits."""
         return False
 
-    def _lanes(self, block: Any) -> Lanes:
-        return Lanes(block, self._target)
+    def _lanes(self, block: Any) -> LaneBuilder:
+        return LaneBuilder(block, self._target)
 
     def _reduce(self, lanes: Any, choice: Choice, terms: list[Term], mask: Value) -> list[Term]:
         if choice.lane_bits is None:
@@ -72,7 +72,7 @@ class Library:
         return function
 
 
-def _enter(lanes: Lanes, method: Method, reduction: Reduction, value: Value) -> Term:
+def _enter(lanes: LaneBuilder, method: Method, reduction: Reduction, value: Value) -> Term:
     """The reduction that the method really runs. `_leave` turns its result into the one that was asked for."""
     operation, scalar = reduction.operation, reduction.scalar
     if operation.negates and method != Method.LOOP:  # partial differences cannot be combined, but partial sums can
@@ -87,7 +87,7 @@ def _enter(lanes: Lanes, method: Method, reduction: Reduction, value: Value) -> 
     return Term(operation, scalar, value)
 
 
-def _leave(lanes: Lanes, reduction: Reduction, term: Term) -> Value:
+def _leave(lanes: LaneBuilder, reduction: Reduction, term: Term) -> Value:
     operation, scalar = reduction.operation, reduction.scalar
     if term.operation == operation:
         return term.value
@@ -96,7 +96,7 @@ def _leave(lanes: Lanes, reduction: Reduction, term: Term) -> Value:
     return lanes.bitcast(_flip_negatives(lanes, term.scalar, term.value), llvm_type(scalar))
 
 
-def _flip_negatives(lanes: Lanes, integer: Scalar, bits: Value) -> Value:
+def _flip_negatives(lanes: LaneBuilder, integer: Scalar, bits: Value) -> Value:
     """From a float's bits to its key, or back: see `Operation.by_key`."""
     sign = lanes.ashr(bits, constant(integer, integer.bits - 1))
     return lanes.xor(bits, lanes.lshr(sign, constant(integer, 1)))

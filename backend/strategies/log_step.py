@@ -5,23 +5,23 @@ reach doubles, and the wave stops when the largest group is covered.
 """
 
 from wavecc.backend.strategies import halves
-from wavecc.backend.strategies.lanes import I32, Exits, Lanes, Term, Value
+from wavecc.backend.strategies.lanes import I32, Exits, LaneBuilder, Term, Value
 
 
-def reduce(lanes: Lanes, terms: list[Term], mask: Value) -> list[Term]:
+def reduce(lanes: LaneBuilder, terms: list[Term], mask: Value) -> list[Term]:
     if lanes.target.split_bpermute:
         split = halves.split(lanes, mask)
         return halves.join(lanes, _reduce_within(lanes, terms, split.own), split)
     return _reduce_within(lanes, terms, mask)
 
 
-def _reduce_within(lanes: Lanes, terms: list[Term], mask: Value) -> list[Term]:
+def _reduce_within(lanes: LaneBuilder, terms: list[Term], mask: Value) -> list[Term]:
     """A shuffle reaches the lanes that `mask` has bits for: the wave, or the lane's own half."""
     is_idempotent = all(term.operation.idempotent for term in terms)
     return (_around_ring if is_idempotent else _along_chain)(lanes, terms, mask)
 
 
-def _around_ring(lanes: Lanes, terms: list[Term], mask: Value) -> list[Term]:
+def _around_ring(lanes: LaneBuilder, terms: list[Term], mask: Value) -> list[Term]:
     """The last lane points back at the first. Every lane goes all the way round, so no broadcast follows."""
     start = lanes.lane(plus=I32(1))
     distance = lanes.lowest(lanes.rotate_right(mask, start))
@@ -29,7 +29,7 @@ def _around_ring(lanes: Lanes, terms: list[Term], mask: Value) -> list[Term]:
     return _rounds(lanes, terms, pointer, mask, spare_lanes=0)[0]
 
 
-def _along_chain(lanes: Lanes, terms: list[Term], mask: Value) -> list[Term]:
+def _along_chain(lanes: LaneBuilder, terms: list[Term], mask: Value) -> list[Term]:
     """No lane may count twice, so the chain ends: the last lane points at itself.
 
     It holds the identity, which any lane may fetch any number of times, so a round needs no test for the end. In the
@@ -49,7 +49,9 @@ def _along_chain(lanes: Lanes, terms: list[Term], mask: Value) -> list[Term]:
     ]
 
 
-def _rounds(lanes: Lanes, terms: list[Term], pointer: Value, mask: Value, spare_lanes: int) -> tuple[list[Term], Value]:
+def _rounds(
+    lanes: LaneBuilder, terms: list[Term], pointer: Value, mask: Value, spare_lanes: int
+) -> tuple[list[Term], Value]:
     """`spare_lanes` of a group need not be covered."""
     size = lanes.count(mask)
     exits = Exits(lanes)

@@ -3,10 +3,10 @@
 Each lane keeps its own copy of its group's total, so nothing has to be handed back at the end.
 """
 
-from wavecc.backend.strategies.lanes import Lanes, Loop, Term, Value
+from wavecc.backend.strategies.lanes import LaneBuilder, Loop, Term, Value
 
 
-def reduce(lanes: Lanes, terms: list[Term], mask: Value) -> list[Term]:
+def reduce(lanes: LaneBuilder, terms: list[Term], mask: Value) -> list[Term]:
     leader = lanes.lowest(mask)
     active = lanes.active()
     loop = Loop(lanes)

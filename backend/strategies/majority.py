@@ -5,10 +5,10 @@ no trip through LDS. That covers a mask that turns out to be the whole wave.
 """
 
 from wavecc.backend.strategies import clusters, log_step
-from wavecc.backend.strategies.lanes import I32, Lanes, Term, Value
+from wavecc.backend.strategies.lanes import I32, LaneBuilder, Term, Value
 
 
-def reduce(lanes: Lanes, terms: list[Term], mask: Value) -> list[Term]:
+def reduce(lanes: LaneBuilder, terms: list[Term], mask: Value) -> list[Term]:
     wave = lanes.target.wave
     size = lanes.count(mask)
     is_middling = lanes.icmp_unsigned("<", lanes.sub(size, I32(2)), I32(wave // 2 - 1))  # from 2 to half the wave

@@ -1,10 +1,10 @@
 """Strategy 2 for groups that are known only at run time: one whole-wave DPP reduction for each distinct mask."""
 
 from wavecc.backend.strategies import clusters
-from wavecc.backend.strategies.lanes import Lanes, Loop, Term, Value
+from wavecc.backend.strategies.lanes import LaneBuilder, Loop, Term, Value
 
 
-def reduce(lanes: Lanes, terms: list[Term], mask: Value) -> list[Term]:
+def reduce(lanes: LaneBuilder, terms: list[Term], mask: Value) -> list[Term]:
     active = lanes.active()
     loop = Loop(lanes)
     pending = loop.variable(active)

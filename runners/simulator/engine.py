@@ -12,7 +12,7 @@ from wavecc.common.diagnostics import Diagnostic, Location, SimulationError
 from wavecc.runners.simulator.contract import BrokenContract
 from wavecc.runners.simulator.isa import control
 from wavecc.runners.simulator.observation import ObservedStep, Observer
-from wavecc.runners.simulator.program import Program, Segment
+from wavecc.runners.simulator.program import Executable, Segment
 from wavecc.runners.simulator.repetition import Repetition
 from wavecc.runners.simulator.state import Batch, Cohort, Fault, Step, merge
 from wavecc.runners.simulator.values import all_lanes
@@ -25,7 +25,7 @@ _TURN = 2_000  # segments. Then the longest-waiting cohort has a turn, in case t
 
 
 class Engine:
-    def __init__(self, program: Program, max_steps: int, observer: Observer | None) -> None:
+    def __init__(self, program: Executable, max_steps: int, observer: Observer | None) -> None:
         self.program = program
         self.max_steps = max_steps
         self.observer = observer

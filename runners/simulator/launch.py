@@ -26,7 +26,7 @@ from wavecc.runners.simulator.calls import Call
 from wavecc.runners.simulator.engine import DEFAULT_MAX_STEPS, Engine
 from wavecc.runners.simulator.memory import Memory, Region
 from wavecc.runners.simulator.observation import Observer
-from wavecc.runners.simulator.program import Program
+from wavecc.runners.simulator.program import Executable
 from wavecc.runners.simulator.state import EXEC, Batch, Fault
 from wavecc.runners.simulator.values import U8, Array, Half, Value, ballot
 
@@ -64,7 +64,7 @@ class _Launch:
             raise SimulationError(f"'{name}' passes a struct through memory, so it cannot be called directly")
         self.arguments = convert_arguments(name, self.signature, arguments, per_lane=not is_kernel)
         self.globals = GlobalMemory(module.ir, [value for value in self.arguments if isinstance(value, Buffer)])
-        self.program = Program(module, self.function, keeps_registers=observer is not None)
+        self.program = Executable(module, self.function, keeps_registers=observer is not None)
         self.engine = Engine(self.program, max_steps or DEFAULT_MAX_STEPS, observer)
         frame = self.program.operands.frame
         if frame.size > MAX_STACK_BYTES or min(frame.offsets.values(), default=0) < 0:

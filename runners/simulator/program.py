@@ -55,7 +55,7 @@ def _decoding(instruction: mir.Instruction) -> Iterator[None]:
         raise
 
 
-class Program:
+class Executable:
     def __init__(self, module: mir.Module, function: mir.Function, keeps_registers: bool) -> None:
         self.module = module
         self.function = function

@@ -6,7 +6,7 @@ import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator.isa.modifiers import SELECT_HIGH, signed
-from wavecc.runners.simulator.isa.operation import Operation
+from wavecc.runners.simulator.isa.operation import Formula
 from wavecc.runners.simulator.operands import Decoder, Operands, expect, integer
 from wavecc.runners.simulator.state import Cohort, Fault, Step
 from wavecc.runners.simulator.values import (
@@ -102,7 +102,7 @@ def _count_lower_lanes(first: int) -> Decoder:
     return decode
 
 
-_COUNT = Operation("u32 u32 u32 u32", lambda mask, lower, start: np.bitwise_count(mask & lower) + start)
+_COUNT = Formula("u32 u32 u32 u32", lambda mask, lower, start: np.bitwise_count(mask & lower) + start)
 
 
 def _set_inactive(operands: Operands, instruction: mir.Instruction) -> Step:

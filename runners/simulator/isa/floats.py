@@ -7,7 +7,7 @@ import numpy as np
 
 from wavecc.runners.simulator.isa import ieee
 from wavecc.runners.simulator.isa.ieee import F32, F64, bits_of, flush
-from wavecc.runners.simulator.isa.operation import TYPES, Function, Operation, Rule
+from wavecc.runners.simulator.isa.operation import TYPES, Formula, Function, Rule
 from wavecc.runners.simulator.values import U32, Array
 
 _COMPARISONS: dict[str, Function] = {
@@ -62,27 +62,27 @@ def _median(least: Function, greatest: Function, a: Array, b: Array, c: Array) -
     return np.where(any_nan, least(least(a, b), c), greatest(least(a, b), least(greatest(a, b), c)))
 
 
-def _of_width(t: str, generation: int) -> Iterator[tuple[str, Operation]]:
+def _of_width(t: str, generation: int) -> Iterator[tuple[str, Formula]]:
     one, two, three = (" ".join([t] * count) for count in (2, 3, 4))
     short = "i16" if t == "f16" else "i32"
-    yield "ADD", Operation(two, np.add)
-    yield "SUB", Operation(two, np.subtract)
-    yield "SUBREV", Operation(two, np.subtract).reversed()
-    yield "MUL", Operation(two, np.multiply)
-    yield "MUL_LEGACY", Operation(two, _legacy_product)
+    yield "ADD", Formula(two, np.add)
+    yield "SUB", Formula(two, np.subtract)
+    yield "SUBREV", Formula(two, np.subtract).reversed()
+    yield "MUL", Formula(two, np.multiply)
+    yield "MUL_LEGACY", Formula(two, _legacy_product)
     for function, names in ((ieee.fma, "FMA FMAC FMAAK FMAMK"), (_unfused, "MAD MAC MADAK MADMK")):
-        yield from ((name, Operation(three, function)) for name in names.split())
+        yield from ((name, Formula(three, function)) for name in names.split())
     for name, rounding in {"FLOOR": np.floor, "CEIL": np.ceil, "TRUNC": np.trunc, "RNDNE": np.rint}.items():
-        yield name, Operation(one, rounding)
+        yield name, Formula(one, rounding)
     for name, function in _TRANSCENDENTALS.items():
-        yield name, Operation(one, partial(_transcendental, function))
-    yield "FRACT", Operation(one, ieee.fraction)
-    yield "FREXP_MANT", Operation(one, lambda x: np.frexp(x)[0])
-    yield f"FREXP_EXP_{short.upper()}", Operation(f"{short} {t}", lambda x: np.frexp(x)[1] * np.isfinite(x))
-    yield "LDEXP", Operation(f"{one} {short}", ieee.ldexp)
-    yield "DIV_SCALE", Operation(three, ieee.div_scale, flag=ieee.div_scale_flag)
-    yield "DIV_FMAS", Operation(f"{three} flag", ieee.div_fmas)
-    yield "DIV_FIXUP", Operation(three, ieee.div_fixup)
+        yield name, Formula(one, partial(_transcendental, function))
+    yield "FRACT", Formula(one, ieee.fraction)
+    yield "FREXP_MANT", Formula(one, lambda x: np.frexp(x)[0])
+    yield f"FREXP_EXP_{short.upper()}", Formula(f"{short} {t}", lambda x: np.frexp(x)[1] * np.isfinite(x))
+    yield "LDEXP", Formula(f"{one} {short}", ieee.ldexp)
+    yield "DIV_SCALE", Formula(three, ieee.div_scale, flag=ieee.div_scale_flag)
+    yield "DIV_FMAS", Formula(f"{three} flag", ieee.div_fmas)
+    yield "DIV_FIXUP", Formula(three, ieee.div_fixup)
 
     # Before gfx12 a signalling NaN wins a minimum or maximum. From then on it is skipped like a quiet one.
     usual = "signalling" if generation < 12 else "none"
@@ -93,16 +93,16 @@ def _of_width(t: str, generation: int) -> Iterator[tuple[str, Operation]]:
     ):
         least, greatest = (partial(ieee.extreme, greatest=choice, nan=nan) for choice in (False, True))
         for name, other, function, opposite in ((low, high, least, greatest), (high, low, greatest, least)):
-            yield name + suffix, Operation(two, function)
-            yield f"{name}3{suffix}", Operation(three, _chain(function, function))
-            yield name + other + suffix, Operation(three, _chain(function, opposite))
+            yield name + suffix, Formula(two, function)
+            yield f"{name}3{suffix}", Formula(three, _chain(function, function))
+            yield name + other + suffix, Formula(three, _chain(function, opposite))
         if low == "MIN":
-            yield "MED3" + suffix, Operation(three, partial(_median, least, greatest))
+            yield "MED3" + suffix, Formula(three, partial(_median, least, greatest))
 
     for name, function in _COMPARISONS.items():
-        yield f"CMP_{name}", Operation(f"flag {one}", function)
-        yield f"CMP_{_NEGATIONS.get(name, 'N' + name)}", Operation(f"flag {one}", _negated(function))
-    yield "CMP_CLASS", Operation(f"flag {t} u16", ieee.classify)
+        yield f"CMP_{name}", Formula(f"flag {one}", function)
+        yield f"CMP_{_NEGATIONS.get(name, 'N' + name)}", Formula(f"flag {one}", _negated(function))
+    yield "CMP_CLASS", Formula(f"flag {t} u16", ieee.classify)
 
 
 def _pack(low: Array, high: Array) -> Array:
@@ -113,8 +113,8 @@ def _halves(x: Array) -> list[Array]:
     return [(x >> start).astype(np.uint16).view(np.float16) for start in (0, 16)]
 
 
-def _packing(narrow: Function) -> Operation:
-    return Operation("u32 f32 f32", lambda a, b: _pack(narrow(a), narrow(b)), Rule.PACK)
+def _packing(narrow: Function) -> Formula:
+    return Formula("u32 f32 f32", lambda a, b: _pack(narrow(a), narrow(b)), Rule.PACK)
 
 
 def _packed_fma(*operands: Array) -> Array:
@@ -130,32 +130,32 @@ def _to_bfloat(x: Array) -> Array:
     return np.where(np.isnan(x), bits >> 16 | 0x40, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
 
 
-def _conversions() -> Iterator[tuple[str, Operation]]:
+def _conversions() -> Iterator[tuple[str, Formula]]:
     pairs = "f32:i32 f32:u32 f64:i32 f64:u32 f16:i16 f16:u16 f32:f16 f32:f64"
     for first, second in (pair.split(":") for pair in pairs.split()):
         for result, source in ((first, second), (second, first)):
             dtype = TYPES[result].dtype
             convert: Function = np.asarray if dtype.kind == "f" else partial(ieee.to_integer, dtype=dtype)
-            yield f"CVT_{result}_{source}".upper(), Operation(f"{result} {source}", convert)
-    yield "CVT_HI_F32_F16", Operation("f32 high16", lambda x: _halves(x)[1])
+            yield f"CVT_{result}_{source}".upper(), Formula(f"{result} {source}", convert)
+    yield "CVT_HI_F32_F16", Formula("f32 high16", lambda x: _halves(x)[1])
     for name, rounding in (("FLR", np.floor), ("RPI", lambda x: np.floor(x.astype(F64) + 0.5))):
-        yield f"CVT_{name}_I32_F32", Operation("i32 f32", lambda x, f=rounding: ieee.to_integer(f(x), np.dtype("i4")))
+        yield f"CVT_{name}_I32_F32", Formula("i32 f32", lambda x, f=rounding: ieee.to_integer(f(x), np.dtype("i4")))
     yield "CVT_PKRTZ_F16_F32", _packing(ieee.to_half_toward_zero)
     yield "CVT_PK_RTZ_F16_F32", _packing(ieee.to_half_toward_zero)
     yield "CVT_PK_F16_F32", _packing(lambda x: bits_of(x.astype("f2")))
     yield "CVT_PK_BF16_F32", _packing(_to_bfloat)
-    yield "DOT2_F32_F16", Operation("f32 u32 u32 f32", _dot)
-    yield "DOT2C_F32_F16", Operation("f32 u32 u32 f32", _dot)
-    yield "PK_FMAC_F16", Operation("u32 u32 u32 u32", _packed_fma, Rule.HALVES)
-    yield "PACK_B32_F16", Operation("u32 f16 f16", lambda a, b: _pack(bits_of(a), bits_of(b)), Rule.BITWISE)
+    yield "DOT2_F32_F16", Formula("f32 u32 u32 f32", _dot)
+    yield "DOT2C_F32_F16", Formula("f32 u32 u32 f32", _dot)
+    yield "PK_FMAC_F16", Formula("u32 u32 u32 u32", _packed_fma, Rule.HALVES)
+    yield "PACK_B32_F16", Formula("u32 f16 f16", lambda a, b: _pack(bits_of(a), bits_of(b)), Rule.BITWISE)
 
 
 @cache
-def float_operations(generation: int) -> dict[str, Operation]:
+def float_operations(generation: int) -> dict[str, Formula]:
     table = {f"{name}_{t.upper()}": op for t in ("f16", "f32", "f64") for name, op in _of_width(t, generation)}
     table.update(_conversions())
     for index in range(4):
-        table[f"CVT_F32_UBYTE{index}"] = Operation("f32 u32", partial(_byte, 8 * index))
+        table[f"CVT_F32_UBYTE{index}"] = Formula("f32 u32", partial(_byte, 8 * index))
         table[f"CVT_F32_UBYTE{index}"].operands[0] = TYPES["u32"]._replace(significant=0xFF << 8 * index)
     return table
 

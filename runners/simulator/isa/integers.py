@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from wavecc.runners.simulator.isa.operation import Function, Operation, Rule, nonzero
+from wavecc.runners.simulator.isa.operation import Formula, Function, Rule, nonzero
 from wavecc.runners.simulator.values import U8, U32, U64, Array, trailing_zeros
 
 BITWISE, SUM, UPWARD, ORDER = Rule.BITWISE, Rule.SUM, Rule.UPWARD, Rule.ORDER
@@ -135,58 +135,58 @@ def _chain(inner: Function, outer: Function) -> Function:
     return lambda a, b, c: outer(inner(a, b), c)
 
 
-_ADD_CARRY = Operation("u32 u32 u32", np.add, SUM, lambda total, a, b: total < a)
-_SUB_BORROW = Operation("u32 u32 u32", np.subtract, SUM, lambda total, a, b: a < b)
-_ADDC = Operation(
+_ADD_CARRY = Formula("u32 u32 u32", np.add, SUM, lambda total, a, b: total < a)
+_SUB_BORROW = Formula("u32 u32 u32", np.subtract, SUM, lambda total, a, b: a < b)
+_ADDC = Formula(
     "u32 u32 u32 flag", lambda a, b, c: a + b + c, SUM, lambda total, a, b, c: (total < a) | (c & (total == a))
 )
-_SUBB = Operation("u32 u32 u32 flag", lambda a, b, c: a - b - c, SUM, lambda total, a, b, c: (a < b) | (c & (a == b)))
+_SUBB = Formula("u32 u32 u32 flag", lambda a, b, c: a - b - c, SUM, lambda total, a, b, c: (a < b) | (c & (a == b)))
 
 
-def _common() -> Iterator[tuple[str, Operation]]:
+def _common() -> Iterator[tuple[str, Formula]]:
     for t in ("u16", "i16", "u32", "i32", "u64", "i64"):
         for rule, comparisons in ((ORDER, _ORDERS), (Rule.EQUALITY, _EQUALITIES)):
             for name, function in comparisons.items():
-                yield f"CMP_{name}_{t.upper()}", Operation(f"flag {t} {t}", function, rule)
+                yield f"CMP_{name}_{t.upper()}", Formula(f"flag {t} {t}", function, rule)
     for bits in (32, 64):
-        yield f"MOV_B{bits}", Operation(f"u{bits} u{bits}", np.asarray, BITWISE)
-    yield "MUL_HI_U32", Operation("u32 u32 u32", _high_product)
-    yield "MUL_HI_I32", Operation("i32 i32 i32", _high_product)
+        yield f"MOV_B{bits}", Formula(f"u{bits} u{bits}", np.asarray, BITWISE)
+    yield "MUL_HI_U32", Formula("u32 u32 u32", _high_product)
+    yield "MUL_HI_I32", Formula("i32 i32 i32", _high_product)
     yield "ADDC_U32", _ADDC
     yield "SUBB_U32", _SUBB
-    yield "BFM_B32", Operation("u32 n5 n5", lambda width, start: (1 << width) - 1 << start)
+    yield "BFM_B32", Formula("u32 n5 n5", lambda width, start: (1 << width) - 1 << start)
 
 
-def _vector_of_width(bits: int) -> Iterator[tuple[str, Operation]]:
+def _vector_of_width(bits: int) -> Iterator[tuple[str, Formula]]:
     u, i, count = f"u{bits}", f"i{bits}", {16: "n4", 32: "n5", 64: "n6"}[bits]
-    yield f"LSHLREV_B{bits}", Operation(f"{u} {u} {count}", _shift_left, BITWISE).reversed()
-    yield f"LSHRREV_B{bits}", Operation(f"{u} {u} {count}", _shift_right, BITWISE).reversed()
-    yield f"ASHRREV_I{bits}", Operation(f"{i} {i} {count}", _shift_right, BITWISE).reversed()
+    yield f"LSHLREV_B{bits}", Formula(f"{u} {u} {count}", _shift_left, BITWISE).reversed()
+    yield f"LSHRREV_B{bits}", Formula(f"{u} {u} {count}", _shift_right, BITWISE).reversed()
+    yield f"ASHRREV_I{bits}", Formula(f"{i} {i} {count}", _shift_right, BITWISE).reversed()
     if bits == 64:
         return
     for name in ("AND", "OR", "XOR", "XNOR"):
-        yield f"{name}_B{bits}", Operation(f"{u} {u} {u}", _LOGIC[name], BITWISE)
-    yield f"NOT_B{bits}", Operation(f"{u} {u}", np.invert, BITWISE)
-    yield f"CNDMASK_B{bits}", Operation(f"{u} {u} {u} flag", _select, BITWISE)
-    yield f"MUL_LO_U{bits}", Operation(f"{u} {u} {u}", np.multiply, UPWARD)
+        yield f"{name}_B{bits}", Formula(f"{u} {u} {u}", _LOGIC[name], BITWISE)
+    yield f"NOT_B{bits}", Formula(f"{u} {u}", np.invert, BITWISE)
+    yield f"CNDMASK_B{bits}", Formula(f"{u} {u} {u} flag", _select, BITWISE)
+    yield f"MUL_LO_U{bits}", Formula(f"{u} {u} {u}", np.multiply, UPWARD)
     for t in (u, i):
         two, three, suffix = f"{t} {t} {t}", f"{t} {t} {t} {t}", t.upper()
         for infix in ("", "_NC"):
-            yield f"ADD{infix}_{suffix}", Operation(two, np.add, SUM)
-            yield f"SUB{infix}_{suffix}", Operation(two, np.subtract, SUM)
-            yield f"SUBREV{infix}_{suffix}", Operation(two, np.subtract, SUM).reversed()
+            yield f"ADD{infix}_{suffix}", Formula(two, np.add, SUM)
+            yield f"SUB{infix}_{suffix}", Formula(two, np.subtract, SUM)
+            yield f"SUBREV{infix}_{suffix}", Formula(two, np.subtract, SUM).reversed()
         for name, other, function, opposite in (
             ("MIN", "MAX", np.minimum, np.maximum),
             ("MAX", "MIN", np.maximum, np.minimum),
         ):
-            yield f"{name}_{suffix}", Operation(two, function, ORDER)
-            yield f"{name}3_{suffix}", Operation(three, _chain(function, function))
-            yield f"{name}{other}_{suffix}", Operation(three, _chain(function, opposite))
-        yield f"MED3_{suffix}", Operation(three, lambda a, b, c: np.clip(c, np.minimum(a, b), np.maximum(a, b)))
+            yield f"{name}_{suffix}", Formula(two, function, ORDER)
+            yield f"{name}3_{suffix}", Formula(three, _chain(function, function))
+            yield f"{name}{other}_{suffix}", Formula(three, _chain(function, opposite))
+        yield f"MED3_{suffix}", Formula(three, lambda a, b, c: np.clip(c, np.minimum(a, b), np.maximum(a, b)))
         if bits == 16:
             wide = f"{t[0]}32"
-            yield f"MAD_{suffix}", Operation(three, lambda a, b, c: a * b + c, UPWARD)
-            yield f"MAD_{wide.upper()}_{suffix}", Operation(f"{wide} {t} {t} {wide}", _wide_mad, UPWARD)
+            yield f"MAD_{suffix}", Formula(three, lambda a, b, c: a * b + c, UPWARD)
+            yield f"MAD_{wide.upper()}_{suffix}", Formula(f"{wide} {t} {t} {wide}", _wide_mad, UPWARD)
 
 
 def _wide_mad(a: Array, b: Array, c: Array) -> Array:
@@ -200,53 +200,53 @@ VECTOR = {
     "SUB_CO_U32": _SUB_BORROW,
     "SUBREV_CO_U32": _SUB_BORROW.reversed(),
     "SUBBREV_U32": _SUBB.reversed(),
-    "ADD3_U32": Operation("u32 u32 u32 u32", lambda a, b, c: a + b + c, SUM),
-    "XAD_U32": Operation("u32 u32 u32 u32", lambda a, b, c: (a ^ b) + c, UPWARD),
-    "LSHL_ADD_U32": Operation("u32 u32 n5 u32", lambda a, n, c: (a << n) + c, UPWARD),
-    "LSHL_ADD_U64": Operation("u64 u64 n3 u64", lambda a, n, c: _shift_left(a, n) + c, UPWARD),
-    "ADD_LSHL_U32": Operation("u32 u32 u32 n5", lambda a, b, n: (a + b) << n, UPWARD),
-    "LSHL_OR_B32": Operation("u32 u32 n5 u32", lambda a, n, c: a << n | c, BITWISE),
-    "AND_OR_B32": Operation("u32 u32 u32 u32", lambda a, b, c: a & b | c, BITWISE),
-    "OR3_B32": Operation("u32 u32 u32 u32", lambda a, b, c: a | b | c, BITWISE),
-    "XOR3_B32": Operation("u32 u32 u32 u32", lambda a, b, c: a ^ b ^ c, BITWISE),
-    "BFI_B32": Operation("u32 u32 u32 u32", lambda a, b, c: a & b | ~a & c, BITWISE),
-    "BFE_U32": Operation("u32 u32 n5 n5", lambda a, start, width: a >> start & (1 << width) - 1, BITWISE),
-    "BFE_I32": Operation("i32 i32 n5 n5", _extract, BITWISE),
-    "BFREV_B32": Operation("u32 u32", _reverse_bits, BITWISE),
-    "ALIGNBIT_B32": Operation("u32 u32 u32 n5", lambda a, b, n: _pair(a, b) >> n, BITWISE),
-    "ALIGNBYTE_B32": Operation("u32 u32 u32 n2", lambda a, b, n: _pair(a, b) >> 8 * n, BITWISE),
-    "PERM_B32": Operation("u32 u32 u32 n32", _permute_bytes, BITWISE),
-    "BCNT_U32_B32": Operation("u32 u32 u32", lambda a, b: np.bitwise_count(a) + b),
-    "FFBL_B32": Operation("i32 u32", _first_one, ORDER),
-    "FFBH_U32": Operation("i32 u32", _leading_zeros, ORDER),
-    "FFBH_I32": Operation("i32 i32", _leading_sign_bits, ORDER),
-    "MUL_U32_U24": Operation("u32 u24 u24", np.multiply, UPWARD),
-    "MUL_I32_I24": Operation("i32 u24 u24", lambda a, b: _signed_24(a).astype(I64) * _signed_24(b), UPWARD),
-    "MUL_HI_U32_U24": Operation("u32 u24 u24", _high_product),
-    "MUL_HI_I32_I24": Operation("i32 u24 u24", lambda a, b: _high_product(_signed_24(a), _signed_24(b))),
-    "MAD_U32_U24": Operation("u32 u24 u24 u32", lambda a, b, c: a * b + c, UPWARD),
-    "MAD_I32_I24": Operation("i32 u24 u24 i32", lambda a, b, c: _wide_mad(_signed_24(a), _signed_24(b), c), UPWARD),
-    "MAD_U64_U32": Operation("u64 u32 u32 u64", _wide_mad, UPWARD, _wide_mad_carry),
-    "MAD_I64_I32": Operation("i64 i32 i32 i64", _wide_mad, UPWARD, _wide_mad_carry),
-    "SAD_U32": Operation("u32 u32 u32 u32", partial(_sum_of_differences, 32)),
-    "SAD_U16": Operation("u32 u32 u32 u32", partial(_sum_of_differences, 16)),
-    "SAD_U8": Operation("u32 u32 u32 u32", partial(_sum_of_differences, 8)),
-    "MOV_B16": Operation("u16 u16", np.asarray, BITWISE),
-    "CVT_U32_U16": Operation("u32 u16", np.asarray, BITWISE),
-    "CVT_I32_I16": Operation("i32 i16", np.asarray, BITWISE),
-    "SAT_PK_U8_I16": Operation(
+    "ADD3_U32": Formula("u32 u32 u32 u32", lambda a, b, c: a + b + c, SUM),
+    "XAD_U32": Formula("u32 u32 u32 u32", lambda a, b, c: (a ^ b) + c, UPWARD),
+    "LSHL_ADD_U32": Formula("u32 u32 n5 u32", lambda a, n, c: (a << n) + c, UPWARD),
+    "LSHL_ADD_U64": Formula("u64 u64 n3 u64", lambda a, n, c: _shift_left(a, n) + c, UPWARD),
+    "ADD_LSHL_U32": Formula("u32 u32 u32 n5", lambda a, b, n: (a + b) << n, UPWARD),
+    "LSHL_OR_B32": Formula("u32 u32 n5 u32", lambda a, n, c: a << n | c, BITWISE),
+    "AND_OR_B32": Formula("u32 u32 u32 u32", lambda a, b, c: a & b | c, BITWISE),
+    "OR3_B32": Formula("u32 u32 u32 u32", lambda a, b, c: a | b | c, BITWISE),
+    "XOR3_B32": Formula("u32 u32 u32 u32", lambda a, b, c: a ^ b ^ c, BITWISE),
+    "BFI_B32": Formula("u32 u32 u32 u32", lambda a, b, c: a & b | ~a & c, BITWISE),
+    "BFE_U32": Formula("u32 u32 n5 n5", lambda a, start, width: a >> start & (1 << width) - 1, BITWISE),
+    "BFE_I32": Formula("i32 i32 n5 n5", _extract, BITWISE),
+    "BFREV_B32": Formula("u32 u32", _reverse_bits, BITWISE),
+    "ALIGNBIT_B32": Formula("u32 u32 u32 n5", lambda a, b, n: _pair(a, b) >> n, BITWISE),
+    "ALIGNBYTE_B32": Formula("u32 u32 u32 n2", lambda a, b, n: _pair(a, b) >> 8 * n, BITWISE),
+    "PERM_B32": Formula("u32 u32 u32 n32", _permute_bytes, BITWISE),
+    "BCNT_U32_B32": Formula("u32 u32 u32", lambda a, b: np.bitwise_count(a) + b),
+    "FFBL_B32": Formula("i32 u32", _first_one, ORDER),
+    "FFBH_U32": Formula("i32 u32", _leading_zeros, ORDER),
+    "FFBH_I32": Formula("i32 i32", _leading_sign_bits, ORDER),
+    "MUL_U32_U24": Formula("u32 u24 u24", np.multiply, UPWARD),
+    "MUL_I32_I24": Formula("i32 u24 u24", lambda a, b: _signed_24(a).astype(I64) * _signed_24(b), UPWARD),
+    "MUL_HI_U32_U24": Formula("u32 u24 u24", _high_product),
+    "MUL_HI_I32_I24": Formula("i32 u24 u24", lambda a, b: _high_product(_signed_24(a), _signed_24(b))),
+    "MAD_U32_U24": Formula("u32 u24 u24 u32", lambda a, b, c: a * b + c, UPWARD),
+    "MAD_I32_I24": Formula("i32 u24 u24 i32", lambda a, b, c: _wide_mad(_signed_24(a), _signed_24(b), c), UPWARD),
+    "MAD_U64_U32": Formula("u64 u32 u32 u64", _wide_mad, UPWARD, _wide_mad_carry),
+    "MAD_I64_I32": Formula("i64 i32 i32 i64", _wide_mad, UPWARD, _wide_mad_carry),
+    "SAD_U32": Formula("u32 u32 u32 u32", partial(_sum_of_differences, 32)),
+    "SAD_U16": Formula("u32 u32 u32 u32", partial(_sum_of_differences, 16)),
+    "SAD_U8": Formula("u32 u32 u32 u32", partial(_sum_of_differences, 8)),
+    "MOV_B16": Formula("u16 u16", np.asarray, BITWISE),
+    "CVT_U32_U16": Formula("u32 u16", np.asarray, BITWISE),
+    "CVT_I32_I16": Formula("i32 i16", np.asarray, BITWISE),
+    "SAT_PK_U8_I16": Formula(
         "u16 u32",
         lambda a: np.clip(a.view(I32) >> 16, 0, 255) << 8 | np.clip(a.view(I32) << 16 >> 16, 0, 255),
         Rule.HALVES,
     ),
-    "CVT_PK_U16_U32": Operation(
+    "CVT_PK_U16_U32": Formula(
         "u32 u32 u32", lambda a, b: np.minimum(a, 0xFFFF) | np.minimum(b, 0xFFFF) << 16, Rule.PACK
     ),
-    "CVT_PK_I16_I32": Operation(
+    "CVT_PK_I16_I32": Formula(
         "i32 i32 i32", lambda a, b: np.clip(a, -0x8000, 0x7FFF) & 0xFFFF | np.clip(b, -0x8000, 0x7FFF) << 16, Rule.PACK
     ),
     **{
-        f"DOT{32 // width}{c}_{t.upper()}32_{t.upper()}{width}": Operation(
+        f"DOT{32 // width}{c}_{t.upper()}32_{t.upper()}{width}": Formula(
             f"{t}32 u32 u32 {t}32", partial(dot, width, (t == "i",) * 2)
         )
         for width in (4, 8, 16)
@@ -256,31 +256,31 @@ VECTOR = {
 }
 
 
-def _scalar_of_width(bits: int) -> Iterator[tuple[str, Operation]]:
+def _scalar_of_width(bits: int) -> Iterator[tuple[str, Formula]]:
     u, i, count = f"u{bits}", f"i{bits}", "n5" if bits == 32 else "n6"
     for name, function in _LOGIC.items():
-        yield f"{name}_B{bits}", Operation(f"{u} {u} {u}", function, BITWISE, nonzero)
-    yield f"NOT_B{bits}", Operation(f"{u} {u}", np.invert, BITWISE, nonzero)
-    yield f"LSHL_B{bits}", Operation(f"{u} {u} {count}", _shift_left, BITWISE, nonzero)
-    yield f"LSHR_B{bits}", Operation(f"{u} {u} {count}", _shift_right, BITWISE, nonzero)
-    yield f"ASHR_I{bits}", Operation(f"{i} {i} {count}", _shift_right, BITWISE, nonzero)
-    yield f"BFE_U{bits}", Operation(f"{u} {u} n32", _packed_extract, BITWISE, nonzero)
-    yield f"BFE_I{bits}", Operation(f"{i} {i} n32", _packed_extract, BITWISE, nonzero)
-    yield f"BREV_B{bits}", Operation(f"{u} {u}", _reverse_bits, BITWISE)
-    yield f"CSELECT_B{bits}", Operation(f"{u} {u} {u} flag", _select, BITWISE).reversed()
-    yield f"BITSET0_B{bits}", Operation(f"{u} {count} {u}", lambda n, a: a & ~_bit(a, n), BITWISE)
-    yield f"BITSET1_B{bits}", Operation(f"{u} {count} {u}", lambda n, a: a | _bit(a, n), BITWISE)
-    yield f"BITCMP0_B{bits}", Operation(f"flag {u} {count}", lambda a, n: a & _bit(a, n) == 0, BITWISE)
-    yield f"BITCMP1_B{bits}", Operation(f"flag {u} {count}", lambda a, n: a & _bit(a, n) != 0, BITWISE)
-    yield f"BCNT1_I32_B{bits}", Operation(f"u32 {u}", np.bitwise_count, flag=nonzero)
-    yield f"BCNT0_I32_B{bits}", Operation(f"u32 {u}", lambda a: np.bitwise_count(~a), flag=nonzero)
-    yield f"FF1_I32_B{bits}", Operation(f"i32 {u}", _first_one, ORDER)
-    yield f"FF0_I32_B{bits}", Operation(f"i32 {u}", lambda a: _first_one(~a), ORDER)
-    yield f"FLBIT_I32_B{bits}", Operation(f"i32 {u}", _leading_zeros, ORDER)
+        yield f"{name}_B{bits}", Formula(f"{u} {u} {u}", function, BITWISE, nonzero)
+    yield f"NOT_B{bits}", Formula(f"{u} {u}", np.invert, BITWISE, nonzero)
+    yield f"LSHL_B{bits}", Formula(f"{u} {u} {count}", _shift_left, BITWISE, nonzero)
+    yield f"LSHR_B{bits}", Formula(f"{u} {u} {count}", _shift_right, BITWISE, nonzero)
+    yield f"ASHR_I{bits}", Formula(f"{i} {i} {count}", _shift_right, BITWISE, nonzero)
+    yield f"BFE_U{bits}", Formula(f"{u} {u} n32", _packed_extract, BITWISE, nonzero)
+    yield f"BFE_I{bits}", Formula(f"{i} {i} n32", _packed_extract, BITWISE, nonzero)
+    yield f"BREV_B{bits}", Formula(f"{u} {u}", _reverse_bits, BITWISE)
+    yield f"CSELECT_B{bits}", Formula(f"{u} {u} {u} flag", _select, BITWISE).reversed()
+    yield f"BITSET0_B{bits}", Formula(f"{u} {count} {u}", lambda n, a: a & ~_bit(a, n), BITWISE)
+    yield f"BITSET1_B{bits}", Formula(f"{u} {count} {u}", lambda n, a: a | _bit(a, n), BITWISE)
+    yield f"BITCMP0_B{bits}", Formula(f"flag {u} {count}", lambda a, n: a & _bit(a, n) == 0, BITWISE)
+    yield f"BITCMP1_B{bits}", Formula(f"flag {u} {count}", lambda a, n: a & _bit(a, n) != 0, BITWISE)
+    yield f"BCNT1_I32_B{bits}", Formula(f"u32 {u}", np.bitwise_count, flag=nonzero)
+    yield f"BCNT0_I32_B{bits}", Formula(f"u32 {u}", lambda a: np.bitwise_count(~a), flag=nonzero)
+    yield f"FF1_I32_B{bits}", Formula(f"i32 {u}", _first_one, ORDER)
+    yield f"FF0_I32_B{bits}", Formula(f"i32 {u}", lambda a: _first_one(~a), ORDER)
+    yield f"FLBIT_I32_B{bits}", Formula(f"i32 {u}", _leading_zeros, ORDER)
 
 
-def _shift_add(count: int) -> Operation:
-    return Operation(
+def _shift_add(count: int) -> Formula:
+    return Formula(
         "u32 u32 u32", lambda a, b: (a << count) + b, UPWARD, lambda total, a, b: (a.astype(U64) << count) + b != total
     )
 
@@ -290,27 +290,27 @@ SCALAR = {
     **{name: operation for bits in (32, 64) for name, operation in _scalar_of_width(bits)},
     "ADD_U32": _ADD_CARRY,
     "SUB_U32": _SUB_BORROW,
-    "ADD_I32": Operation("i32 i32 i32", np.add, SUM, lambda total, a, b: (total ^ a) & (total ^ b) < 0),
-    "SUB_I32": Operation("i32 i32 i32", np.subtract, SUM, lambda total, a, b: (total ^ a) & (a ^ b) < 0),
-    "MUL_I32": Operation("u32 u32 u32", np.multiply, UPWARD),
-    "ADD_U64": Operation("u64 u64 u64", np.add, SUM),
-    "SUB_U64": Operation("u64 u64 u64", np.subtract, SUM),
-    **dict.fromkeys(("MUL_U64", "MUL_U64_U32", "MUL_I64_I32"), Operation("u64 u64 u64", np.multiply, UPWARD)),
+    "ADD_I32": Formula("i32 i32 i32", np.add, SUM, lambda total, a, b: (total ^ a) & (total ^ b) < 0),
+    "SUB_I32": Formula("i32 i32 i32", np.subtract, SUM, lambda total, a, b: (total ^ a) & (a ^ b) < 0),
+    "MUL_I32": Formula("u32 u32 u32", np.multiply, UPWARD),
+    "ADD_U64": Formula("u64 u64 u64", np.add, SUM),
+    "SUB_U64": Formula("u64 u64 u64", np.subtract, SUM),
+    **dict.fromkeys(("MUL_U64", "MUL_U64_U32", "MUL_I64_I32"), Formula("u64 u64 u64", np.multiply, UPWARD)),
     **{f"LSHL{count}_ADD_U32": _shift_add(count) for count in (1, 2, 3, 4)},
-    "MIN_U32": Operation("u32 u32 u32", np.minimum, flag=lambda result, a, b: a < b),
-    "MIN_I32": Operation("i32 i32 i32", np.minimum, flag=lambda result, a, b: a < b),
-    "MAX_U32": Operation("u32 u32 u32", np.maximum, flag=lambda result, a, b: a >= b),
-    "MAX_I32": Operation("i32 i32 i32", np.maximum, flag=lambda result, a, b: a >= b),
-    "ABS_I32": Operation("i32 i32", np.abs, flag=nonzero),
-    "ABSDIFF_I32": Operation("i32 i32 i32", lambda a, b: np.abs(a - b), flag=nonzero),
-    "BFM_B64": Operation("u64 n6 n6", lambda width, start: (1 << width.astype(U64)) - 1 << start),
-    "FLBIT_I32": Operation("i32 i32", _leading_sign_bits, ORDER),
-    "FLBIT_I32_I64": Operation("i32 i64", _leading_sign_bits, ORDER),
-    "SEXT_I32_I8": Operation("i32 u32", lambda a: a.astype(np.int8), BITWISE),
-    "SEXT_I32_I16": Operation("i32 u32", lambda a: a.astype(np.int16), BITWISE),
-    "PACK_LL_B32_B16": Operation("u32 u32 u32", lambda a, b: a & 0xFFFF | b << 16, BITWISE),
-    "PACK_LH_B32_B16": Operation("u32 u32 u32", lambda a, b: a & 0xFFFF | b & 0xFFFF0000, BITWISE),
-    "PACK_HL_B32_B16": Operation("u32 u32 u32", lambda a, b: a >> 16 | b << 16, BITWISE),
-    "PACK_HH_B32_B16": Operation("u32 u32 u32", lambda a, b: a >> 16 | b & 0xFFFF0000, BITWISE),
+    "MIN_U32": Formula("u32 u32 u32", np.minimum, flag=lambda result, a, b: a < b),
+    "MIN_I32": Formula("i32 i32 i32", np.minimum, flag=lambda result, a, b: a < b),
+    "MAX_U32": Formula("u32 u32 u32", np.maximum, flag=lambda result, a, b: a >= b),
+    "MAX_I32": Formula("i32 i32 i32", np.maximum, flag=lambda result, a, b: a >= b),
+    "ABS_I32": Formula("i32 i32", np.abs, flag=nonzero),
+    "ABSDIFF_I32": Formula("i32 i32 i32", lambda a, b: np.abs(a - b), flag=nonzero),
+    "BFM_B64": Formula("u64 n6 n6", lambda width, start: (1 << width.astype(U64)) - 1 << start),
+    "FLBIT_I32": Formula("i32 i32", _leading_sign_bits, ORDER),
+    "FLBIT_I32_I64": Formula("i32 i64", _leading_sign_bits, ORDER),
+    "SEXT_I32_I8": Formula("i32 u32", lambda a: a.astype(np.int8), BITWISE),
+    "SEXT_I32_I16": Formula("i32 u32", lambda a: a.astype(np.int16), BITWISE),
+    "PACK_LL_B32_B16": Formula("u32 u32 u32", lambda a, b: a & 0xFFFF | b << 16, BITWISE),
+    "PACK_LH_B32_B16": Formula("u32 u32 u32", lambda a, b: a & 0xFFFF | b & 0xFFFF0000, BITWISE),
+    "PACK_HL_B32_B16": Formula("u32 u32 u32", lambda a, b: a >> 16 | b << 16, BITWISE),
+    "PACK_HH_B32_B16": Formula("u32 u32 u32", lambda a, b: a >> 16 | b & 0xFFFF0000, BITWISE),
 }
 MOVES = {table[f"MOV_B{bits}"] for table in (VECTOR, SCALAR) for bits in (32, 64)}

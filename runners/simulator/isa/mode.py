@@ -5,7 +5,7 @@ from functools import cache
 
 from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator.isa.ieee import F32, flush
-from wavecc.runners.simulator.isa.operation import Operation
+from wavecc.runners.simulator.isa.operation import Formula
 from wavecc.runners.simulator.operands import Decoder, Operands, expect, integer
 from wavecc.runners.simulator.state import Cohort, Fault, Step
 from wavecc.runners.simulator.values import Array, Value, plain
@@ -16,7 +16,7 @@ _FLAT_SCRATCH = (20, 21)
 _NEVER_FLUSHED = ("CMP_CLASS", "DIV_SCALE")
 
 
-def applier(operands: Operands, name: str, operation: Operation) -> Callable[[list[Value], Cohort], Value]:
+def applier(operands: Operands, name: str, operation: Formula) -> Callable[[list[Value], Cohort], Value]:
     """The operation in the function's mode. One that flushes subnormals still keeps them during a division."""
     flushing = _flushing(name, operation) if operands.flushes_subnormals else operation
     if flushing is operation:
@@ -30,7 +30,7 @@ def applier(operands: Operands, name: str, operation: Operation) -> Callable[[li
 
 
 @cache
-def _flushing(name: str, operation: Operation) -> Operation:
+def _flushing(name: str, operation: Formula) -> Formula:
     if name.startswith(_NEVER_FLUSHED) or all(type.dtype != F32 for type in (operation.result, *operation.operands)):
         return operation
 
@@ -38,7 +38,7 @@ def _flushing(name: str, operation: Operation) -> Operation:
         result = operation.function(*(flush(x) if x.dtype == F32 else x for x in operands))
         return flush(result.astype(F32)) if operation.result.dtype == F32 else result
 
-    return Operation(operation.types, flushed, operation.rule)
+    return Formula(operation.types, flushed, operation.rule)
 
 
 def _set_subnormals(operands: Operands, operand: mir.Operand) -> Step:

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from wavecc.runners.simulator.isa.operation import Operation, Rule, Type
+from wavecc.runners.simulator.isa.operation import Formula, Rule, Type
 from wavecc.runners.simulator.operands import Source
 from wavecc.runners.simulator.state import Fault
 from wavecc.runners.simulator.values import U8, U16, U32, Array, Value, either, settle, unless_zero
@@ -87,7 +87,7 @@ def pack(low: Value, high: Value) -> Value:
 
 
 @cache
-def finished(operation: Operation, clamp: bool, output_modifier: int) -> Operation:
+def finished(operation: Formula, clamp: bool, output_modifier: int) -> Formula:
     """The operation followed by its output modifier and its clamp."""
     dtype, function = operation.result.dtype, operation.function
     if not (clamp or output_modifier) or dtype.kind == "b":
@@ -102,11 +102,11 @@ def finished(operation: Operation, clamp: bool, output_modifier: int) -> Operati
         return np.clip(exact.astype(np.int64), np.iinfo(dtype).min, np.iinfo(dtype).max)
 
     if dtype.kind == "f":
-        return Operation(operation.types, scale_and_clamp, flag=operation.flag)
+        return Formula(operation.types, scale_and_clamp, flag=operation.flag)
     if dtype.itemsize == 8:
         raise Fault("the simulator does not model the clamp of a 64-bit integer")
     if operation.flag is None:
         by_halves = operation.rule in (Rule.PACK, Rule.HALVES)
-        return Operation(operation.types, saturate, operation.rule if by_halves else Rule.ALL)
+        return Formula(operation.types, saturate, operation.rule if by_halves else Rule.ALL)
     flag = operation.flag
-    return Operation(operation.types, saturate, flag=lambda _, *operands: flag(function(*operands), *operands))
+    return Formula(operation.types, saturate, flag=lambda _, *operands: flag(function(*operands), *operands))

@@ -61,7 +61,7 @@ def nonzero(result: Array, *operands: Array) -> Array:
     return result != 0
 
 
-class Operation:
+class Formula:
     def __init__(self, types: str, function: Function, rule: Rule = Rule.ALL, flag: Function | None = None) -> None:
         """`types` has the result's first. `flag` gives the carry or SCC, from the result and the operands."""
         self.types = types
@@ -76,13 +76,13 @@ class Operation:
         ]
         self._storage = self.result.storage
 
-    def reversed(self) -> "Operation":
+    def reversed(self) -> "Formula":
         """With the first two operands swapped."""
         result, first, second, *rest = self.types.split()
         function, flag = self.function, self.flag
         swapped_flag = flag and (lambda total, a, b, *more: flag(total, b, a, *more))
         types = " ".join([result, second, first, *rest])
-        return Operation(types, lambda a, b, *more: function(b, a, *more), self.rule, swapped_flag)
+        return Formula(types, lambda a, b, *more: function(b, a, *more), self.rule, swapped_flag)
 
     def _typed(self, operands: Sequence[Array]) -> list[Array]:
         typed = list(operands)

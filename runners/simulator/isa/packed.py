@@ -10,14 +10,14 @@ from wavecc.runners.simulator.isa import modifiers
 from wavecc.runners.simulator.isa.integers import dot
 from wavecc.runners.simulator.isa.mode import applier
 from wavecc.runners.simulator.isa.modifiers import ABS, NEGATE, SELECT_FOR_HIGH, SELECT_HIGH
-from wavecc.runners.simulator.isa.operation import Operation
+from wavecc.runners.simulator.isa.operation import Formula
 from wavecc.runners.simulator.isa.vector import find_operation
 from wavecc.runners.simulator.operands import Operands, Source, expect, integer
 from wavecc.runners.simulator.state import Cohort, Step
 from wavecc.runners.simulator.values import U16, U32
 
 _MIXED = re.compile(r"V_(FMA|MAD)_MIX(_F32|LO_F16|HI_F16)")
-_TO_SINGLE, _TO_HALF = Operation("f32 f16", np.asarray), Operation("f16 f32", np.asarray)
+_TO_SINGLE, _TO_HALF = Formula("f32 f16", np.asarray), Formula("f16 f32", np.asarray)
 
 
 def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
@@ -32,7 +32,7 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
         return _packed(operands, instruction, operation) if operation else None
     if opcode in ("V_DOT4_I32_IU8", "V_DOT8_I32_IU4"):  # the negation bits say which sources are signed
         signs = tuple(bool(flags & NEGATE) for flags, _ in _sources(instruction, 3)[0])
-        return _dot(operands, instruction, Operation("i32 u32 u32 i32", partial(dot, int(opcode[-1]), signs)))
+        return _dot(operands, instruction, Formula("i32 u32 u32 i32", partial(dot, int(opcode[-1]), signs)))
     if opcode.startswith("V_DOT") and (operation := find_operation(opcode[2:], generation)):
         return _dot(operands, instruction, operation)
     return None
@@ -65,7 +65,7 @@ def _pair(operands: Operands, flags: int, operand: mir.Operand) -> Source:
     return lambda cohort: modifiers.pack(low(cohort), high(cohort))
 
 
-def _packed(operands: Operands, instruction: mir.Instruction, operation: Operation) -> Step:
+def _packed(operands: Operands, instruction: mir.Instruction, operation: Formula) -> Step:
     sources, clamp = _sources(instruction, len(operation.operands))
     operation, bits = modifiers.finished(operation, clamp, 0), operation.result.bits
     halves = list(zip(*(_halves(operands, flags, operand, bits) for flags, operand in sources), strict=True))
@@ -84,7 +84,7 @@ def _move(operands: Operands, instruction: mir.Instruction) -> Step:
     return lambda cohort: write(cohort, [low(cohort), high(cohort)])
 
 
-def _dot(operands: Operands, instruction: mir.Instruction, operation: Operation) -> Step:
+def _dot(operands: Operands, instruction: mir.Instruction, operation: Formula) -> Step:
     sources, clamp = _sources(instruction, 3)
     operation = modifiers.finished(operation, clamp, 0)
     reads, write = [operands.source(operand) for _, operand in sources], operands.vector_sink(instruction.results[0])
@@ -96,7 +96,7 @@ def _dot(operands: Operands, instruction: mir.Instruction, operation: Operation)
     return lambda cohort: write(cohort, operation.apply([read(cohort) for read in reads], cohort.active))
 
 
-def _mixed(operands: Operands, instruction: mir.Instruction, operation: Operation, destination: str) -> Step:
+def _mixed(operands: Operands, instruction: mir.Instruction, operation: Formula, destination: str) -> Step:
     """Each source is single or half precision, and the arithmetic is single."""
 
     def single(flags: int, operand: mir.Operand) -> Source:

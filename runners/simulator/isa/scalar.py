@@ -9,7 +9,7 @@ from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator.isa.floats import float_operations
 from wavecc.runners.simulator.isa.integers import MOVES, SCALAR
 from wavecc.runners.simulator.isa.mode import applier
-from wavecc.runners.simulator.isa.operation import FLAG, Operation, Type
+from wavecc.runners.simulator.isa.operation import FLAG, Formula, Type
 from wavecc.runners.simulator.operands import EXEC_REGISTER, Operands, Sink, Source, expect, integer
 from wavecc.runners.simulator.state import SCC, Cohort, Step
 from wavecc.runners.simulator.values import U16, U32, Value, plain
@@ -28,7 +28,7 @@ def write_scc(cohort: Cohort, value: Value) -> None:
 
 
 @cache
-def _find(opcode: str, generation: int) -> Operation | None:
+def _find(opcode: str, generation: int) -> Formula | None:
     if not opcode.startswith("S_"):
         return None
     name = re.sub(r"(_IMM)?_PSEUDO$|_term$|_SAVEEXEC(?=_B)", "", opcode[2:]).replace("CMPK_", "CMP_")
@@ -78,7 +78,7 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
     return step
 
 
-def _save_exec(operands: Operands, instruction: mir.Instruction, operation: Operation) -> Step:
+def _save_exec(operands: Operands, instruction: mir.Instruction, operation: Formula) -> Step:
     (operand,) = expect(instruction, 1, 1)
     read, read_exec = operands.mask_source(operand), operands.mask_source(EXEC_REGISTER)
     write, write_exec = operands.mask_sink(instruction.results[0]), operands.mask_sink(EXEC_REGISTER)

@@ -12,7 +12,7 @@ from wavecc.runners.simulator.isa.dpp import Dpp, take_dpp
 from wavecc.runners.simulator.isa.floats import float_operations
 from wavecc.runners.simulator.isa.integers import MOVES, VECTOR, truth_table
 from wavecc.runners.simulator.isa.mode import applier
-from wavecc.runners.simulator.isa.operation import FLAG, Operation, Rule
+from wavecc.runners.simulator.isa.operation import FLAG, Formula, Rule
 from wavecc.runners.simulator.operands import EXEC_REGISTER, VCC_REGISTER, Operands, Sink, Source, expect, integer
 from wavecc.runners.simulator.state import Cohort, Fault, Step
 from wavecc.runners.simulator.values import U32, ZERO, Lanes, Value, ballot, blend_wide, constant, spread, unless_zero
@@ -27,12 +27,12 @@ _HIGH_HALF = constant(0xFFFF_0000).bits
 
 class Opcode(NamedTuple):
     name: str
-    operation: Operation
+    operation: Formula
     encoding: str  # "_e32", "_e64", "_sdwa", or "" where there is only one
     dpp: str  # "_dpp", "_dpp8" or ""
 
 
-def find_operation(name: str, generation: int) -> Operation | None:
+def find_operation(name: str, generation: int) -> Formula | None:
     return VECTOR.get(name) or float_operations(generation).get(name)
 
 
@@ -49,8 +49,8 @@ def _parse(opcode: str, generation: int) -> Opcode | None:
 
 
 @cache
-def _truth_table(bits: str, table: int) -> Operation:
-    return Operation(" ".join([f"u{bits}"] * 4), partial(truth_table, table), Rule.BITWISE)
+def _truth_table(bits: str, table: int) -> Formula:
+    return Formula(" ".join([f"u{bits}"] * 4), partial(truth_table, table), Rule.BITWISE)
 
 
 @dataclass
@@ -249,7 +249,7 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
 
 
 def _compare_once(
-    operation: Operation, apply: Callable[[list[Value], Cohort], Value], values: list[Value], cohort: Cohort
+    operation: Formula, apply: Callable[[list[Value], Cohort], Value], values: list[Value], cohort: Cohort
 ) -> Value:
     """Instruction selection repeats a comparison for a ballot and for a select, in the inner loop of match-any."""
     return cohort.remember((operation, cohort.active, *values), lambda: apply(values, cohort))
