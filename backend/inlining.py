@@ -5,6 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from wavecc.backend.intake import set_attributes
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import text as ir_text
+from wavecc.backend.ir import types
 from wavecc.backend.llvm import jobs
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.targets import Target
@@ -43,3 +44,9 @@ def _called_functions(module: ir.Module, file: str) -> list[ir.Function]:
                 module.location(defined[name].attachments.get("dbg", "")) or Location(file),
             )
     return [defined[name] for name in dict.fromkeys(call.callee_name for name in order for call in calls[name])]
+
+
+def check_variables(module: ir.Module, file: str) -> None:
+    for variable in module.variables.values():
+        if variable.space == types.LDS and not isinstance(variable.initializer, ir.Undefined | None):
+            raise CompileError(f"'{variable.name}' is in LDS, which cannot have an initial value", Location(file))

@@ -15,14 +15,14 @@ from wavecc.common.targets import Target
 
 
 @dataclass(frozen=True)
-class Batch:
+class Expansion:
     """Calls on one mask that one expansion serves. They stand next to each other in their block."""
 
     calls: tuple[Call, ...]
     choice: Choice
 
 
-def plan(module: ir.Module, file: str, target: Target) -> list[Batch]:
+def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
     """Reorders instructions in the module, where that brings calls together."""
     batches = []
     for function, calls in groupby(find_calls(module, file), key=lambda call: call.function):
@@ -37,7 +37,7 @@ def plan(module: ir.Module, file: str, target: Target) -> list[Batch]:
             }
             keys = {i: _sharing_key(by_instruction[i], choice) for i, choice in choices.items()}
             for run in gatherer.gather(block, keys):
-                batches.append(Batch(tuple(by_instruction[instruction] for instruction in run), choices[run[0]]))
+                batches.append(Expansion(tuple(by_instruction[instruction] for instruction in run), choices[run[0]]))
     return batches
 
 

@@ -7,7 +7,7 @@ from wavecc.backend.calls import Call
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import text as ir_text
 from wavecc.backend.mir import pseudo, sites
-from wavecc.backend.plan import Batch
+from wavecc.backend.plan import Expansion
 from wavecc.backend.strategies.choice import Method
 from wavecc.backend.strategies.library import Library
 from wavecc.common.operations import INTRINSIC_PREFIX, SCALARS, Reduction
@@ -20,7 +20,7 @@ class Form(Enum):
     STOCK = auto()  # every call is expanded here
 
 
-def rewrite(module: ir.Module, batches: list[Batch], form: Form, library: Library) -> str:
+def rewrite(module: ir.Module, batches: list[Expansion], form: Form, library: Library) -> str:
     """The module's text with the calls replaced. It may call functions that this adds to the library."""
     writer = _Writer(form, library)
     replacements: dict[ir.Instruction, list[str]] = {}
@@ -71,7 +71,7 @@ class _Writer:
         callee = f'asm sideeffect "{text}", "{constraints}"'
         return self._emit(call, type, f"call {type} {callee}({', '.join(operands)}) {attributes}")
 
-    def replacement(self, batch: Batch) -> list[str]:
+    def replacement(self, batch: Expansion) -> list[str]:
         self._lines = []
         reductions, values = [], []
         keep_width = self._library.takes_narrow_types(batch.choice)
@@ -104,7 +104,7 @@ class _Writer:
             self._emit(call, type, f"{cast} {result} to {type}", call.instruction.result)
         return self._lines
 
-    def _expansion(self, batch: Batch, reductions: list[Reduction], values: list[str], mask: str) -> list[str]:
+    def _expansion(self, batch: Expansion, reductions: list[Reduction], values: list[str], mask: str) -> list[str]:
         name, type = self._library.function(batch.choice, reductions)
         results = self._emit(batch.calls[0], type, f"call {type} @{name}({', '.join([mask, *values])})")
         return [
@@ -112,7 +112,9 @@ class _Writer:
             for index, (call, reduction) in enumerate(zip(batch.calls, reductions, strict=True))
         ]
 
-    def _marked_expansion(self, batch: Batch, reductions: list[Reduction], values: list[str], mask: str) -> list[str]:
+    def _marked_expansion(
+        self, batch: Expansion, reductions: list[Reduction], values: list[str], mask: str
+    ) -> list[str]:
         choice, marked_values, marks = batch.choice, [], []
         for call, reduction, value in zip(batch.calls, reductions, values, strict=True):
             site = sites.Site(

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wavecc.backend.llvm import jobs
-from wavecc.backend.plan import Batch
+from wavecc.backend.plan import Expansion
 from wavecc.backend.spirv.code import SpirvCode
 from wavecc.backend.strategies.choice import Choice
 from wavecc.checker import reference, search
@@ -105,7 +105,7 @@ def check_modules(
     return CheckReport(tuple(verdicts), f"{chosen.name} with subgroups of {specialized[0][1]}", count, seed)
 
 
-def _site(batch: Batch, position: int, lanes: int, level: int) -> _Site:
+def _site(batch: Expansion, position: int, lanes: int, level: int) -> _Site:
     calls = tuple((call.reduction, call.strategy) for call in batch.calls)
     return _Site(calls, position, _unexplained(batch.choice), lanes, level)
 

@@ -12,10 +12,10 @@ from wavecc.common.sources import Sources
 from wavecc.driver import inputs
 
 if TYPE_CHECKING:
-    from wavecc.backend.amdgpu import Code
+    from wavecc.backend.amdgpu.code import Code
     from wavecc.backend.ir import model as ir
     from wavecc.backend.mir import model as mir
-    from wavecc.backend.plan import Batch
+    from wavecc.backend.plan import Expansion
     from wavecc.backend.spirv.code import SpirvCode
 
 GFX_KINDS = ("pseudo-mir", "mir", "stock-ll", "asm", "hsaco")
@@ -74,7 +74,7 @@ class Compilation:
     @cached_property
     def code(self) -> Code:
         """The back end of a gfx target."""
-        from wavecc.backend.amdgpu import CodeFromIR, CodeFromMIR
+        from wavecc.backend.amdgpu.code import CodeFromIR, CodeFromMIR
 
         unit, options = self.unit, self.options
         if unit.target:
@@ -98,7 +98,7 @@ class Compilation:
     def module(self, stage: str) -> mir.Module:
         return self.code.final_mir if stage == "final" else self.code.marked_mir
 
-    def batches(self) -> list[Batch]:
+    def batches(self) -> list[Expansion]:
         with self.quoting():
             return (self.spirv if self.target.is_spirv else self.code).batches
 

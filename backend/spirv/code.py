@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from wavecc.backend import inlining, plan, resources
+from wavecc.backend import inlining, plan
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import text as ir_text
 from wavecc.backend.llvm import jobs
@@ -69,7 +69,7 @@ class SpirvCode:
     def ir_module(self) -> ir.Module:
         text = fix_subgroup_size(hide_wave_size(self._text), self.file, self.target, self.level)
         module = ir_text.parse_module(inlining.inline_all(text, self.file, self.target, self.level))
-        resources.check_variables(module, self.file)
+        inlining.check_variables(module, self.file)
         return module
 
     @cached_property
@@ -77,7 +77,7 @@ class SpirvCode:
         return read_environment(self.ir_module, self.target, self.file)
 
     @cached_property
-    def batches(self) -> list[plan.Batch]:
+    def batches(self) -> list[plan.Expansion]:
         return plan.plan(self.ir_module, self.file, self.target)
 
     @cached_property

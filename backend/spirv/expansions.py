@@ -9,7 +9,7 @@ from llvmlite import ir as llvm
 from wavecc.backend.calls import Call
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.plan import Batch
+from wavecc.backend.plan import Expansion
 from wavecc.backend.spirv.environment import Environment
 from wavecc.backend.spirv.grammar import SUBGROUP, WORKGROUP
 from wavecc.backend.spirv.interface import LEAST_SUBGROUP, subgroup_need
@@ -26,7 +26,7 @@ UNIFORM_ATTRIBUTE = '"wavecc-uniform"'
 ARITHMETIC, CLUSTERED = "GroupNonUniformArithmetic", "GroupNonUniformClustered"
 
 
-def refine(module: ir.Module, batches: list[Batch], environment: Environment, file: str) -> list[Batch]:
+def refine(module: ir.Module, batches: list[Expansion], environment: Environment, file: str) -> list[Expansion]:
     """The plan for SPIR-V: native reductions share nothing, and a stride is better served by shuffles."""
     target, refined = environment.target, []
     needs = ("GroupNonUniformShuffle", "GroupNonUniformBallot", "Int64")  # a stride's mask is computed in 64 bits
@@ -46,7 +46,9 @@ def refine(module: ir.Module, batches: list[Batch], environment: Environment, fi
         need = subgroup_need(module, batch.calls[0].function)
         least = target.wave if target.exact_wave else max(LEAST_SUBGROUP, need.lanes if need else 0)
         for call in batch.calls:
-            refined.append(Batch((call,), choice._replace(reach=Reach(least, _is_uniform(module, call.instruction)))))
+            refined.append(
+                Expansion((call,), choice._replace(reach=Reach(least, _is_uniform(module, call.instruction))))
+            )
     return refined + _workgroup_batches(module, target.wave, file)
 
 
@@ -55,7 +57,7 @@ def _is_uniform(module: ir.Module, call: ir.Instruction) -> bool:
     return any(UNIFORM_ATTRIBUTE in module.attribute_groups.get(word, [word]) for word in words)
 
 
-def _workgroup_batches(module: ir.Module, wave: int, file: str) -> list[Batch]:
+def _workgroup_batches(module: ir.Module, wave: int, file: str) -> list[Expansion]:
     batches = []
     functions = module.functions.values() if any(name.startswith(WORKGROUP_PREFIX) for name in module.functions) else ()
     for function, block in ((f, block) for f in functions for block in f.blocks):
@@ -67,7 +69,7 @@ def _workgroup_batches(module: ir.Module, wave: int, file: str) -> list[Batch]:
             instruction.operands[1:] = [ir.Constant(types.Int(32), 0)]  # in the place of a mask, which goes unused
             reach = Reach(wave, _is_uniform(module, instruction), is_workgroup=True)
             call = Call(function, block, instruction, reduction, 0, location)
-            batches.append(Batch((call,), Choice(Method.CLUSTERS, "the whole workgroup", wave - 1, reach=reach)))
+            batches.append(Expansion((call,), Choice(Method.CLUSTERS, "the whole workgroup", wave - 1, reach=reach)))
     return batches
 
 

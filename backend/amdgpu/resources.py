@@ -1,19 +1,11 @@
 """Refuses code that LLVM would select but could not assemble, or that no device could launch."""
 
-from wavecc.backend.ir import model as ir
-from wavecc.backend.ir import types
 from wavecc.backend.mir.model import Module
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.targets import Target
 
 # The scratch memory of a whole wave, as its size field in COMPUTE_TMPRING_SIZE limits it, by generation.
 _SCRATCH_BYTES = {9: 1024 * 8191, 10: 1024 * 8191, 11: 256 * 32767, 12: 256 * 262143}
-
-
-def check_variables(module: ir.Module, file: str) -> None:
-    for variable in module.variables.values():
-        if variable.space == types.LDS and not isinstance(variable.initializer, ir.Undefined | None):
-            raise CompileError(f"'{variable.name}' is in LDS, which cannot have an initial value", Location(file))
 
 
 def check_functions(module: Module, file: str) -> None:

@@ -3,7 +3,8 @@
 import logging
 from functools import cached_property
 
-from wavecc.backend import device_library, division, hoisting, inlining, plan, resources
+from wavecc.backend import device_library, inlining, plan
+from wavecc.backend.amdgpu import division, hoisting, resources
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import text as ir_text
 from wavecc.backend.llvm import jobs, tools
@@ -30,7 +31,7 @@ class Code:
         self._codegen_level = max(level, 1)
 
     @cached_property
-    def batches(self) -> list[plan.Batch]:
+    def batches(self) -> list[plan.Expansion]:
         """The calls, with the expansion that was chosen for each. In MIR there is nothing left to choose."""
         return []
 
@@ -84,11 +85,11 @@ class CodeFromIR(Code):
     @cached_property
     def _module(self) -> ir.Module:
         module = ir_text.parse_module(inlining.inline_all(self._text, self.file, self.target, self.level))
-        resources.check_variables(module, self.file)
+        inlining.check_variables(module, self.file)
         return module
 
     @cached_property
-    def batches(self) -> list[plan.Batch]:
+    def batches(self) -> list[plan.Expansion]:
         return plan.plan(self._module, self.file, self.target)
 
     def stock_ir(self) -> str:
