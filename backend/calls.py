@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from wavecc.backend.ir import model as ir
 from wavecc.common.diagnostics import CompileError, Location
-from wavecc.common.operations import INTRINSIC_PREFIX, Reduction, parse_reduction
+from wavecc.common.operations import INTRINSIC_PREFIX, Reduction, Strategy, parse_reduction
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,7 +13,7 @@ class Call:
     block: ir.Block
     instruction: ir.Instruction
     reduction: Reduction
-    strategy: int
+    strategy: Strategy
     location: Location
 
     @property
@@ -45,8 +45,8 @@ def _read_call(function: ir.Function, block: ir.Block, instruction: ir.Instructi
     if not reduction or types != [reduction.scalar.llvm, reduction.scalar.llvm, f"i{reduction.mask_bits}", "i32"]:
         raise CompileError(f"in '{function.name}': the call to '{name}' has the wrong types", location)
     strategy = instruction.operands[2]
-    if not isinstance(strategy, ir.Constant) or strategy.bits > 2:
+    if not isinstance(strategy, ir.Constant) or strategy.bits > max(Strategy):
         raise CompileError(f"in '{function.name}': the strategy of {reduction} must be a constant 0, 1 or 2", location)
-    if strategy.bits == 1 and reduction.scalar.name == "f16" and not reduction.operation.idempotent:
+    if not reduction.takes(Strategy(strategy.bits)):
         raise CompileError(f"in '{function.name}': strategy 1 does not take {reduction}; use strategy 0", location)
-    return Call(function, block, instruction, reduction, strategy.bits, location)
+    return Call(function, block, instruction, reduction, Strategy(strategy.bits), location)

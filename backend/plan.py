@@ -11,6 +11,7 @@ from wavecc.backend.calls import Call, find_calls
 from wavecc.backend.ir import model as ir
 from wavecc.backend.strategies import clusters, uniform
 from wavecc.backend.strategies.choice import Choice, Method
+from wavecc.common.operations import Strategy
 from wavecc.common.targets import Target
 
 
@@ -30,7 +31,7 @@ def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
         gatherer = Gatherer(module, function, uniformity.definitions)
         for block, block_calls in groupby(calls, key=lambda call: call.block):
             by_instruction = {call.instruction: call for call in block_calls}
-            masks = {call.mask for call in by_instruction.values() if call.strategy != 1}
+            masks = {call.mask for call in by_instruction.values() if call.strategy != Strategy.LOOP}
             shapes = {mask: find_lane_bits(mask, block, uniformity, target.wave) for mask in masks}
             choices = {
                 i: _choose(call, shapes.get(call.mask), uniformity, target) for i, call in by_instruction.items()
@@ -42,10 +43,10 @@ def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
 
 
 def _choose(call: Call, lane_bits: int | None, uniformity: Uniformity, target: Target) -> Choice:
-    if call.strategy == 1:
+    if call.strategy == Strategy.LOOP:
         return Choice(Method.LOOP, "strategy 1 asks for the loop")
     operation = call.reduction.operation
-    fastest = call.strategy == 0 or target.is_spirv  # which has no DPP
+    fastest = call.strategy == Strategy.FASTEST or target.is_spirv  # which has no DPP
     is_native = target.is_spirv and lane_bits is not None
     if fastest and not is_native and uniform.handles(operation) and uniformity.is_uniform(call.value, call.block):
         how = "it is its own result" if operation.idempotent else "the result follows from the group's size"

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import text as ir_text
 from wavecc.common.diagnostics import CompileError, Location
-from wavecc.common.operations import SCALARS, parse_reduction
+from wavecc.common.operations import SCALARS, Strategy, parse_reduction
 
 _PREFIX = "llvm.amdgcn.wave.reduce."
 _NAME = re.compile(rf"{re.escape(_PREFIX)}([uf]?min|[uf]?max|f?add|f?sub|and|or|xor)\..+")
@@ -45,11 +45,10 @@ def _add_mask(module: ir.Module, call: ir.Instruction, line_of: LineFinder) -> N
         known = [scalar.llvm for scalar in SCALARS.values() if scalar.is_float == operation.startswith("f")]
         raise error(f"'{_PREFIX}{operation}' takes {', '.join(known)}, not '{type}'", rf"\s*{re.escape(type)}")
     hint = call.operands[1]
-    if not isinstance(hint, ir.Constant) or hint.bits > 2:
+    if not isinstance(hint, ir.Constant) or hint.bits > max(Strategy):
         raise error(f"the strategy of '{name}' must be a constant 0, 1 or 2", r"(?!.*\s[012]\s*\))")
-    # LLVM's strategies have our numbers, but are only hints. Our loop does not add halves.
-    lacks_loop = reduction.scalar.name == "f16" and not reduction.operation.idempotent
-    strategy = 0 if hint.bits == 1 and lacks_loop else hint.bits
+    # LLVM's strategies have our numbers, but are only hints.
+    strategy = Strategy(hint.bits) if reduction.takes(Strategy(hint.bits)) else Strategy.FASTEST
     call.text = re.sub(
         rf"@{re.escape(name)}\((.*), i32 [a-z ]*\d\)", rf"@{reduction.intrinsic}(\1, i32 -1, i32 {strategy})", call.text
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from wavecc.checker import reference
 from wavecc.checker.reference import ONE, Array, low_bits
-from wavecc.common.operations import Reduction
+from wavecc.common.operations import Reduction, Strategy
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Subject(NamedTuple):
     """An expansion, and what it may take for granted."""
 
     reduction: Reduction
-    strategy: int
+    strategy: Strategy
     wave: int  # a power of two, up to 64
     lane_bits: int | None = None  # as in sites.Site
     uniform_value: bool = False
@@ -210,7 +210,7 @@ def generate(subject: Subject, count: int, random: np.random.Generator) -> Cases
         values = np.take_along_axis(values, dice.some_lane(), axis=1).repeat(subject.wave, axis=1)
     exec = reference.lane_masks(active)
     masks = _masks(dice, labels, exec)
-    if subject.strategy == 1 and subject.lane_bits is None:
+    if subject.strategy == Strategy.LOOP and subject.lane_bits is None:
         is_weak = (dice.each_wave(0, 4) == 0) & (np.arange(count)[:, None] >= one_hot.stop)
         masks = np.where(is_weak, _weak_masks(dice, labels, active), masks)
     return Cases(exec, values & low_bits(scalar.bits), masks & low_bits(subject.reduction.mask_bits))

@@ -20,7 +20,7 @@ from wavecc.checker.cases import Cases, Subject
 from wavecc.checker.reference import Array
 from wavecc.checker.verdicts import CheckReport, Counterexample, Verdict
 from wavecc.common.diagnostics import Diagnostic, Location, SimulationError, diagnostics_of
-from wavecc.common.operations import INTRINSIC_ATTRIBUTES, Reduction
+from wavecc.common.operations import INTRINSIC_ATTRIBUTES, Reduction, Strategy
 from wavecc.common.targets import DATA_LAYOUT, TRIPLE, find_target
 from wavecc.runners.vulkan import launch, requirements
 from wavecc.runners.vulkan.devices import choose_device
@@ -56,7 +56,7 @@ def on_device(subject: Subject, device: Device) -> Subject:
 class _Site(NamedTuple):
     """All that an expansion depends on."""
 
-    calls: tuple[tuple[Reduction, int], ...]  # the reduction and strategy of each that shares it
+    calls: tuple[tuple[Reduction, Strategy], ...]  # the reduction and strategy of each that shares it
     position: int  # of the call to check
     choice: Choice
     lanes: int

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from wavecc.common.operations import Reduction, Scalar
+from wavecc.common.operations import Reduction, Scalar, Strategy
 
 Array: TypeAlias = NDArray[Any]
 
@@ -73,9 +73,9 @@ def members_of(leaders: Array) -> Array:
     return over_groups(np.bitwise_or, ONE << np.arange(leaders.shape[1], dtype=np.uint64), leaders, 0)
 
 
-def meets_contract(effective: Array, exec: Array, strategy: int) -> Array:
+def meets_contract(effective: Array, exec: Array, strategy: Strategy) -> Array:
     """bool [waves]."""
-    sound = effective != 0 if strategy == 1 else effective == members_of(leaders_of(effective))
+    sound = effective != 0 if strategy == Strategy.LOOP else effective == members_of(leaders_of(effective))
     return (sound | ~lane_flags(exec, effective.shape[1])).all(axis=1)
 
 
@@ -145,7 +145,7 @@ def reduce(reduction: Reduction, values: Array, leaders: Array) -> Array:
 
 
 @np.errstate(all="ignore")
-def wrong_lanes(reduction: Reduction, strategy: int, values: Array, leaders: Array, got: Array) -> Array:
+def wrong_lanes(reduction: Reduction, strategy: Strategy, values: Array, leaders: Array, got: Array) -> Array:
     """bool [waves, lanes]: the lanes whose result the operation does not allow."""
     expected = reduce(reduction, values, leaders)
     right = got == expected
@@ -156,7 +156,7 @@ def wrong_lanes(reduction: Reduction, strategy: int, values: Array, leaders: Arr
         if name in ("fmin", "fmax"):  # either zero, if the group holds both
             zeros = [over_groups(np.logical_or, (value == 0) & (np.signbit(value) == s), leaders, 0) for s in (0, 1)]
             right |= (wanted == 0) & (result == 0) & zeros[0] & zeros[1]
-        elif name in _OTHER_ORDERS and strategy != 1 and not right[leaders != NO_GROUP].all():
+        elif name in _OTHER_ORDERS and strategy != Strategy.LOOP and not right[leaders != NO_GROUP].all():
             right |= _OTHER_ORDERS[name](value, leaders, wanted, result)
         right &= got == over_groups(np.maximum, got * right, leaders, 0)  # a group's lanes agree in every bit
     return ~right & (leaders != NO_GROUP)

@@ -6,7 +6,7 @@ import numpy as np
 
 from wavecc.checker import reference
 from wavecc.common.diagnostics import Diagnostic, Location
-from wavecc.common.operations import Reduction
+from wavecc.common.operations import Reduction, Strategy
 
 
 def show_value(bits: int, reduction: Reduction) -> str:
@@ -25,7 +25,7 @@ class Counterexample:
     """One wave that goes wrong. The tuples hold each lane's bits, and 0 for an inactive lane."""
 
     reduction: Reduction
-    strategy: int
+    strategy: Strategy
     target: str
     exec: int
     values: tuple[int, ...]
@@ -61,7 +61,7 @@ class Verdict:
     function: str
     location: Location | None
     reduction: Reduction
-    strategy: int
+    strategy: Strategy
     assumptions: tuple[str, ...]  # what the compiler proved about the operands, and the cases therefore keep to
     counterexample: Counterexample | None = None
     refusal: Diagnostic | None = None  # why the site could not be run

@@ -1,9 +1,18 @@
 """The reduction operations, the scalar types that they take, and the names of their intrinsics."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 INTRINSIC_PREFIX = "llvm.amdgcn.wave.reduce.wrt.divergent.mask."
 INTRINSIC_ATTRIBUTES = "convergent nocallback nofree nounwind willreturn memory(none)"
+
+
+class Strategy(IntEnum):
+    """A call's last argument. It prints as its number."""
+
+    FASTEST = 0
+    LOOP = 1
+    DPP = 2
 
 
 class Scalar(NamedTuple):
@@ -122,6 +131,11 @@ class Reduction(NamedTuple):
     @property
     def intrinsic(self) -> str:
         return INTRINSIC_PREFIX + self.suffix
+
+    def takes(self, strategy: Strategy) -> bool:
+        """The loop widens a narrow value to a word, where a float's sum or product would round differently."""
+        is_narrow_float = self.scalar.is_float and self.scalar.bits < 32
+        return not (strategy is Strategy.LOOP and is_narrow_float and not self.operation.idempotent)
 
 
 def parse_reduction(suffix: str) -> Reduction | None:

@@ -6,7 +6,7 @@ from typing import Any
 from llvmlite import ir
 
 from wavecc.common.diagnostics import Location
-from wavecc.common.operations import INTRINSIC_ATTRIBUTES, Reduction
+from wavecc.common.operations import INTRINSIC_ATTRIBUTES, Reduction, Strategy
 from wavecc.common.signatures import METADATA_NAME, Signature
 from wavecc.common.targets import DATA_LAYOUT, TRIPLE, Target
 
@@ -195,8 +195,8 @@ class Builder(ir.IRBuilder):
     def call_intrinsic(self, name: str, result: ir.Type, arguments: Sequence[Value]) -> Value:
         return self.call(self.module.intrinsic(name, result, [argument.type for argument in arguments]), arguments)
 
-    def reduce(self, reduction: Reduction, value: Value, mask: Value, strategy: int) -> Value:
+    def reduce(self, reduction: Reduction, value: Value, mask: Value, strategy: Strategy) -> Value:
         declaration = self.module.intrinsic(reduction.intrinsic, value.type, [value.type, mask.type, I32])
         declaration.attributes = Attributes([INTRINSIC_ATTRIBUTES])
         declaration.args[2].attributes = Attributes(["immarg"])
-        return self.call(declaration, [value, mask, I32(strategy)])
+        return self.call(declaration, [value, mask, I32(strategy.value)])

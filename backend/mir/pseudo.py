@@ -14,7 +14,7 @@ from wavecc.backend.mir.builder import VGPR, Builder
 from wavecc.backend.mir.model import BlockRef, Function, Instruction, Module, Register
 from wavecc.backend.strategies import loop_mir
 from wavecc.common.diagnostics import CompileError
-from wavecc.common.operations import OPERATIONS, SCALARS, Reduction, parse_reduction
+from wavecc.common.operations import OPERATIONS, SCALARS, Reduction, Strategy, parse_reduction
 
 PREFIX = "WAVE_REDUCE_WRT_DIVERGENT_MASK_"
 # The loop writes SCC and M0, so LLVM must keep nothing in them across the call.
@@ -24,13 +24,13 @@ _PLACEHOLDER = re.compile(r"; wavecc\.call (\S+) strategy=([012])")
 
 class Pseudo(NamedTuple):
     reduction: Reduction
-    strategy: int
+    strategy: Strategy
     result: Register
     value: Register
     mask: Register
 
 
-def placeholder_text(reduction: Reduction, strategy: int) -> str:
+def placeholder_text(reduction: Reduction, strategy: Strategy) -> str:
     return f"; wavecc.call {reduction.suffix} strategy={strategy}"
 
 
@@ -115,7 +115,7 @@ def _read(module: Module, function: Function, instruction: Instruction) -> Pseud
         case [result], [Register() as value, Register() as mask, 0 | 1 | 2 as strategy], (operation, scalar):
             if bits(result) == bits(value) == scalar.bits and bits(mask) in (32, 64):
                 registers = (register.with_flags() for register in (result, value, mask))
-                return Pseudo(Reduction(operation, scalar, bits(mask)), strategy, *registers)
+                return Pseudo(Reduction(operation, scalar, bits(mask)), Strategy(strategy), *registers)
     problem = (
         "takes a result and a value in virtual registers of its width, a 32- or 64-bit mask, and a strategy of 0 to 2"
         if instruction.opcode in _OPCODES

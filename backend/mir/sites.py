@@ -15,7 +15,7 @@ import re
 from typing import NamedTuple
 
 from wavecc.backend.mir.model import Function, Instruction, Module, Register, String
-from wavecc.common.operations import Reduction, parse_reduction
+from wavecc.common.operations import Reduction, Strategy, parse_reduction
 
 # INLINEASM's flag words.
 _SIDE_EFFECT_CONVERGENT = 33
@@ -31,7 +31,7 @@ class Site(NamedTuple):
 
     number: int  # unique in the module
     reduction: Reduction
-    strategy: int
+    strategy: Strategy
     # Where the groups are known: the bits of the lane number that vary within a group. 3 is clusters of 4, 6 is
     # clusters of 4 with stride 2, and the wave size less 1 is the whole wave. The expansion then ignores the mask.
     lane_bits: int | None = None
@@ -78,7 +78,9 @@ def read_mark(instruction: Instruction) -> Begin | End | None:
     registers = [op.with_flags() for op in instruction.explicit if isinstance(op, Register)]
     if (found := _BEGIN.fullmatch(text)) and len(registers) == 4 and (reduction := parse_reduction(found[2])):
         lane_bits = None if found[4] == "any" else int(found[4])
-        return Begin(Site(int(found[1]), reduction, int(found[3]), lane_bits, found[5] == "uniform"), *registers)
+        return Begin(
+            Site(int(found[1]), reduction, Strategy(int(found[3])), lane_bits, found[5] == "uniform"), *registers
+        )
     if (found := _END.fullmatch(text)) and len(registers) == 1:
         return End(int(found[1]), registers[0])
     return None

@@ -7,7 +7,7 @@ from wavecc.common.diagnostics import Location
 from wavecc.frontend.c.types import CONSTANT, GLOBAL, LOCAL, PRIVATE, Field, FunctionType, Type
 
 if TYPE_CHECKING:
-    from wavecc.common.operations import Reduction
+    from wavecc.common.operations import Reduction, Strategy
 
 # Symbols
 
@@ -185,7 +185,7 @@ class Intrinsic(Expression):
 
 class Reduce(Expression):
     def __init__(
-        self, at: Location, reduction: "Reduction", value: Expression, mask: Expression, strategy: int
+        self, at: Location, reduction: "Reduction", value: Expression, mask: Expression, strategy: "Strategy"
     ) -> None:
         self.type, self.at, self.reduction = value.type, at, reduction
         self.value, self.mask, self.strategy = value, mask, strategy

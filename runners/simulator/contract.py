@@ -3,6 +3,7 @@
 import numpy as np
 
 from wavecc.backend.mir.sites import Site
+from wavecc.common.operations import Strategy
 from wavecc.runners.simulator.state import Cohort, Fault, name_lanes
 from wavecc.runners.simulator.values import (
     U64,
@@ -34,7 +35,7 @@ def check_masks(cohort: Cohort, site: Site, masks: Value) -> None:
         bits = bits.astype(U64) * 0x1_0000_0001
     effective = expand(bits if active.full else bits & active.mask, cohort.size, wave)
 
-    broken = _empty(effective, cohort) if site.strategy == 1 else _not_partitions(effective, cohort)
+    broken = _empty(effective, cohort) if site.strategy == Strategy.LOOP else _not_partitions(effective, cohort)
     if np.count_nonzero(broken):
         cohort.batch.broken_sites.add(site.number)
         row = int(np.flatnonzero(broken)[0])
@@ -59,7 +60,7 @@ def _not_partitions(effective: Array, cohort: Cohort) -> Array:
 
 def _explain(site: Site, masks: list[int], exec: int, wave_name: str) -> BrokenContract:
     lanes = [lane for lane in range(len(masks)) if exec >> lane & 1]
-    if site.strategy == 1:
+    if site.strategy == Strategy.LOOP:
         guilty = [lane for lane in lanes if not masks[lane]]
         cause = f"the mask names no active lane in {name_lanes(guilty)}"
     elif guilty := [lane for lane in lanes if not masks[lane] >> lane & 1]:

@@ -1,7 +1,7 @@
 """Checks the arguments of a wave reduction: the value, the mask and the strategy."""
 
 from wavecc.common.diagnostics import CompileError, Location
-from wavecc.common.operations import Reduction
+from wavecc.common.operations import Reduction, Strategy
 from wavecc.frontend.builtins import Builtin
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.arithmetic import COMPARISONS
@@ -24,9 +24,9 @@ def check_reduction(
     if not (isinstance(strategy, Constant) and isinstance(strategy.type, Integer)):
         message = f"the strategy of '{builtin.name}' must be an integer constant expression: {_STRATEGIES}"
         raise CompileError(message, strategy.at)
-    if strategy.value not in (0, 1, 2):
+    if strategy.value not in list(Strategy):
         raise CompileError(f"strategy {strategy.value} is out of range; it must be {_STRATEGIES}", strategy.at)
-    return tree.Reduce(at, reduction._replace(mask_bits=8 * mask.type.size), value, mask, int(strategy.value))
+    return tree.Reduce(at, reduction._replace(mask_bits=8 * mask.type.size), value, mask, Strategy(int(strategy.value)))
 
 
 def _all_lanes(at: Location) -> Expression:

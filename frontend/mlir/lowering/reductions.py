@@ -2,7 +2,7 @@
 
 from functools import partial, reduce
 
-from wavecc.common.operations import OPERATIONS, Operation, Reduction, Scalar
+from wavecc.common.operations import OPERATIONS, Operation, Reduction, Scalar, Strategy
 from wavecc.frontend import emit
 from wavecc.frontend.emit import I32, I64, Builder, Value
 from wavecc.frontend.mlir.lowering import threads
@@ -54,7 +54,7 @@ def combine(builder: Builder, operation: Operation, a: Value, b: Value) -> Value
 
 
 def reduce_subgroup(builder: Builder, operation: Operation, value: Value, mask: Value, uniform: bool) -> Value:
-    call = builder.reduce(Reduction(operation, scalar_of(value), 64), value, mask, strategy=0)
+    call = builder.reduce(Reduction(operation, scalar_of(value), 64), value, mask, Strategy.FASTEST)
     call.attributes = emit.Attributes([UNIFORM] * uniform)
     return call
 
