@@ -101,7 +101,7 @@ def simulate(program: wavecc.Program, operation: str, groups: np.ndarray, reduce
     results = np.zeros_like(values)
     # The observer is no part of the public interface.
     layout = [block.number for block in program._compilation.module("final").functions["kernel"].blocks]
-    clock = Clock(program._compilation.target.generation, program.wave, layout)
+    clock = Clock(program._compilation.target, layout)
     arguments = (results, values, masks, masks.copy())
     report = run_kernel(
         program._compilation, "kernel", arguments, stage="final", grid=1, block=len(groups), observer=clock

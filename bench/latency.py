@@ -8,11 +8,12 @@ stores take no time, because every contender has the same ones.
 from itertools import pairwise
 
 from wavecc.backend.mir.model import Register
+from wavecc.common.targets import Target
 
-# In cycles: (issue, result ready), for gfx9 and for later generations.
-VALU = {9: (4, 4), 10: (1, 5)}
-SALU = {9: (4, 4), 10: (1, 2)}
-LDS = {9: (4, 64), 10: (1, 32)}  # ds_bpermute and ds_swizzle
+# In cycles: (issue, result ready), by the processor's native wave size.
+VALU = {64: (4, 4), 32: (1, 5)}
+SALU = {64: (4, 4), 32: (1, 2)}
+LDS = {64: (4, 64), 32: (1, 32)}  # ds_bpermute and ds_swizzle
 TAKEN_BRANCH = 16
 FREE = ("S_WAIT", "S_DELAY_ALU", "S_CLAUSE", "S_LOAD", "GLOBAL_")
 
@@ -25,10 +26,10 @@ def _units(register: Register) -> list[str]:
 class Clock:
     """An observer for a run of one wave."""
 
-    def __init__(self, generation: int, wave: int, layout: list[int]) -> None:
+    def __init__(self, target: Target, layout: list[int]) -> None:
         self.cycles = 0
-        self._family = min(generation, 10)
-        self._passes = 2 if generation > 9 and wave == 64 else 1
+        self._native = target.processor.wave_sizes[0]
+        self._passes = target.wave // self._native
         self._following = dict(pairwise(layout))
         self._block, self._line = layout[0], 0
         self._ready: dict[str, int] = {}
@@ -41,7 +42,7 @@ class Clock:
         self._block, self._line = step.block, step.instruction.line
         if not step.is_issued or opcode.startswith(FREE):
             return
-        issue, latency = (LDS if opcode.startswith("DS_") else VALU if opcode.startswith("V_") else SALU)[self._family]
+        issue, latency = (LDS if opcode.startswith("DS_") else VALU if opcode.startswith("V_") else SALU)[self._native]
         if opcode == "S_NOP":
             issue *= step.instruction.operands[0] + 1
         elif not opcode.startswith("S_"):

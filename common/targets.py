@@ -1,5 +1,6 @@
 """The targets, and the facts about each that wavecc needs."""
 
+from enum import Enum, auto
 from typing import NamedTuple
 
 from wavecc.common.diagnostics import CompileError, Location, did_you_mean
@@ -13,22 +14,58 @@ DATA_LAYOUT = (
 DEFAULT_TARGET = "gfx1100"
 
 
+class Feature(Enum):
+    """What a processor may have. The names follow LLVM's subtarget features, or else the tests of `GCNSubtarget`."""
+
+    DPP = auto()
+    DPP_BROADCASTS = auto()  # row_bcast:15 and row_bcast:31
+    DPP_WAVEFRONT_SHIFTS = auto()  # wave_shl, wave_shr, wave_rol and wave_ror
+    DPP_ROW_SHARE = auto()  # which gfx90a calls row_newbcast
+    DPP_ROW_XMASK = auto()
+    PERMLANEX16 = auto()
+    PERMLANE64 = auto()
+    WAVE_WIDE_BPERMUTE = auto()  # ds_bpermute crosses the halves of a wave64
+    GFX10_INSTS = auto()  # builtins.def names these two, as clang does
+    GFX11_INSTS = auto()
+    SALU_FLOAT = auto()  # S_ADD_F32 and its relatives
+    VOP2_F64 = auto()  # V_ADD_F64 and V_MUL_F64 have a short encoding, and LLVM gives them other opcodes
+    IEEE_MODE = auto()  # a signalling NaN wins a minimum or maximum; otherwise it is skipped like a quiet one
+    TRUE16 = auto()  # each half of a VGPR can be a register
+    ZEROES_HIGH_16_BITS = auto()  # a 16-bit result clears the rest of its VGPR
+    VGPR_ALIGN2 = auto()  # a VGPR pair must start at an even register
+    ARCHITECTED_SGPRS = auto()  # the workgroup ids arrive in trap registers
+
+
 class Processor(NamedTuple):
-    generation: int  # 0 for SPIR-V
+    generation: int  # the number in `__GFX9__`, or 0 for SPIR-V. Code asks for a feature instead.
     wave_sizes: tuple[int, ...]  # the default first
-    scalar_float: bool = False  # has S_ADD_F32 and its relatives
-    aligned_vgprs: bool = False  # a VGPR pair must start at an even register
+    features: frozenset[Feature] = frozenset()
+    scratch_bytes: int = 0  # of a whole wave, as its size field in COMPUTE_TMPRING_SIZE limits it
     lds_bytes: int = 64 << 10
 
+    def plus(self, names: str) -> "Processor":
+        return self._replace(features=self.features | {Feature[name] for name in names.split()})
 
+
+_RDNA = "DPP DPP_ROW_SHARE DPP_ROW_XMASK PERMLANEX16 GFX10_INSTS"
+_GFX9 = Processor(9, (64,), scratch_bytes=1024 * 8191).plus(
+    "DPP DPP_BROADCASTS DPP_WAVEFRONT_SHIFTS WAVE_WIDE_BPERMUTE IEEE_MODE ZEROES_HIGH_16_BITS"
+)
+_GFX90A = _GFX9.plus("DPP_ROW_SHARE VGPR_ALIGN2")
+_GFX10 = Processor(10, (32, 64), scratch_bytes=1024 * 8191).plus(f"{_RDNA} IEEE_MODE")
+_GFX11 = Processor(11, (32, 64), scratch_bytes=256 * 32767).plus(f"{_RDNA} GFX11_INSTS PERMLANE64 TRUE16 IEEE_MODE")
+_GFX12 = Processor(12, (32, 64), scratch_bytes=256 * 262143).plus(
+    f"{_RDNA} GFX11_INSTS PERMLANE64 TRUE16 WAVE_WIDE_BPERMUTE SALU_FLOAT VOP2_F64 ARCHITECTED_SGPRS"
+)
 _ROWS = {
-    "gfx900 gfx902 gfx904 gfx906 gfx908 gfx909 gfx90c": Processor(9, (64,)),
-    "gfx90a gfx942": Processor(9, (64,), aligned_vgprs=True),
-    "gfx950": Processor(9, (64,), aligned_vgprs=True, lds_bytes=160 << 10),
-    "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036": Processor(10, (32, 64)),
-    "gfx1100 gfx1101 gfx1102 gfx1103": Processor(11, (32, 64)),
-    "gfx1150 gfx1151 gfx1152 gfx1153": Processor(11, (32, 64), scalar_float=True),
-    "gfx1200 gfx1201": Processor(12, (32, 64), scalar_float=True),
+    "gfx900 gfx902 gfx904 gfx906 gfx908 gfx909 gfx90c gfx9-generic": _GFX9,
+    "gfx90a gfx942 gfx9-4-generic": _GFX90A,
+    "gfx950": _GFX90A._replace(lds_bytes=160 << 10),
+    "gfx1010 gfx1011 gfx1012 gfx1013 gfx10-1-generic": _GFX10,
+    "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 gfx10-3-generic": _GFX10,
+    "gfx1100 gfx1101 gfx1102 gfx1103 gfx11-generic": _GFX11,
+    "gfx1150 gfx1151 gfx1152 gfx1153": _GFX11.plus("SALU_FLOAT"),
+    "gfx1200 gfx1201 gfx12-generic": _GFX12,
     "vulkan opencl": Processor(0, (64, 32, 16, 8, 4)),
 }
 PROCESSORS = {name: processor for names, processor in _ROWS.items() for name in names.split()}
@@ -44,6 +81,9 @@ class Target(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.name} wave{self.wave}" if self.exact_wave else self.name
+
+    def has(self, feature: Feature) -> bool:
+        return feature in self.processor.features
 
     @property
     def is_spirv(self) -> bool:
@@ -63,12 +103,12 @@ class Target(NamedTuple):
         """LLVM's `target-features`. Without real true16, a 16-bit value takes a whole register, as elsewhere."""
         if self.is_spirv:
             return ""
-        return f"+wavefrontsize{self.wave}" + (",-real-true16" if self.generation >= 11 else "")
+        return f"+wavefrontsize{self.wave}" + (",-real-true16" if self.has(Feature.TRUE16) else "")
 
     @property
     def split_bpermute(self) -> bool:
         """Whether `ds_bpermute` reads only within the lane's own half of the wave."""
-        return self.wave == 64 and self.generation in (10, 11)
+        return self.wave == 64 and not self.is_spirv and not self.has(Feature.WAVE_WIDE_BPERMUTE)
 
 
 def find_target(name: str = DEFAULT_TARGET, wave: int | None = None, location: Location | None = None) -> Target:

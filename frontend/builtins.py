@@ -2,12 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
 from wavecc.common.operations import INTRINSIC_PREFIX, Reduction, parse_reduction
-from wavecc.common.targets import Target
+from wavecc.common.targets import Feature, Target
 
 _TABLE_PATH = os.path.join(os.path.dirname(os.path.dirname(__file__)), "builtins.def")
 _SLOT = r"([IKU]*)(LL|L|W|)([vbcsizxfdMQ.])(C?)(\*?)"
@@ -27,12 +26,6 @@ _BASES = {
     "M": "mask",
     "Q": "strategy",
     ".": "...",
-}
-_FEATURES: dict[str, Callable[[Target], bool]] = {
-    "wavefrontsize32": lambda target: target.wave <= 32,
-    "dpp": lambda target: not target.is_spirv,
-    "gfx10-insts": lambda target: target.generation >= 10,
-    "gfx11-insts": lambda target: target.generation >= 11,
 }
 
 
@@ -88,7 +81,9 @@ class Builtin(NamedTuple):
         return parse_reduction(self.intrinsic.removeprefix(INTRINSIC_PREFIX))
 
     def exists_on(self, target: Target) -> bool:
-        return not self.feature or _FEATURES[self.feature](target)
+        if self.feature == "wavefrontsize32":
+            return target.wave <= 32
+        return not self.feature or target.has(Feature[self.feature.upper().replace("-", "_")])
 
 
 @cache

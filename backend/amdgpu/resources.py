@@ -2,10 +2,7 @@
 
 from wavecc.backend.mir.model import Module
 from wavecc.common.diagnostics import CompileError, Location
-from wavecc.common.targets import Target
-
-# The scratch memory of a whole wave, as its size field in COMPUTE_TMPRING_SIZE limits it, by generation.
-_SCRATCH_BYTES = {9: 1024 * 8191, 10: 1024 * 8191, 11: 256 * 32767, 12: 256 * 262143}
+from wavecc.common.targets import Feature, Target
 
 
 def check_functions(module: Module, file: str) -> None:
@@ -15,7 +12,7 @@ def check_functions(module: Module, file: str) -> None:
         stack = sum(slot.size for slot in function.stack.values())
         for what, used, limit in (
             ("LDS", int(lds) if lds.isdecimal() else 0, target.processor.lds_bytes),
-            ("stack in each lane", stack, _SCRATCH_BYTES[target.generation] // target.wave),
+            ("stack in each lane", stack, target.processor.scratch_bytes // target.wave),
         ):
             if used > limit:
                 location = module.ir.location(module.ir.functions[name].attachments.get("dbg", "")) or Location(file)
@@ -26,8 +23,8 @@ def check_functions(module: Module, file: str) -> None:
 
 
 def _lacking(opcode: str, target: Target) -> str | None:
-    if opcode.startswith("V_PERMLANE64") and target.generation < 11:
+    if opcode.startswith("V_PERMLANE64") and not target.has(Feature.PERMLANE64):
         return "v_permlane64"
-    if opcode.startswith("S_") and ("_F32" in opcode or "_F16" in opcode) and not target.processor.scalar_float:
+    if opcode.startswith("S_") and ("_F32" in opcode or "_F16" in opcode) and not target.has(Feature.SALU_FLOAT):
         return "scalar float instructions"
     return None

@@ -3,7 +3,7 @@
 from itertools import count
 
 from wavecc.backend.mir.model import Block, BlockRef, Function, Instruction, Operand, Register, SubregisterIndex
-from wavecc.common.targets import Target
+from wavecc.common.targets import Feature, Target
 
 SGPR, SGPR_PAIR, VGPR = "sreg_32", "sreg_64", "vgpr_32"
 SGPR_NOT_M0 = "sreg_32_xm0"
@@ -47,7 +47,7 @@ class Builder:
 
     @property
     def vgpr_pair(self) -> str:
-        return "vreg_64_align2" if self.target.processor.aligned_vgprs else "vreg_64"
+        return "vreg_64_align2" if self.target.has(Feature.VGPR_ALIGN2) else "vreg_64"
 
     @property
     def exec(self) -> Register:

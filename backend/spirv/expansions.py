@@ -19,7 +19,7 @@ from wavecc.backend.strategies.choice import Choice, Method, Reach
 from wavecc.backend.strategies.lanes import I1, I32, I64, Exits, LaneBuilder, Term, Value
 from wavecc.backend.strategies.library import Library
 from wavecc.common.diagnostics import CompileError, Location
-from wavecc.common.operations import OPERATIONS, SCALARS, parse_reduction
+from wavecc.common.operations import OPERATIONS, SCALARS, Strategy, parse_reduction
 
 WORKGROUP_PREFIX = "wavecc.workgroup.reduce."
 UNIFORM_ATTRIBUTE = '"wavecc-uniform"'
@@ -68,7 +68,7 @@ def _workgroup_batches(module: ir.Module, wave: int, file: str) -> list[Expansio
                 raise CompileError(f"the call to '{instruction.callee_name}' has the wrong types", location)
             instruction.operands[1:] = [ir.Constant(types.Int(32), 0)]  # in the place of a mask, which goes unused
             reach = Reach(wave, _is_uniform(module, instruction), is_workgroup=True)
-            call = Call(function, block, instruction, reduction, 0, location)
+            call = Call(function, block, instruction, reduction, Strategy.FASTEST, location)
             batches.append(Expansion((call,), Choice(Method.CLUSTERS, "the whole workgroup", wave - 1, reach=reach)))
     return batches
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 
 from wavecc.backend.strategies.lanes import I1, I32, LaneBuilder, Term, Value
-from wavecc.common.targets import Target
+from wavecc.common.targets import Feature, Target
 
 # DPP controls.
 QUAD_XOR = {1: 0xB1, 2: 0x4E}  # quad_perm:[1,0,3,2] and quad_perm:[2,3,0,1]
@@ -18,8 +18,12 @@ SWIZZLE_XOR_SHIFT, SWIZZLE_KEEP_ALL = 10, 0x1F
 
 
 def handles(lane_bits: int, target: Target) -> bool:
-    """gfx10 crosses the halves of a wave64 only with `v_readlane`, which serves one group."""
-    return not (target.generation == 10 and 32 <= lane_bits < 63)
+    return not (_only_readlane_crosses(target) and 32 <= lane_bits < 63)
+
+
+def _only_readlane_crosses(target: Target) -> bool:
+    """Whether nothing else crosses the halves of a wave64. It serves one group."""
+    return target.split_bpermute and not target.has(Feature.PERMLANE64)
 
 
 def reduce(lanes: LaneBuilder, terms: list[Term], lane_bits: int) -> list[Term]:
@@ -37,13 +41,12 @@ def reduce(lanes: LaneBuilder, terms: list[Term], lane_bits: int) -> list[Term]:
 
 def _in_whole_wave_mode(lanes: LaneBuilder, terms: list[Term], lane_bits: int) -> list[Term]:
     terms = [term.holding(lanes.fill_inactive(term.value, term.identity)) for term in terms]
-    generation = lanes.target.generation
-    if lane_bits == 63 and generation == 9:
+    if lane_bits == 63 and lanes.target.has(Feature.DPP_BROADCASTS):
         terms = _butterfly(lanes, terms, 15)
         for control in (ROW_BCAST15, ROW_BCAST31):  # only the last lane's result is right, and only it is read
             terms = _step(lanes, terms, partial(_dpp, lanes, control))
         return [_lane_total(lanes, term, 63) for term in terms]
-    if lane_bits == 63 and generation == 10:
+    if lane_bits == 63 and _only_readlane_crosses(lanes.target):
         terms = _butterfly(lanes, terms, 31)
         return [lanes.combine(_lane_total(lanes, term, 0), _lane_total(lanes, term, 32).value) for term in terms]
     terms = _butterfly(lanes, terms, lane_bits)
@@ -73,7 +76,7 @@ def _dpp_control(target: Target, bit: int, done: int) -> int | None:
         return QUAD_XOR[bit]
     if bit > 8:
         return None
-    if target.generation >= 10:
+    if target.has(Feature.DPP_ROW_XMASK):
         return ROW_XMASK | bit
     if bit == 8 or done & 8:
         return ROW_ROR | bit
@@ -81,17 +84,16 @@ def _dpp_control(target: Target, bit: int, done: int) -> int | None:
 
 
 def _exchange(lanes: LaneBuilder, bit: int, done: int) -> Callable[[Value], Value]:
-    generation = lanes.target.generation
     if control := _dpp_control(lanes.target, bit, done):
         return partial(_dpp, lanes, control)
-    if bit == 32 and generation >= 11:
+    if bit == 32 and lanes.target.has(Feature.PERMLANE64):
         return lanes.swap_halves
     if bit == 32:
         # Counting from `fill_inactive` keeps LLVM from sharing the number with other code. It would carry the register
         # across a branch, and take it for free in the arm that does not read it.
         address = lanes.address(lanes.lane(plus=lanes.fill_inactive(I32(32), I32(32))))
         return lambda word: lanes.shuffle(word, address)
-    if generation >= 10:
+    if lanes.target.has(Feature.PERMLANEX16):
         # A lane reads its own position in the other row, or any if they are all alike: that takes no constant.
         selects = (I32(0), I32(0)) if done == 15 else (I32(0x76543210), I32(0xFEDCBA98))
         return lambda word: lanes.overloaded("llvm.amdgcn.permlanex16", I32(None), word, *selects, I1(0), I1(1))

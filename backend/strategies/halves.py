@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from wavecc.backend.strategies.lanes import I32, Exits, LaneBuilder, Loop, Term, Value
+from wavecc.common.targets import Feature
 
 
 class Halves(NamedTuple):
@@ -26,7 +27,7 @@ def join(lanes: LaneBuilder, terms: list[Term], halves: Halves) -> list[Term]:
     spanning = lanes.ballot(spans)
     exits = Exits(lanes)
     exits.unless(lanes.nonzero(spanning), [term.value for term in terms])
-    if lanes.target.generation >= 11:
+    if lanes.target.has(Feature.PERMLANE64):
         joined = [_join_by_swap(lanes, term, halves, spans) for term in terms]
     else:
         joined = _join_each_group(lanes, terms, halves, spanning)

@@ -3,6 +3,7 @@
 from wavecc.backend.mir.builder import SGPR, SGPR_NOT_M0, SGPR_PAIR, VGPR, Builder
 from wavecc.backend.mir.model import Register
 from wavecc.common.operations import Operation, Scalar
+from wavecc.common.targets import Feature
 
 Words = list[Register]  # a value's 32-bit words, low first
 
@@ -59,13 +60,13 @@ def _extreme_64(build: Builder, name: str, left: Words, right: Words) -> Words:
 
 def _combine_floats(build: Builder, name: str, total: Words, value: Words) -> Words:
     bits = 32 * len(total)
-    if bits == 32 and build.target.processor.scalar_float:
+    if bits == 32 and build.target.has(Feature.SALU_FLOAT):
         return [build.value(SGPR, f"S_{name}_F32", *total, *value)]
     # Every active lane computes the same result. gfx9 lets only one operand come from an SGPR.
     vector = VGPR if bits == 32 else build.vgpr_pair
     left, right = build.join(SGPR_PAIR, total), build.value(vector, "COPY", build.join(SGPR_PAIR, value))
     name, modifier = ("ADD", _NEGATE) if name == "SUB" else (name, 0)  # there is no v_sub_f64
-    opcode = f"V_{name}_F{bits}{'_pseudo' if bits == 64 and build.target.generation >= 12 else ''}_e64"
+    opcode = f"V_{name}_F{bits}{'_pseudo' if bits == 64 and build.target.has(Feature.VOP2_F64) else ''}_e64"
     result = build.value(vector, opcode, 0, left, modifier, right, 0, 0)
     return [build.value(SGPR_NOT_M0, "V_READFIRSTLANE_B32", word) for word in build.split(VGPR, result, bits)]
 

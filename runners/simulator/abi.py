@@ -11,7 +11,7 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.mir import model as mir
 from wavecc.common.diagnostics import SimulationError
-from wavecc.common.targets import Target
+from wavecc.common.targets import Feature, Target
 from wavecc.runners.arguments import Dimensions
 from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.operands import physical
@@ -100,7 +100,7 @@ def initial_registers(
         elif name in varying and slots:
             field = varying[name] * np.uint32(place.mask & -place.mask) if place.mask else varying[name]
             bits[slots[0]] = bits[slots[0]] | field if slots[0] in bits else field
-    if target.generation >= 12:
+    if target.has(Feature.ARCHITECTED_SGPRS):
         wave_in_group = (numbers[:, None] % grid.group_waves).astype(U32)
         bits |= {"t9": groups[0], "t7": groups[1] | groups[2] << 16, "t8": wave_in_group << 25}
     if not function.is_kernel:

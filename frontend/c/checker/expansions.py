@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from wavecc.common.diagnostics import CompileError, Location
-from wavecc.common.targets import Target
+from wavecc.common.targets import Feature, Target
 from wavecc.frontend.builtins import Builtin
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.checker import calls, conversions, declarators, expressions, operators
@@ -224,12 +224,14 @@ def _without_hints(value: Expression, *hints: Expression) -> Expression:
 
 
 def _dpp_controls(target: Target) -> set[int]:
-    within_rows = {*range(0x142)} - {0x100, 0x110, 0x120, *range(0x130, 0x140)}
-    if target.generation >= 10:
-        return within_rows | {*range(0x150, 0x170)}  # row_share and row_xmask
-    across_rows = {0x130, 0x134, 0x138, 0x13C, 0x142, 0x143}  # the wave's shifts and rotations, and row_bcast
-    has_row_newbcast = target.processor.aligned_vgprs  # both came with gfx90a
-    return within_rows | across_rows | set(range(0x150, 0x160) if has_row_newbcast else ())
+    optional = {
+        Feature.DPP_WAVEFRONT_SHIFTS: (0x130, 0x134, 0x138, 0x13C),
+        Feature.DPP_BROADCASTS: (0x142, 0x143),
+        Feature.DPP_ROW_SHARE: range(0x150, 0x160),
+        Feature.DPP_ROW_XMASK: range(0x160, 0x170),
+    }
+    everywhere = {*range(0x142)} - {0x100, 0x110, 0x120, *range(0x130, 0x140)}
+    return everywhere.union(*(controls for feature, controls in optional.items() if target.has(feature)))
 
 
 def _dpp(use: Use) -> Expression:

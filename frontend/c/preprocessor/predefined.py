@@ -38,10 +38,11 @@ __DATE__ "Jan  1 1970"; __TIME__ "00:00:00"
 @cache
 def predefined_macros(target: Target) -> dict[str, str]:
     rows = (row.strip().partition(" ") for row in _COMMON.strip().replace("\n", ";").split(";"))
+    processor = target.name.replace("-", "_")
     return {name: body for name, _, body in rows} | {
-        f"__{target.name}__": "1",
+        f"__{processor}__": "1",
         "__SPIRV__" if target.is_spirv else f"__GFX{target.generation}__": "1",
-        "__amdgcn_processor__": f'"{target.name}"',
+        "__amdgcn_processor__": f'"{processor}"',
         "__amdgcn_target_id__": f'"{target.name}"',
         "__AMDGCN_WAVEFRONT_SIZE__": str(target.wave),
         "__AMDGCN_WAVEFRONT_SIZE": str(target.wave),

@@ -201,21 +201,19 @@ def _decode_lds(operands: Operands, instruction: mir.Instruction, found: re.Matc
 
 
 def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
-    opcode, generation = instruction.opcode, operands.target.generation
+    opcode, target = instruction.opcode, operands.target
     if (found := _SCALAR.fullmatch(opcode)) and (format := _format(found[1])):
         return _scalar_load(operands, instruction, format)
     if (found := _LDS.fullmatch(opcode)) and (format := _format(found[3])):
         return _decode_lds(operands, instruction, found, format)
-    if (found := _LDS_ATOMIC.fullmatch(opcode)) and (
-        atomic := atomics.for_lds(found[1], found[3], found[4], generation)
-    ):
+    if (found := _LDS_ATOMIC.fullmatch(opcode)) and (atomic := atomics.for_lds(found[1], found[3], found[4], target)):
         base, *data, offset, _ = expect(instruction, int(bool(found[2])), 3 + atomic.operands)
         address = _address(operands, Space.LDS, integer(offset) & 0xFFFF, (base, 32))
         return _atomic(operands, instruction, address, atomic, data[::-1] if found[1] == "CMPST" else data)
     if not (found := _VECTOR.fullmatch(opcode)):
         return None
     family, kind, name, mode = found[1], found[2], found[3], found[4] or ""
-    format, atomic = _format(name), atomics.for_memory(name, generation)
+    format, atomic = _format(name), atomics.for_memory(name, target)
     if kind == "ATOMIC" and atomic:
         address, operand = _vector_address(operands, instruction, family, mode, has_data=True)
         return _atomic(operands, instruction, address, atomic, [operand])

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wavecc.common.targets import Feature, Target
 from wavecc.runners.simulator.isa import ieee
 from wavecc.runners.simulator.isa.operation import Function
 from wavecc.runners.simulator.memory import Accesses, Part, Space, elements, prepare_write
@@ -49,7 +50,7 @@ _INTEGER: dict[str, Function | None] = {
 }
 
 
-def for_lds(name: str, kind: str, bits: str, generation: int) -> Atomic | None:
+def for_lds(name: str, kind: str, bits: str, target: Target) -> Atomic | None:
     if bits == "16":
         return Atomic(U32, _add_halves) if (name, kind) == ("PK_ADD", "F") else None
     dtype = np.dtype(f"{'u' if kind == 'B' else kind.lower()}{int(bits) // 8}")
@@ -57,19 +58,22 @@ def for_lds(name: str, kind: str, bits: str, generation: int) -> Atomic | None:
         return Atomic(dtype, _INTEGER[name]) if name in _INTEGER else None
     if name in ("MIN", "MAX"):
         return Atomic(
-            dtype, partial(ieee.extreme, greatest=name == "MAX", nan="signalling" if generation < 12 else "none")
+            dtype,
+            partial(
+                ieee.extreme, greatest=name == "MAX", nan="signalling" if target.has(Feature.IEEE_MODE) else "none"
+            ),
         )
     return Atomic(dtype, np.add) if name == "ADD" else None
 
 
-def for_memory(name: str, generation: int) -> Atomic | None:
+def for_memory(name: str, target: Target) -> Atomic | None:
     bits = "64" if name.endswith("_X2") else "32"
     name = name.removesuffix("_X2").replace("_NUM", "")
     if name[-4:] in ("_F16", "_F32", "_F64"):
-        return for_lds(name[:-4], "F", name[-2:], generation)
+        return for_lds(name[:-4], "F", name[-2:], target)
     if name[1:] in ("MIN", "MAX") and name[0] in "SUF":
-        return for_lds(name[1:], name[0].replace("S", "I"), bits, generation)
-    return for_lds(name, "U", bits, generation)
+        return for_lds(name[1:], name[0].replace("S", "I"), bits, target)
+    return for_lds(name, "U", bits, target)
 
 
 def update(space: Space, accesses: Accesses, atomic: Atomic, data: list[Value], wants_old: bool) -> list[Value]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.common.targets import Feature
 from wavecc.runners.simulator.isa.modifiers import SELECT_HIGH, signed
 from wavecc.runners.simulator.isa.operation import Formula
 from wavecc.runners.simulator.operands import Decoder, Operands, expect, integer
@@ -209,7 +210,7 @@ def _permute_rows(operands: Operands, instruction: mir.Instruction) -> Step:
 
 
 def _swap_halves(operands: Operands, instruction: mir.Instruction) -> Step:
-    if operands.target.generation < 11:
+    if not operands.target.has(Feature.PERMLANE64):
         raise Fault(f"{operands.target.name} has no {instruction.opcode}")
     read, write = operands.source(expect(instruction, 1, 1)[0]), operands.vector_sink(instruction.results[0])
     if operands.wave == 32:  # there it does nothing, so the result is whatever the register held

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.common.targets import Feature, Target
 from wavecc.runners.simulator.operands import Operands, Source, integer
 from wavecc.runners.simulator.state import Cohort, Fault
 from wavecc.runners.simulator.values import U32, Array, Lanes, Value, all_lanes, ballot, join, shuffle, zero_outside
@@ -13,8 +14,9 @@ _DPP8_FETCH_INACTIVE = 0xEA
 
 
 @cache
-def _pattern(control: int, wave: int, generation: int) -> tuple[Array, Array]:
+def _pattern(control: int, target: Target) -> tuple[Array, Array]:
     """The lane that each lane reads, and whether that is in range."""
+    wave = target.wave
     lane = np.arange(wave)[None, :]
     row, column, count = lane & ~15, lane & 15, control & 15
     always = lane >= 0
@@ -24,22 +26,25 @@ def _pattern(control: int, wave: int, generation: int) -> tuple[Array, Array]:
         0x100: (lane + count, column + count < 16),  # row_shl
         0x110: (lane - count, column >= count),  # row_shr
         0x120: (row | column - count & 15, always),  # row_ror
-        0x150: (row | count, always),  # row_share, or gfx90a's row_newbcast
-        **({0x160: (lane ^ count, always)} if generation >= 10 else {}),  # row_xmask
+        **({0x150: (row | count, always)} if target.has(Feature.DPP_ROW_SHARE) else {}),
+        **({0x160: (lane ^ count, always)} if target.has(Feature.DPP_ROW_XMASK) else {}),
     }
     exact = {0x140: (lane ^ 15, always), 0x141: (lane ^ 7, always)}  # row_mirror, row_half_mirror
-    if generation == 9:
+    if target.has(Feature.DPP_WAVEFRONT_SHIFTS):
         exact |= {
             0x130: (lane + 1, lane < wave - 1),  # wave_shl
             0x134: (lane + 1, always),  # wave_rol
             0x138: (lane - 1, lane > 0),  # wave_shr
             0x13C: (lane - 1, always),  # wave_ror
+        }
+    if target.has(Feature.DPP_BROADCASTS):
+        exact |= {
             0x142: (row - 1, lane >= 16),  # row_bcast:15
             0x143: (lane * 0 + 31, lane >= 32),  # row_bcast:31
         }
     found = exact.get(control) or by_family.get(control & ~15)
     if found is None:
-        raise Fault(f"gfx{generation} has no DPP control {control:#x}")
+        raise Fault(f"{target.name} has no DPP control {control:#x}")
     return found[0] % wave, found[1]
 
 
@@ -78,16 +83,14 @@ def take_dpp(operands: Operands, given: list[mir.Operand], kind: str) -> Dpp:
     if len(given) <= count:
         raise Fault("malformed instruction: it has the wrong number of operands")
     fields = [integer(given.pop()) for _ in range(count)][::-1]
-    return (
-        _dpp8(*fields, operands.wave) if kind == "_dpp8" else _dpp16(*fields, operands.wave, operands.target.generation)
-    )
+    return _dpp8(*fields, operands.wave) if kind == "_dpp8" else _dpp16(*fields, operands.target)
 
 
 @cache
-def _dpp16(control: int, row_mask: int, bank_mask: int, zero_fill: int, wave: int, generation: int) -> Dpp:
-    lane = np.arange(wave)[None, :]
+def _dpp16(control: int, row_mask: int, bank_mask: int, zero_fill: int, target: Target) -> Dpp:
+    lane = np.arange(target.wave)[None, :]
     unmasked = (row_mask & 15) >> (lane >> 4) & (bank_mask & 15) >> (lane >> 2 & 3) & 1 != 0
-    return Dpp(*_pattern(control, wave, generation), unmasked, bool(zero_fill), fetch_inactive=False)
+    return Dpp(*_pattern(control, target), unmasked, bool(zero_fill), fetch_inactive=False)
 
 
 @cache

@@ -5,6 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from wavecc.common.targets import Feature, Target
 from wavecc.runners.simulator.isa import ieee
 from wavecc.runners.simulator.isa.ieee import F32, F64, bits_of, flush
 from wavecc.runners.simulator.isa.operation import TYPES, Formula, Function, Rule
@@ -62,7 +63,7 @@ def _median(least: Function, greatest: Function, a: Array, b: Array, c: Array) -
     return np.where(any_nan, least(least(a, b), c), greatest(least(a, b), least(greatest(a, b), c)))
 
 
-def _of_width(t: str, generation: int) -> Iterator[tuple[str, Formula]]:
+def _of_width(t: str, ieee_mode: bool) -> Iterator[tuple[str, Formula]]:
     one, two, three = (" ".join([t] * count) for count in (2, 3, 4))
     short = "i16" if t == "f16" else "i32"
     yield "ADD", Formula(two, np.add)
@@ -84,8 +85,7 @@ def _of_width(t: str, generation: int) -> Iterator[tuple[str, Formula]]:
     yield "DIV_FMAS", Formula(f"{three} flag", ieee.div_fmas)
     yield "DIV_FIXUP", Formula(three, ieee.div_fixup)
 
-    # Before gfx12 a signalling NaN wins a minimum or maximum. From then on it is skipped like a quiet one.
-    usual = "signalling" if generation < 12 else "none"
+    usual = "signalling" if ieee_mode else "none"
     for low, high, suffix, nan in (
         ("MIN", "MAX", "", usual),
         ("MIN", "MAX", "_NUM", "none"),
@@ -150,9 +150,13 @@ def _conversions() -> Iterator[tuple[str, Formula]]:
     yield "PACK_B32_F16", Formula("u32 f16 f16", lambda a, b: _pack(bits_of(a), bits_of(b)), Rule.BITWISE)
 
 
+def float_operations(target: Target) -> dict[str, Formula]:
+    return _table(target.has(Feature.IEEE_MODE))
+
+
 @cache
-def float_operations(generation: int) -> dict[str, Formula]:
-    table = {f"{name}_{t.upper()}": op for t in ("f16", "f32", "f64") for name, op in _of_width(t, generation)}
+def _table(ieee_mode: bool) -> dict[str, Formula]:
+    table = {f"{name}_{t.upper()}": op for t in ("f16", "f32", "f64") for name, op in _of_width(t, ieee_mode)}
     table.update(_conversions())
     for index in range(4):
         table[f"CVT_F32_UBYTE{index}"] = Formula("f32 u32", partial(_byte, 8 * index))

@@ -21,19 +21,19 @@ _TO_SINGLE, _TO_HALF = Formula("f32 f16", np.asarray), Formula("f16 f32", np.asa
 
 
 def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
-    opcode, generation = instruction.opcode, operands.target.generation
+    opcode, target = instruction.opcode, operands.target
     if found := _MIXED.fullmatch(opcode):
-        operation = find_operation(f"{found[1]}_F32", generation)
+        operation = find_operation(f"{found[1]}_F32", target)
         return _mixed(operands, instruction, operation, found[2]) if operation else None
     if opcode == "V_PK_MOV_B32":
         return _move(operands, instruction)
     if opcode.startswith("V_PK_"):
-        operation = find_operation(opcode.removeprefix("V_PK_"), generation)
+        operation = find_operation(opcode.removeprefix("V_PK_"), target)
         return _packed(operands, instruction, operation) if operation else None
     if opcode in ("V_DOT4_I32_IU8", "V_DOT8_I32_IU4"):  # the negation bits say which sources are signed
         signs = tuple(bool(flags & NEGATE) for flags, _ in _sources(instruction, 3)[0])
         return _dot(operands, instruction, Formula("i32 u32 u32 i32", partial(dot, int(opcode[-1]), signs)))
-    if opcode.startswith("V_DOT") and (operation := find_operation(opcode[2:], generation)):
+    if opcode.startswith("V_DOT") and (operation := find_operation(opcode[2:], target)):
         return _dot(operands, instruction, operation)
     return None
 

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.common.targets import Target
 from wavecc.runners.simulator.isa.floats import float_operations
 from wavecc.runners.simulator.isa.integers import MOVES, SCALAR
 from wavecc.runners.simulator.isa.mode import applier
@@ -28,12 +29,12 @@ def write_scc(cohort: Cohort, value: Value) -> None:
 
 
 @cache
-def _find(opcode: str, generation: int) -> Formula | None:
+def _find(opcode: str, target: Target) -> Formula | None:
     if not opcode.startswith("S_"):
         return None
     name = re.sub(r"(_IMM)?_PSEUDO$|_term$|_SAVEEXEC(?=_B)", "", opcode[2:]).replace("CMPK_", "CMP_")
     name = _WITH_SHORT_CONSTANT.get(name, name)
-    floats = float_operations(generation) if "F64" not in name else {}
+    floats = float_operations(target) if "F64" not in name else {}
     return SCALAR.get(name) or floats.get(name)
 
 
@@ -48,7 +49,7 @@ def _sink(operands: Operands, result: mir.Register, type: Type) -> Sink:
 
 
 def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
-    operation = _find(instruction.opcode, operands.target.generation)
+    operation = _find(instruction.opcode, operands.target)
     if operation is None:
         return None
     if "_SAVEEXEC_" in instruction.opcode:

@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
+from wavecc.common.targets import Feature, Target
 from wavecc.runners.simulator.isa import modifiers
 from wavecc.runners.simulator.isa.dpp import Dpp, take_dpp
 from wavecc.runners.simulator.isa.floats import float_operations
@@ -32,19 +33,19 @@ class Opcode(NamedTuple):
     dpp: str  # "_dpp", "_dpp8" or ""
 
 
-def find_operation(name: str, generation: int) -> Formula | None:
-    return VECTOR.get(name) or float_operations(generation).get(name)
+def find_operation(name: str, target: Target) -> Formula | None:
+    return VECTOR.get(name) or float_operations(target).get(name)
 
 
 @cache
-def _parse(opcode: str, generation: int) -> Opcode | None:
+def _parse(opcode: str, target: Target) -> Opcode | None:
     found = _ENCODING.fullmatch(_VARIANT.sub("", opcode))
     if not found or (
         found[1].startswith("DOT") and not found[2] and not found[3]
     ):  # the packed encoding is decoded elsewhere
         return None
     name = _ALIASES.get(found[1], found[1]).replace("CMPX_", "CMP_")
-    operation = _truth_table(name[-2:], 0) if name in ("BITOP3_B16", "BITOP3_B32") else find_operation(name, generation)
+    operation = _truth_table(name[-2:], 0) if name in ("BITOP3_B16", "BITOP3_B32") else find_operation(name, target)
     return Opcode(name, operation, found[2] or "", (found[3] or "").lower()) if operation else None
 
 
@@ -173,7 +174,7 @@ class Decoded:
         if type.bits == 16 and self.fields.modifiers[0] & modifiers.SELECT_FOR_HIGH:
             return self._part_sink(write, results[0], 5, modifiers.PRESERVE)
         if type.bits == 16:
-            return partial(_write_short, write, self.operands.target.generation == 9 or self.is_scalar)
+            return partial(_write_short, write, self.operands.target.has(Feature.ZEROES_HIGH_16_BITS) or self.is_scalar)
         return write
 
     def _mask_sink(self) -> Sink:
@@ -227,7 +228,7 @@ def _write_short(write: Sink, clears_high_half: bool, cohort: Cohort, value: Val
 def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
     if pair := _DUAL.fullmatch(instruction.opcode):
         return _dual(operands, instruction, pair[1], pair[2])
-    opcode = _parse(instruction.opcode, operands.target.generation)
+    opcode = _parse(instruction.opcode, operands.target)
     if opcode is None:
         return None
     decoded = Decoded(operands, instruction, opcode)
@@ -256,7 +257,7 @@ def _compare_once(
 
 
 def _dual(operands: Operands, instruction: mir.Instruction, *names: str) -> Step | None:
-    opcodes = [opcode for name in names if (opcode := _parse(f"V_{name}", operands.target.generation))]
+    opcodes = [opcode for name in names if (opcode := _parse(f"V_{name}", operands.target))]
     if len(opcodes) != 2:
         return None
     counts = [sum(type is not FLAG for type in opcode.operation.operands) for opcode in opcodes]
