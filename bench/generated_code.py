@@ -20,7 +20,7 @@ from latency import Clock
 import wavecc
 from wavecc.backend.llvm import jobs
 from wavecc.driver.compilation import Compilation
-from wavecc.driver.execution import run_kernel
+from wavecc.driver.execution import Settings, run_kernel
 
 TARGETS = (("gfx942", 64), ("gfx1100", 32))
 # The C type, its dtype, the combination in C and in NumPy, and LLVM's atomic operation.
@@ -103,9 +103,7 @@ def simulate(program: wavecc.Program, operation: str, groups: np.ndarray, reduce
     layout = [block.number for block in program._compilation.module("final").functions["kernel"].blocks]
     clock = Clock(program._compilation.target, layout)
     arguments = (results, values, masks, masks.copy())
-    report = run_kernel(
-        program._compilation, "kernel", arguments, stage="final", grid=1, block=len(groups), observer=clock
-    )
+    report = run_kernel(program._compilation, "kernel", arguments, Settings("final", observer=clock), block=len(groups))
     if reduces:
         expected = [combine.reduce(values[0, : len(groups)][row]) for row in same]
         np.testing.assert_array_equal(results[0, : len(groups)], expected)

@@ -14,10 +14,10 @@ from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import sites
 from wavecc.backend.mir.model import Instruction, Register
 from wavecc.checker.marks import Marks
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.flow import Flow, phi_inputs
 from wavecc.runners.simulator.isa.control import BRANCHES, RETURNS
 from wavecc.runners.simulator.operands import physical
-from wavecc.runners.simulator.state import Fault
 
 # The cut's three 64-bit parameters. The last stands in for the values of the other calls that share the expansion.
 _VALUE, _MASK, _OTHER_VALUE = range(3)

@@ -129,8 +129,7 @@ def _executor(site: _Site, file: str, device: Device) -> search.Executor:
         for (other, _), bits in zip(site.calls, values, strict=True):
             arguments.append(_narrow(bits, other.scalar.bits))
         spare = np.zeros(len(site.calls), np.uint64)
-        options = {"exec": cases.exec, "device": device.number}
-        results, _ = launch.call_function(code, "site", [*arguments, spare], **options, checked=False)
+        results, _ = launch.Vulkan(code, device.number, checked=False).call("site", [*arguments, spare], cases.exec)
         assert results is not None
         return results.view(f"u{results.itemsize}").astype(np.uint64)
 

@@ -78,7 +78,7 @@ def executor_of(module: mir.Module, cut: mir.Function, bits: int, max_steps: int
     def execute(cases: Cases) -> Array:
         # The other calls' values are as uniform as this one's, and never the same.
         arguments = [bits.view(np.int64) for bits in (cases.values, cases.masks, ~cases.values)]
-        results, _ = launch.call_function(alone, cut.name, arguments, exec=cases.exec, max_steps=max_steps)
+        results, _ = launch.Simulator(alone, max_steps).call(cut.name, arguments, cases.exec)
         assert results is not None
         return results.view(f"u{bits // 8}").astype(np.uint64)
 

@@ -1,8 +1,7 @@
 """Runs and checks a compilation where its target says: in the simulator, or on a Vulkan device."""
 
-from collections.abc import Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
@@ -12,9 +11,21 @@ from wavecc.checker.verdicts import CheckReport
 from wavecc.common.diagnostics import CompileError, SimulationError, no_such_function
 from wavecc.driver.compilation import STAGES, Compilation
 from wavecc.driver.mangling import find_symbol
-from wavecc.runners.simulator import launch as simulator
+from wavecc.runners.buffers import Array
+from wavecc.runners.interface import Progress, Report, Runner
+from wavecc.runners.simulator.launch import Simulator
+from wavecc.runners.simulator.observation import Observer
 
 Device = int | str | None
+T = TypeVar("T")
+
+
+class Settings(NamedTuple):
+    stage: str = "mir"
+    max_steps: int | None = None
+    device: Device = None
+    observer: Observer | None = None
+    progress: Progress | None = None
 
 
 def find_function(compilation: Compilation, name: str) -> tuple[Compilation, str]:
@@ -31,7 +42,9 @@ def find_function(compilation: Compilation, name: str) -> tuple[Compilation, str
     return compilation.parts[found[0]], symbol
 
 
-def call_function(compilation: Compilation, name: str, arguments: Sequence[Any], **options: Any) -> tuple[Any, Any]:
+def call_function(
+    compilation: Compilation, name: str, arguments: Sequence[object], settings: Settings, exec: object = None
+) -> tuple[Array | None, Report]:
     """Returns the lanes' results, and a report."""
     part, name = find_function(compilation, name)
     function = part.ir.functions[name]
@@ -45,60 +58,54 @@ def call_function(compilation: Compilation, name: str, arguments: Sequence[Any],
             raise SimulationError(
                 f"'{name}' uses the shared variable '{min(used)}', so it runs only in a kernel", place
             )
-    return _launch("call_function", part, name, arguments, **options)
+    return _launch(part, name, settings, lambda runner: runner.call(name, arguments, exec))
 
 
-def run_kernel(compilation: Compilation, name: str, arguments: Sequence[Any], block: Any = None, **options: Any) -> Any:
-    part, name = find_function(compilation, name)
-    if block is None and not part.target.is_spirv:
-        block = part.ir.required_block(part.ir.functions[name]) or part.target.wave
-    return _launch("run_kernel", part, name, arguments, block=block, **options)
-
-
-def _launch(
-    entry: str,
-    part: Compilation,
+def run_kernel(
+    compilation: Compilation,
     name: str,
-    arguments: Sequence[Any],
-    stage: str = "mir",
-    device: Device = None,
-    **options: Any,
-) -> Any:
-    """`entry` is a function of the simulator's `launch` module, and of the Vulkan runner's."""
+    arguments: Sequence[object],
+    settings: Settings,
+    grid: object = 1,
+    block: object = None,
+) -> Report:
+    part, name = find_function(compilation, name)
+    return _launch(part, name, settings, lambda runner: runner.run(name, arguments, grid, block))
+
+
+def _launch(part: Compilation, name: str, settings: Settings, start: Callable[[Runner], T]) -> T:
+    stage, max_steps, device, observer, progress = settings
     if stage not in STAGES:
         raise SimulationError(f"unknown stage {stage!r}; the stages are {' and '.join(map(repr, STAGES))}")
     with part.quoting():
         if _is_on_device(part, device):
-            if stage != "mir" or options.pop("max_steps", None) is not None or options.pop("observer", None):
+            if stage != "mir" or max_steps is not None or observer:
                 raise SimulationError("a stage, a step limit and a trace need the simulator: use a gfx target")
-            options.pop("progress", None)
-            from wavecc.runners.vulkan import launch as vulkan
+            from wavecc.runners.vulkan.launch import Vulkan
 
-            return getattr(vulkan, entry)(part.spirv, name, arguments, device=device, **options)
+            return start(Vulkan(part.spirv, device))
 
         marked = part.code.marked_mir
-        dry_run = partial(
-            getattr(simulator, entry), marked, name, arguments, **options | {"observer": None}, dry_run=True
-        )
+        rehearsal = Simulator(marked, max_steps, progress=progress, dry_run=True)
         try:
             part.code.verify()
         except CompileError:
-            dry_run()  # a fault of the run says more: it has the wave and the lanes
+            start(rehearsal)  # a fault of the run says more: it has the wave and the lanes
             raise
         # Final code no longer shows its masks, so a run of the marked code checks their contract first.
         if stage == "final" and name in marked.functions and has_marks(marked.functions[name]):
-            dry_run()
-        return getattr(simulator, entry)(part.module(stage), name, arguments, **options)
+            start(rehearsal)
+        return start(Simulator(part.module(stage), max_steps, observer, progress))
 
 
-def check(compilation: Compilation, max_steps: int | None = None, device: Device = None, **options: Any) -> CheckReport:
-    parts = compilation.parts
-    on_device = {_is_on_device(part, device) for part in parts}
+def check(compilation: Compilation, settings: Settings, cases: int | None, seed: int) -> CheckReport:
+    parts, max_steps = compilation.parts, settings.max_steps
+    on_device = {_is_on_device(part, settings.device) for part in parts}
     with compilation.quoting():
         if on_device == {False}:
-            from wavecc.checker.mir import check_modules
+            from wavecc.checker import mir
 
-            report = check_modules([part.code.marked_mir for part in parts], max_steps=max_steps, **options)
+            report = mir.check_modules([p.code.marked_mir for p in parts], cases, seed, max_steps, settings.progress)
             if report:  # a counterexample says more than the verifier can
                 for part in parts:
                     part.code.verify()
@@ -107,9 +114,9 @@ def check(compilation: Compilation, max_steps: int | None = None, device: Device
             raise SimulationError("the parts have different targets; pick one with --target", compilation.place)
         if max_steps is not None:
             raise SimulationError("a step limit needs the simulator: use a gfx target")
-        from wavecc.checker import device as vulkan
+        from wavecc.checker import device
 
-        return vulkan.check_modules([part.spirv for part in parts], device=device, **options)
+        return device.check_modules([part.spirv for part in parts], cases, seed, settings.progress, settings.device)
 
 
 def _is_on_device(part: Compilation, device: Device) -> bool:

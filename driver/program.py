@@ -77,10 +77,9 @@ class Program:
         device: int | str | None = None,
     ) -> Any:
         """Runs a plain function, with one array element for each lane. Returns the lanes' results."""
-        from wavecc.driver.execution import call_function
+        from wavecc.driver.execution import Settings, call_function
 
-        options = {"exec": exec, "stage": stage, "max_steps": max_steps, "device": device}
-        return call_function(self._compilation, name, arguments, **options)[0]
+        return call_function(self._compilation, name, arguments, Settings(stage, max_steps, device), exec)[0]
 
     def run(
         self,
@@ -94,15 +93,14 @@ class Program:
         device: int | str | None = None,
     ) -> Any:
         """Runs a kernel, updates its arrays in place, and returns a report. By default a workgroup is one wave."""
-        from wavecc.driver.execution import run_kernel
+        from wavecc.driver.execution import Settings, run_kernel
 
-        options = {"grid": grid, "stage": stage, "max_steps": max_steps, "device": device}
-        return run_kernel(self._compilation, name, arguments, block, **options)
+        return run_kernel(self._compilation, name, arguments, Settings(stage, max_steps, device), grid, block)
 
     def check(
         self, *, cases: int | None = None, seed: int = 0, max_steps: int | None = None, device: int | str | None = None
     ) -> CheckReport:
         """Tests each call site's expansion against the reference. The report is true if all of them pass."""
-        from wavecc.driver.execution import check
+        from wavecc.driver.execution import Settings, check
 
-        return check(self._compilation, max_steps, device, cases=cases, seed=seed)
+        return check(self._compilation, Settings(max_steps=max_steps, device=device), cases, seed)

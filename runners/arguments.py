@@ -4,7 +4,7 @@ import math
 import operator
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,20 +13,13 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.common.diagnostics import Location, SimulationError, no_such_function
 from wavecc.common.signatures import Array, Field, Number, Parameter, Pointer, Record, Signature, Type
+from wavecc.runners.buffers import Buffer
 
 MAX_BLOCK_THREADS = 1024
 MAX_GRID_THREADS = (1 << 32) - 1  # along one axis, as in the dispatch packet
 MAX_THREADS = 1 << 36
 
 Dimensions = tuple[int, int, int]
-
-
-class Buffer(NamedTuple):
-    """What a pointer parameter points to."""
-
-    name: str  # for messages: "argument 1 ('out')"
-    array: NDArray[Any] | None  # the caller's own, or None for a null pointer
-    is_const: bool
 
 
 def signature_of(module: ir.Module, function: ir.Function) -> Signature:

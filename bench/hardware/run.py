@@ -50,8 +50,8 @@ class Cuda:
 
 def vulkan_seconds(program: wavecc.Program, name: str, arguments: list[Any], threads: int, **options: Any) -> float:
     """Without the runner's checks, which CUDA does not make either."""
-    shape = {"grid": threads // BLOCK, "block": BLOCK}
-    seconds = launch.run_kernel(program._compilation.spirv, name, arguments, **shape, **options, checked=False).seconds
+    runner = launch.Vulkan(program._compilation.spirv, checked=False, **options)
+    seconds = runner.run(name, arguments, threads // BLOCK, BLOCK).seconds
     return seconds if seconds is not None else sys.exit("the device has no timestamps")
 
 

@@ -38,8 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
 
         sites.check_saved_path(program, arguments.save)
     with progress_bar("sites") as progress:
-        options = {name: getattr(arguments, name) for name in ("cases", "seed", "max_steps", "device")}
-        report = execution.check(program, **options, progress=progress)
+        settings = execution.Settings(max_steps=arguments.max_steps, device=arguments.device, progress=progress)
+        report = execution.check(program, settings, arguments.cases, arguments.seed)
     if arguments.save and any(site.counterexample for site in report.sites):
         shared.write_file(arguments.save, sites.saved_text(program, report, arguments.save))
     if arguments.json:

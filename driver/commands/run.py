@@ -190,12 +190,12 @@ def _launch(entry: _Entry, inputs: list[Any], arguments: argparse.Namespace) -> 
         watcher = Watcher(entry.part, name, arguments.stage, arguments.watch or 0, trace, bool(arguments.html))
     try:
         with progress_bar("workgroups", wanted=not trace) as progress:
-            options = {key: getattr(arguments, key) for key in ("stage", "device", "max_steps")} | {"observer": watcher}
+            settings = execution.Settings(arguments.stage, arguments.max_steps, arguments.device, watcher, progress)
             if is_kernel:
-                options |= {"grid": arguments.grid or 1, "block": arguments.block, "progress": progress}
-                outcome = None, execution.run_kernel(entry.part, name, inputs, **options)
+                result, grid = None, arguments.grid or 1
+                report = execution.run_kernel(entry.part, name, inputs, settings, grid, arguments.block)
             else:
-                outcome = execution.call_function(entry.part, name, inputs, exec=arguments.exec, **options)
+                result, report = execution.call_function(entry.part, name, inputs, settings, arguments.exec)
     except SimulationError as error:
         if watcher and watcher.steps and arguments.html:  # the steps up to a fault are the ones that most need a look
             shared.write_file(arguments.html, watcher.page(error))
@@ -204,7 +204,7 @@ def _launch(entry: _Entry, inputs: list[Any], arguments: argparse.Namespace) -> 
         raise SimulationError(f"wave {watcher.wave} did not run, so there is nothing to show; waves count from 0")
     if watcher and arguments.html:
         shared.write_file(arguments.html, watcher.page())
-    return outcome
+    return result, report
 
 
 def _active_lanes(result: Array, exec: int | None) -> Array | None:

@@ -8,7 +8,7 @@ from wavecc.backend.ir import model as ir
 from wavecc.common.diagnostics import no_such_function
 from wavecc.common.signatures import Pointer, Signature
 from wavecc.driver.compilation import Compilation
-from wavecc.driver.execution import call_function, run_kernel
+from wavecc.driver.execution import Settings, call_function, run_kernel
 from wavecc.driver.mangling import find_symbol
 from wavecc.driver.regression import arrays
 from wavecc.driver.regression.arrays import Result
@@ -44,11 +44,10 @@ def execute(program: Compilation, step: Execution, stage: str) -> Results:
             buffers.append((parameter.name, f"arg{number}", array, array.tobytes()))
 
     results: Results = {}
+    settings = Settings(stage, keywords.pop("max_steps", None))
     if step.directive.name == "LAUNCH":
-        run_kernel(program, symbol, arguments, stage=stage, **{"grid": 1} | keywords)
-    elif (
-        lanes := call_function(program, symbol, arguments, stage=stage, **keywords)[0]
-    ) is not None and signature.result:
+        run_kernel(program, symbol, arguments, settings, **keywords)
+    elif (lanes := call_function(program, symbol, arguments, settings, **keywords)[0]) is not None and signature.result:
         results[None] = Result(lanes, _active(lanes, dtype_of(signature.result).ndim, keywords.get("exec")))
     for name, position, array, before in buffers:
         results[name or position] = Result(array, is_new=array.tobytes() != before)

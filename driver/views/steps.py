@@ -12,10 +12,7 @@ from wavecc.checker import reference
 from wavecc.checker.cases import Cases, Subject
 from wavecc.checker.verdicts import show_value
 from wavecc.common.operations import Reduction
-from wavecc.driver.views.routes import Route, Routes
-from wavecc.runners.simulator.flow import Flow
-from wavecc.runners.simulator.observation import ObservedStep
-from wavecc.runners.simulator.operands import Operands
+from wavecc.runners.simulator.observation import ObservedStep, Transfer
 
 UNDEFINED = "?"
 _GIVES_FLOAT = re.compile(r"[VS]_(?!CMP|CVT_(?:PK|[IU]|F16)|FREXP_EXP).*_F(32|64)")
@@ -43,17 +40,16 @@ class Step(NamedTuple):
     exec: int
     read: tuple[Contents, ...]
     written: tuple[Contents, ...]
-    route: Route | None  # of the values that cross lanes
+    route: Transfer | None
     visits: tuple[Visit, ...]  # the sites that the wave is in, the oldest first
     ended: Visit | None  # at an end mark; the result is then in `read`
     carries_values: bool  # it writes something that derives from the values being reduced
 
 
 class Recorder:
-    def __init__(self, module: mir.Module, function: mir.Function, wave: int) -> None:
+    def __init__(self, module: mir.Module, wave: int) -> None:
         self.count = 0
         self._wave, self._lanes = wave, module.target.wave
-        self._routes = Routes(Operands(module, function, Flow(function)))
         self._visits: dict[int, Visit] = {}
         # Registers have no types, so one that derives from a reduction's value is shown in the type of that value.
         self._derived: dict[str, Reduction] = {}
@@ -84,7 +80,7 @@ class Recorder:
             for r in sources
         }
         after = {register: _bits(observed, row, register) for register in results}
-        read = tuple(self._show(before, "")) if not isinstance(mark, sites.Begin) else ()
+        read = tuple(self._show(observed, before, "")) if not isinstance(mark, sites.Begin) else ()
         self._remember(after, overwritten)
         carries_values = self._follow_types(instruction, results, mark)
 
@@ -94,8 +90,8 @@ class Recorder:
         ended = self._visits.pop(mark.number, None) if isinstance(mark, sites.End) else None
         if ended and (result := next(iter(before.values()))):
             read = (Contents(sources[0].name, self._values(result * (self._lanes // len(result)), ended.site)),)
-        route = self._routes.find(instruction, before, exec)
-        written = tuple(self._show(after, instruction.opcode))
+        route = observed.transfer(row)
+        written = tuple(self._show(observed, after, instruction.opcode))
         if not self._visits:
             self._derived.clear()
         return Step(self.count, instruction, exec, read, written, route, visits, ended, carries_values)
@@ -135,17 +131,18 @@ class Recorder:
     def _values(self, bits: list[int | None] | list[None], site: sites.Site) -> tuple[str, ...]:
         return tuple(UNDEFINED if b is None else show_value(b & (1 << 64) - 1, site.reduction) for b in bits)
 
-    def _show(self, registers: dict[mir.Register, list[int | None] | None], opcode: str) -> Iterator[Contents]:
+    def _show(
+        self, observed: ObservedStep, registers: dict[mir.Register, list[int | None] | None], opcode: str
+    ) -> Iterator[Contents]:
         for register, bits in registers.items():
             if bits is not None:
-                texts = {b: self._text(b, register, opcode) for b in set(bits)}
+                texts = {b: self._text(b, register, observed.width(register), opcode) for b in set(bits)}
                 name = register.name + (register.subregister and f".{register.subregister}")
                 yield Contents(name, tuple(texts[b] for b in bits))
 
-    def _text(self, bits: int | None, register: mir.Register, opcode: str) -> str:
+    def _text(self, bits: int | None, register: mir.Register, width: int, opcode: str) -> str:
         if bits is None:
             return UNDEFINED
-        width = self._routes.width(register)
         if width > 64 or _GIVES_MASK.match(opcode) or register.name.startswith(("$exec", "$vcc")):
             return str(bits) if register.name == "$scc" else hex(bits)
         origin = self._derived.get(register.name)

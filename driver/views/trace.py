@@ -10,7 +10,7 @@ from wavecc.backend.mir.printer import print_instruction
 from wavecc.common.diagnostics import Location
 from wavecc.common.sources import Sources
 from wavecc.driver.views.steps import UNDEFINED, Contents, Step, Visit, groups_of
-from wavecc.runners.simulator.state import name_lanes
+from wavecc.runners.waves import name_lanes
 
 _INDENT = " " * 9
 _COLUMNS = 96

@@ -28,7 +28,7 @@ class Watcher:
             module = program.module(stage)
         if name not in module.functions:
             raise SimulationError(f"'{name}' has no MIR body")
-        self._recorder = Recorder(module, module.functions[name], wave)
+        self._recorder = Recorder(module, wave)
         self._trace = trace and Trace(module, program.sources, trace)
         self._room = MAX_STEPS if keeps else 0
         self._kept: list[Step] = []

@@ -8,20 +8,14 @@ from numpy.lib.array_utils import byte_bounds
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.common.diagnostics import SimulationError
-from wavecc.runners.arguments import Buffer, leaves
+from wavecc.runners.arguments import leaves
+from wavecc.runners.buffers import Buffer, bytes_of, overlapping
 from wavecc.runners.simulator import layout
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.memory import Region
-from wavecc.runners.simulator.state import Fault
 from wavecc.runners.simulator.values import U8, U64, Array
 
 MAX_VARIABLE_BYTES = 1 << 30
-
-
-def bytes_of(array: Array) -> Array:
-    """In C order, with the padding of structs. A view where that is possible."""
-    if not array.size or not array.itemsize:
-        return np.zeros(0, U8)
-    return np.ascontiguousarray(array.view(f"V{array.itemsize}")).reshape(-1).view(U8)
 
 
 class GlobalMemory:
@@ -39,7 +33,7 @@ class GlobalMemory:
 
     def _place(self, window: int, group: list[Buffer]) -> None:
         """Arrays that overlap share one region, so that each sees what is stored through the others."""
-        arrays = [_array(buffer) for buffer in group]
+        arrays = [buffer.contents for buffer in group]
         starts = [byte_bounds(array)[0] for array in arrays]
         offsets = [start - min(starts) for start in starts]
         data = bytes_of(arrays[0])
@@ -125,35 +119,9 @@ def _member(type: types.Type, index: int) -> tuple[int, types.Type]:
     raise Fault("the initial value of this variable does not fit its type")
 
 
-def _array(buffer: Buffer) -> Array:
-    assert buffer.array is not None
-    return buffer.array
-
-
 def _padding(dtype: np.dtype[Any]) -> Array | None:
     """A flag for each byte of a struct that need not be defined. In a union, no byte need be."""
     owners = np.zeros(dtype.itemsize, int)
     for offset, number, count, _ in leaves(dtype):
         owners[offset : offset + count * number.itemsize] += number.kind != "V"
     return (owners == 0) | (owners.max() > 1) if dtype.itemsize else None
-
-
-def overlapping(buffers: list[Buffer]) -> list[list[Buffer]]:
-    groups: list[list[Buffer]] = []
-    for buffer in buffers:
-        touched = [group for group in groups if any(_overlap(other, buffer) for other in group)]
-        groups = [group for group in groups if not any(group is other for other in touched)]
-        groups.append([*(other for group in touched for other in group), buffer])
-    return groups
-
-
-def _overlap(first: Buffer, second: Buffer) -> bool:
-    a, b = _array(first), _array(second)
-    if not np.may_share_memory(a, b):
-        return False
-    same_view = (byte_bounds(a), a.shape, a.strides) == (byte_bounds(b), b.shape, b.strides)
-    if same_view or (a.flags.c_contiguous and b.flags.c_contiguous):
-        return True
-    if (first.is_const and second.is_const) or not np.shares_memory(a, b):
-        return False
-    raise SimulationError(f"{first.name} and {second.name} overlap, and are not both contiguous: pass a copy of one")

@@ -4,7 +4,8 @@ import numpy as np
 
 from wavecc.backend.mir.sites import Site
 from wavecc.common.operations import Strategy
-from wavecc.runners.simulator.state import Cohort, Fault, name_lanes
+from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import (
     U64,
     UNSIGNED,
@@ -16,6 +17,7 @@ from wavecc.runners.simulator.values import (
     shuffle,
     trailing_zeros,
 )
+from wavecc.runners.waves import name_lanes
 
 _SHOWN_MASKS = 8
 

@@ -10,11 +10,12 @@ from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.printer import print_instruction
 from wavecc.common.diagnostics import Diagnostic, Location, SimulationError
 from wavecc.runners.simulator.contract import BrokenContract
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa import control
 from wavecc.runners.simulator.observation import ObservedStep, Observer
 from wavecc.runners.simulator.program import Executable, Segment
 from wavecc.runners.simulator.repetition import Repetition
-from wavecc.runners.simulator.state import Batch, Cohort, Fault, Step, merge
+from wavecc.runners.simulator.state import Batch, Cohort, Step, merge
 from wavecc.runners.simulator.values import all_lanes
 
 DEFAULT_MAX_STEPS = 1_000_000  # instructions of one wave
@@ -45,7 +46,7 @@ class Engine:
         """Raises SimulationError on any fault but a broken contract, which `finish` reports."""
         self._steps = np.zeros(len(batch.numbers), np.int64)
         self._limit = self.max_steps
-        batch.memory.start_batch()
+        batch.memory.start_batch(len(batch.numbers) // batch.group_waves, len(batch.numbers) * batch.wave)
         everyone = Cohort(batch, np.arange(len(batch.numbers)), {})
         self._waiting, self._current = {0: [everyone]}, None
         try:
@@ -94,7 +95,7 @@ class Engine:
             self.program.decode(segment)
         observer = self.observer
         for self._current, step, is_shown in segment.actions:
-            active = cohort.active
+            active, cohort.move = cohort.active, None
             try:
                 if step:
                     step(cohort)
@@ -108,7 +109,7 @@ class Engine:
 
     def _advance(self, cohort: Cohort, segment: Segment) -> Segment | None:
         """Runs the segment's last instruction. Returns where the cohort goes, unless it ends, waits or splits."""
-        last, active = segment.last, cohort.active
+        last, active, cohort.move = segment.last, cohort.active, None
         taken = segment.branch.taken(cohort) if segment.branch else None
         if last and self.observer:
             self.observer(ObservedStep(last, segment.block, cohort, active.mask, self.program.operands))

@@ -4,15 +4,14 @@ Before register allocation, MIR leaves some of its meaning to later passes. Thes
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 from wavecc.backend.mir import model as mir
+from wavecc.common import graphs
 
 _ENDS_BLOCK = ("S_BRANCH", "S_ENDPGM", "SI_RETURN", "S_SETPC_B64")
 _STARTS_WHOLE_WAVE = ("STRICT_WWM", "WWM")
-
-Graph = dict[int, list[int]]
 
 
 def flatten(block: mir.Block) -> list[mir.Instruction]:
@@ -32,13 +31,12 @@ def phi_inputs(phi: mir.Instruction) -> Iterator[tuple[mir.Register, int]]:
 class Flow:
     def __init__(self, function: mir.Function) -> None:
         self.blocks = {block.number: flatten(block) for block in function.blocks}
-        numbers = list(self.blocks)
         self.following = {a.number: b.number for a, b in pairwise(function.blocks) if self._falls_into(a, b)}
         self.successors = {block.number: self._successors(block) for block in function.blocks}
         self.order: list[int] = []  # each block after those that lead to it, and a loop before its exits
         self.loops: dict[int, set[int]] = {}  # by header
         self._innermost: dict[int, set[int]] = {}
-        self._arrange(self._reachable(numbers[0]))
+        self._arrange(function.blocks[0].number)
 
         self._definitions: dict[str, list[tuple[int, mir.Instruction]]] = defaultdict(list)
         self._uses: dict[str, set[int]] = defaultdict(set)
@@ -98,25 +96,19 @@ class Flow:
             targets += [number for number in block.successors if number in self.blocks]
         return targets
 
-    def _reachable(self, entry: int) -> list[int]:
-        """The blocks that can run. The others lose their successors, so that nothing waits for them."""
-        reached, pending = {entry}, [entry]
-        while pending:
-            new = set(self.successors[pending.pop()]) - reached
-            reached |= new
-            pending += new
-        self.successors.update({number: [] for number in self.blocks if number not in reached})
-        return [number for number in self.blocks if number in reached]
-
-    def _arrange(self, numbers: list[int]) -> None:
-        pending = _components(self.successors, numbers, set(numbers))[::-1]
+    def _arrange(self, entry: int) -> None:
+        """The blocks that cannot run lose their successors, so that nothing waits for them."""
+        pending = graphs.components(self.successors, [entry])[::-1]
+        self.successors.update({number: [] for number in set(self.blocks).difference(*pending)})
         while pending:
             header, *body = component = pending.pop()
             self.order.append(header)
             if body or header in self.successors[header]:
                 self.loops[header] = set(component)
                 self._innermost.update(dict.fromkeys(component, self.loops[header]))
-                pending += _components(self.successors, self.successors[header], set(body))[::-1]
+                pending += graphs.components(
+                    {number: self.successors[number] for number in body}, self.successors[header]
+                )[::-1]
 
     def _index_registers(self) -> None:
         for number, instructions in self.blocks.items():
@@ -157,36 +149,3 @@ class Flow:
             return self._definitions[operand.name]
         earlier = self.blocks[number][: self.blocks[number].index(user)]
         return [(number, i) for i in earlier if any(r.name == operand.name for r in i.written)][-1:]
-
-
-def _components(graph: Graph, roots: Iterable[int], nodes: set[int]) -> list[list[int]]:
-    """The strongly connected components among these nodes, in topological order, each with its entry first."""
-    finished: list[int] = []
-    seen: set[int] = set()
-    predecessors: Graph = defaultdict(list)
-    stack: list[tuple[int | None, Iterator[int]]] = [(None, iter(roots))]
-    while stack:
-        node, successors = stack[-1]
-        for successor in successors:
-            if successor in nodes and node is not None:
-                predecessors[successor].append(node)
-            if successor in nodes and successor not in seen:
-                seen.add(successor)
-                stack.append((successor, iter(graph[successor])))
-                break
-        else:
-            stack.pop()
-            if node is not None:
-                finished.append(node)
-
-    components = []
-    for entry in reversed(finished):
-        if entry in seen:
-            seen.remove(entry)
-            component = [entry]
-            for member in component:
-                fresh = seen.intersection(predecessors[member])
-                seen -= fresh
-                component += sorted(fresh)
-            components.append(component)
-    return components

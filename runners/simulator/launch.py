@@ -1,7 +1,8 @@
 """The simulator's entry points: calling a plain function, and running a kernel over a grid."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ from wavecc.backend.ir import types
 from wavecc.backend.mir import model as mir
 from wavecc.common.diagnostics import Location, SimulationError
 from wavecc.runners.arguments import (
-    Buffer,
     check_block,
     check_dimensions,
     check_name,
@@ -20,14 +20,17 @@ from wavecc.runners.arguments import (
     is_integer,
     signature_of,
 )
+from wavecc.runners.buffers import Buffer, bytes_of
+from wavecc.runners.interface import Progress
 from wavecc.runners.simulator import abi, layout
-from wavecc.runners.simulator.buffers import GlobalMemory, bytes_of
+from wavecc.runners.simulator.buffers import GlobalMemory
 from wavecc.runners.simulator.calls import Call
 from wavecc.runners.simulator.engine import DEFAULT_MAX_STEPS, Engine
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.memory import Memory, Region
 from wavecc.runners.simulator.observation import Observer
 from wavecc.runners.simulator.program import Executable
-from wavecc.runners.simulator.state import EXEC, Batch, Fault
+from wavecc.runners.simulator.state import EXEC, Batch
 from wavecc.runners.simulator.values import U8, Array, Half, Value, ballot
 
 BATCH_LANES = 1 << 17  # enough to hide the cost of a NumPy call, and few enough for the cache
@@ -41,6 +44,57 @@ MAX_STACK_BYTES = 256 << 10  # of one lane
 class Report(NamedTuple):
     instructions: int  # issued by all waves, with s_waitcnt, s_nop and s_delay_alu
     waves: int
+
+
+@dataclass(frozen=True)
+class Simulator:
+    """An `interface.Runner`."""
+
+    module: mir.Module
+    max_steps: int | None = None
+    observer: Observer | None = None
+    progress: Progress | None = None  # in workgroups
+    dry_run: bool = False  # which leaves the buffers as they are
+
+    def call(self, name: str, arguments: Sequence[object], exec: object = None) -> tuple[Array | None, Report]:
+        launch = _Launch(self.module, name, arguments, False, self.max_steps, self.observer)
+        values = [
+            np.array(launch.globals.address(value), np.uint64) if isinstance(value, Buffer) else value
+            for value in launch.arguments
+        ]
+        call = Call(launch.function, launch.source, launch.signature, values, exec, self.module.target.wave)
+        grid = abi.Grid((call.waves, 1, 1), (call.wave, 1, 1), call.wave)
+        launch.add_segments(grid, grid.hidden_arguments())
+        running, step = np.flatnonzero(call.exec), launch.groups_per_batch(grid)
+        for start in range(0, len(running), step):
+            numbers = running[start : start + step]
+            batch = launch.new_batch(grid, numbers, call.exec[numbers], hidden=0)
+            batch.name_wave, batch.on_return = "wave {}".format, call.collect
+            launch.engine.run(batch, call.pass_arguments)
+        report = launch.finish(len(running), self.dry_run)
+        return call.result(), report
+
+    def run(self, name: str, arguments: Sequence[object], grid: object = 1, block: object = None) -> Report:
+        launch = _Launch(self.module, name, arguments, True, self.max_steps, self.observer)
+        if block is None:
+            block = self.module.ir.required_block(launch.source) or self.module.target.wave
+        shape = abi.Grid(*check_dimensions(grid, block), self.module.target.wave)
+        check_block(self.module.ir, launch.source, shape.block)
+        values = [
+            _kernel_argument(launch, *pair) for pair in zip(launch.source.parameters, launch.arguments, strict=True)
+        ]
+        kernarg, hidden = abi.kernel_arguments(launch.source, values, shape)
+        launch.add_segments(shape, kernarg)
+        groups, threads, step = math.prod(shape.groups), math.prod(shape.block), launch.groups_per_batch(shape)
+        # In a large grid one workgroup goes first, alone: it meets the step limit far sooner than a whole batch would.
+        pilot = int(groups * shape.group_waves > PILOT_ABOVE_WAVES)
+        for start, end in pairwise(chain(range(pilot), range(pilot, groups, step), [groups])):
+            numbers = np.arange(start * shape.group_waves, end * shape.group_waves)
+            exec = ballot(shape.threads(numbers if threads % shape.wave else numbers[:1]) < threads, shape.wave)
+            launch.engine.run(launch.new_batch(shape, numbers, exec, hidden))
+            if self.progress:
+                self.progress(end, groups)
+        return launch.finish(groups * shape.group_waves, self.dry_run)
 
 
 class _Launch:
@@ -121,73 +175,6 @@ def _find(module: mir.Module, name: str, is_kernel: bool) -> tuple[mir.Function,
     if name not in module.ir.functions or not function.blocks:
         raise SimulationError(f"'{name}' needs both an IR definition, for its parameters, and a MIR body", place)
     return function, module.ir.functions[name]
-
-
-def call_function(
-    module: mir.Module,
-    name: str,
-    arguments: Sequence[object],
-    *,
-    exec: object = None,
-    max_steps: int | None = None,
-    observer: Observer | None = None,
-    dry_run: bool = False,
-) -> tuple[Array | None, Report]:
-    """Calls a plain function in one wave, or in many independent ones.
-
-    An argument is a number for all lanes, an array [lanes] or an array [waves, lanes]; a pointer takes a buffer that
-    all lanes share. Lanes past the arrays' length are inactive, and inactive lanes of the result are 0.
-    """
-    launch = _Launch(module, name, arguments, False, max_steps, observer)
-    values = [
-        np.array(launch.globals.address(value), np.uint64) if isinstance(value, Buffer) else value
-        for value in launch.arguments
-    ]
-    call = Call(launch.function, launch.source, launch.signature, values, exec, module.target.wave)
-    grid = abi.Grid((call.waves, 1, 1), (call.wave, 1, 1), call.wave)
-    launch.add_segments(grid, grid.hidden_arguments())
-    running, step = np.flatnonzero(call.exec), launch.groups_per_batch(grid)
-    for start in range(0, len(running), step):
-        numbers = running[start : start + step]
-        batch = launch.new_batch(grid, numbers, call.exec[numbers], hidden=0)
-        batch.name_wave, batch.on_return = "wave {}".format, call.collect
-        launch.engine.run(batch, call.pass_arguments)
-    report = launch.finish(len(running), dry_run)
-    return call.result(), report
-
-
-def run_kernel(
-    module: mir.Module,
-    name: str,
-    arguments: Sequence[object],
-    *,
-    grid: object,
-    block: object,
-    max_steps: int | None = None,
-    observer: Observer | None = None,
-    progress: Callable[[int, int], None] | None = None,
-    dry_run: bool = False,
-) -> Report:
-    """Runs `grid` workgroups of `block` threads. Buffers are updated in place if the run succeeds.
-
-    A dry run leaves them as they are. `progress` is given the number of workgroups done, and of all.
-    """
-    launch = _Launch(module, name, arguments, True, max_steps, observer)
-    shape = abi.Grid(*check_dimensions(grid, block), module.target.wave)
-    check_block(module.ir, launch.source, shape.block)
-    values = [_kernel_argument(launch, *pair) for pair in zip(launch.source.parameters, launch.arguments, strict=True)]
-    kernarg, hidden = abi.kernel_arguments(launch.source, values, shape)
-    launch.add_segments(shape, kernarg)
-    groups, threads, step = math.prod(shape.groups), math.prod(shape.block), launch.groups_per_batch(shape)
-    # In a large grid one workgroup goes first, alone: it meets the step limit far sooner than a whole batch would.
-    pilot = int(groups * shape.group_waves > PILOT_ABOVE_WAVES)
-    for start, end in pairwise(chain(range(pilot), range(pilot, groups, step), [groups])):
-        numbers = np.arange(start * shape.group_waves, end * shape.group_waves)
-        exec = ballot(shape.threads(numbers if threads % shape.wave else numbers[:1]) < threads, shape.wave)
-        launch.engine.run(launch.new_batch(shape, numbers, exec, hidden))
-        if progress:
-            progress(end, groups)
-    return launch.finish(groups * shape.group_waves, dry_run)
 
 
 def _kernel_argument(launch: _Launch, parameter: ir.Parameter, value: Buffer | Array) -> bytes:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.mir import model as mir
-from wavecc.runners.simulator.state import Fault
+from wavecc.runners.simulator.faults import Fault
 
 WINDOW_BITS = 36
 LDS_APERTURE, SCRATCH_APERTURE = 1 << 62, 1 << 61

@@ -1,14 +1,12 @@
 """Global memory, LDS and scratch, with bounds and a record of the bytes that are undefined."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from enum import Enum
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from wavecc.runners.simulator import layout
-from wavecc.runners.simulator.state import Cohort, Fault, name_lanes
-from wavecc.runners.simulator.values import U8, UNSIGNED, Array, Value, expand, settle
+from wavecc.runners.simulator.values import U8, Array
 
 _PADDING = 64  # the widest access
 
@@ -55,85 +53,6 @@ class Region:
         return self.shadow
 
 
-def elements(data: Array, dtype: np.dtype[Any]) -> Array:
-    return data[: len(data) - len(data) % dtype.itemsize].view(dtype)
-
-
-class Part(NamedTuple):
-    """Those of an instruction's accesses that fall in one region."""
-
-    region: Region
-    chosen: Array | slice  # which of the accesses
-    starts: Array  # their byte offsets in the region's data
-    is_aligned: bool  # to the size of the access, or to 4 if that is less
-
-    def read(self, data: Array, size: int) -> list[Array]:
-        """One array for each word of the access."""
-        dtype = UNSIGNED[8 * min(size, 4)]
-        if not self.is_aligned:
-            return list(data[self.starts[:, None] + np.arange(size)].view(dtype).T.copy())
-        view, first = elements(data, dtype), self.starts >> dtype.itemsize // 2
-        return [view[index:].take(first) for index in range(size // dtype.itemsize)]
-
-    def write(self, data: Array, size: int, words: list[Array]) -> None:
-        dtype = UNSIGNED[8 * min(size, 4)]
-        if not self.is_aligned:
-            data[self.starts[:, None] + np.arange(size)] = np.stack(words, axis=1).astype(dtype).view(U8)
-            return
-        view, first = elements(data, dtype), self.starts >> dtype.itemsize // 2
-        for index, word in enumerate(words):
-            view[index:][first] = word
-
-
-class Accesses:
-    """The addresses of one instruction, as a flat list in the order of waves and lanes."""
-
-    def __init__(self, cohort: Cohort, addresses: Array, positions: Array | None, verb: str, size: int) -> None:
-        self.cohort = cohort
-        self.addresses = addresses
-        self.positions = positions  # wave * lanes + lane, or None for every lane
-        self.verb = verb
-        self.size = size
-        self.lanes = cohort.wave  # 1 for a scalar instruction
-        # LLVM widens a load up to its alignment, since that cannot cross a page. The extra bytes are undefined.
-        self.alignment = 1
-        # LLVM updates a byte or a short atomically through the word around it, whose other bytes it only hands back.
-        self.ignores_definedness = False
-
-    def all_positions(self) -> Array:
-        return np.arange(len(self.addresses)) if self.positions is None else self.positions
-
-    def flatten(self, values: list[Value]) -> tuple[list[Array], list[Array] | None]:
-        """The bits that each access carries, and their shadows unless all are defined."""
-
-        def flat(array: Array) -> Array:
-            array = expand(array, self.cohort.size, self.lanes).ravel()
-            return array if self.positions is None else array.take(self.positions)
-
-        words, active = [flat(value.bits) for value in values], self.cohort.active.mask
-        masks = (value.undefined_lanes(self.lanes) for value in values)
-        if not any(mask is not None and np.count_nonzero(mask & active) for mask in masks):
-            return words, None
-        shadows = (value.shadow() for value in values)
-        return words, [np.zeros_like(word) if s is None else flat(s) for word, s in zip(words, shadows, strict=True)]
-
-    def unflatten(self, bits: Array, shadow: Array | None) -> Value:
-        def spread_out(array: Array) -> Array:
-            if self.positions is None:
-                return np.ascontiguousarray(array).reshape(-1, self.lanes)
-            full = np.zeros(self.cohort.size * self.lanes, array.dtype)
-            full[self.positions] = array
-            return full.reshape(-1, self.lanes)
-
-        return settle(spread_out(bits), None if shadow is None or not np.count_nonzero(shadow) else spread_out(shadow))
-
-    def blame(self, chosen: Array | slice, guilty: Array) -> str:
-        """The guilty lanes of the first wave that has any."""
-        rows, lanes = np.divmod(self.all_positions()[chosen][guilty], self.lanes)
-        wave = self.cohort.name_wave(int(rows[0]))
-        return wave if self.lanes == 1 else f"{name_lanes(lanes[rows == rows[0]].tolist())} of {wave}"
-
-
 class Memory:
     def __init__(self, find_region: Callable[[int], Region | None], lds_size: int, frame: layout.Frame) -> None:
         self._find_region = find_region  # by window
@@ -141,127 +60,29 @@ class Memory:
         self.lds_size = lds_size
         self.frame = frame
         self._local: dict[Space, Region] = {}
+        self._groups = self._lanes = 0
 
-    def start_batch(self) -> None:
+    def start_batch(self, groups: int, lanes: int) -> None:
         self._local.clear()
+        self._groups, self._lanes = groups, lanes
 
-    def resolve(self, space: Space, accesses: Accesses) -> Iterator[Part]:
-        """Sorts the accesses by region, and checks their bounds."""
-        addresses = accesses.addresses
-        if not len(addresses):
-            return
-        if space in (Space.LDS, Space.SCRATCH):
-            yield self._local_part(space, accesses, slice(None), addresses.view(np.int32).astype(np.int64))
-            return
-        windows = [int(addresses.min()) >> layout.WINDOW_BITS]
-        if several := int(addresses.max()) >> layout.WINDOW_BITS != windows[0]:
-            windows = np.unique(addresses >> layout.WINDOW_BITS).tolist()
-        for window in windows:
-            chosen = np.flatnonzero(addresses >> layout.WINDOW_BITS == window) if several else slice(None)
-            yield self._window_part(space, accesses, chosen, window)
-
-    def _window_part(self, space: Space, accesses: Accesses, chosen: Array | slice, window: int) -> Part:
-        addresses = accesses.addresses[chosen].view(np.int64)
-        if space is Space.FLAT:
-            for local, aperture in ((Space.LDS, layout.LDS_APERTURE), (Space.SCRATCH, layout.SCRATCH_APERTURE)):
-                if (aperture >> layout.WINDOW_BITS) - window in (0, 1):
-                    return self._local_part(local, accesses, chosen, addresses - aperture)
+    def region(self, window: int) -> Region | None:
         if window not in self._regions:
             self._regions[window] = self._find_region(window)
-        region = self._regions[window]
-        if region is None:
-            address = int(accesses.addresses[chosen][0])
-            what = "through a null pointer" if address < 1 << 20 else f"at {address:#x}, which is in no buffer"
-            where = accesses.blame(chosen, np.ones(len(addresses), bool))
-            raise Fault(f"out-of-bounds {accesses.verb} {what}, in {where}")
-        offsets = addresses - layout.window_address(window)
-        return Part(region, chosen, offsets, _check_bounds(region, accesses, chosen, offsets))
+        return self._regions[window]
 
-    def _local_part(self, space: Space, accesses: Accesses, chosen: Array | slice, offsets: Array) -> Part:
-        cohort = accesses.cohort
-        region = self._local.get(space) or self._allocate(space, cohort)
-        is_aligned = _check_bounds(region, accesses, chosen, offsets)
-        positions = accesses.all_positions()[chosen]
-        rows = cohort.rows[positions // cohort.wave]
-        copies = (
-            rows // cohort.batch.group_waves if space is Space.LDS else rows * cohort.wave + positions % cohort.wave
-        )
-        return Part(region, chosen, offsets + copies * region.stride, is_aligned)
+    def local(self, space: Space) -> Region:
+        """LDS, with a copy for each workgroup of the batch, or scratch, with one for each lane."""
+        return self._local.get(space) or self._allocate(space)
 
-    def _allocate(self, space: Space, cohort: Cohort) -> Region:
-        waves = len(cohort.batch.numbers)
+    def _allocate(self, space: Space) -> Region:
         if space is Space.LDS:
-            region = Region.undefined("shared memory", self.lds_size, waves // cohort.batch.group_waves)
+            region = Region.undefined("shared memory", self.lds_size, self._groups)
         else:
-            region = Region.undefined("the stack", self.frame.size, waves * cohort.wave)
+            region = Region.undefined("the stack", self.frame.size, self._lanes)
             if self.frame.gaps:
                 region.gaps = np.zeros(region.size + _PADDING, bool)
                 for start, end in self.frame.gaps:
                     region.gaps[start:end] = True
         self._local[space] = region
         return region
-
-
-def _check_bounds(region: Region, accesses: Accesses, chosen: Array | slice, offsets: Array) -> bool:
-    """Returns whether the accesses are aligned."""
-    size = accesses.size
-    # As unsigned, a negative offset is a huge one.
-    if int(offsets.view(np.uint64).max()) + size > region.size:
-        end = -(-region.size // accesses.alignment) * accesses.alignment
-        outside = (offsets < 0) | (offsets >= region.size) | (offsets + size > end)
-        if outside.any():
-            raise Fault(
-                f"out-of-bounds {accesses.verb} of {size} byte{'s' * (size > 1)} at offset {offsets[outside][0]} of "
-                f"{region.name}, which has {region.size} bytes, in {accesses.blame(chosen, outside)}"
-            )
-        if not region.stride:
-            region.own_shadow()[region.size :] = 0xFF
-    if region.gaps is not None:
-        last = offsets + (size - 1) & -accesses.alignment
-        if np.count_nonzero(outside := region.gaps[offsets] | region.gaps[np.maximum(last, offsets)]):
-            raise Fault(f"out-of-bounds {accesses.verb} beside a local variable, in {accesses.blame(chosen, outside)}")
-    return not int(np.bitwise_or.reduce(offsets)) & (min(size, 4) - 1)
-
-
-def prepare_write(part: Part, accesses: Accesses, shadows: list[Array] | None) -> None:
-    """Checks that the region may be written, and with these undefined bits."""
-    region = part.region
-    if region.read_only:
-        where = accesses.blame(part.chosen, np.ones(len(part.starts), bool))
-        raise Fault(f"{accesses.verb} to {region.name}, which is {region.read_only}, in {where}")
-    region.make_private()
-    if shadows is None or region.tracked:
-        return
-    undefined = np.stack(shadows, axis=1).view(U8)[:, : accesses.size] != 0
-    if region.padding is not None:
-        undefined &= ~region.padding[(part.starts[:, None] + np.arange(accesses.size)) % len(region.padding)]
-    if undefined.any():
-        where = accesses.blame(part.chosen, undefined.any(axis=1))
-        raise Fault(f"an undefined value is stored to {region.name} in {where}")
-
-
-def load(space: Space, accesses: Accesses) -> list[Value]:
-    """One value for each word, or one narrower value."""
-    size, shape = accesses.size, (-(-accesses.size // 4), len(accesses.addresses))
-    parts = list(accesses.cohort.batch.memory.resolve(space, accesses))
-    if len(parts) == 1 and parts[0].region.shadow is None:
-        return [accesses.unflatten(word, None) for word in parts[0].read(parts[0].region.data, size)]
-    words, shadows = np.empty(shape, UNSIGNED[8 * min(size, 4)]), None
-    for part in parts:
-        words[:, part.chosen] = part.read(part.region.data, size)
-        if part.region.shadow is not None and not accesses.ignores_definedness:
-            shadows = np.zeros_like(words) if shadows is None else shadows
-            shadows[:, part.chosen] = part.read(part.region.shadow, size)
-    return [accesses.unflatten(word, None if shadows is None else shadows[index]) for index, word in enumerate(words)]
-
-
-def store(space: Space, accesses: Accesses, values: list[Value]) -> None:
-    """Of several lanes that store to one address, the last wins."""
-    words, shadows = accesses.flatten(values)
-    for part in accesses.cohort.batch.memory.resolve(space, accesses):
-        region, chosen = part.region, [word[part.chosen] for word in words]
-        undefined = None if shadows is None else [shadow[part.chosen] for shadow in shadows]
-        prepare_write(part, accesses, undefined)
-        part.write(region.data, accesses.size, chosen)
-        if region.tracked and (undefined is not None or region.shadow is not None):
-            part.write(region.own_shadow(), accesses.size, undefined or [np.zeros_like(word) for word in chosen])

@@ -6,10 +6,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa.decoding import is_issued
 from wavecc.runners.simulator.operands import Operands
-from wavecc.runners.simulator.state import Cohort, Fault
+from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import U32, U64, Array, expand, plain
+
+SCALAR_UNIT = -1  # in place of a lane
 
 
 class Contents(NamedTuple):
@@ -28,6 +31,13 @@ class Contents(NamedTuple):
     def defined(self) -> Array:
         """bool [waves, columns]: whether every bit is."""
         return np.logical_not(self.undefined.any(axis=-1))
+
+
+class Transfer(NamedTuple):
+    """How one wave's values crossed lanes."""
+
+    source: str  # the register
+    moves: tuple[tuple[int, int], ...]  # from a lane, to a lane
 
 
 class ObservedStep:
@@ -54,6 +64,25 @@ class ObservedStep:
     def exec(self) -> Array:
         """uint64 [waves]: the lanes that the instruction ran with. In whole-wave mode, that is all of them."""
         return expand(self._exec, self._cohort.size, 1)[:, 0].astype(U64)
+
+    def transfer(self, row: int) -> Transfer | None:
+        """In one of `waves`."""
+        move, size, wave = self._cohort.move, self._cohort.size, self._cohort.wave
+        if move is None or not isinstance(move.data, mir.Register):
+            return None
+        sources = [SCALAR_UNIT] * wave if move.sources is None else expand(move.sources, size, wave)[row].tolist()
+        if move.receivers is None:
+            moves = [(sources[0], SCALAR_UNIT)]
+        else:
+            receivers = int(expand(move.receivers, size, 1)[row, 0]) & (
+                -1 if move.sources is None else int(self.exec[row])
+            )
+            moves = [(source, lane) for lane, source in enumerate(sources) if receivers >> lane & 1]
+        name = move.data.name + (move.data.subregister and f".{move.data.subregister}")
+        return Transfer(name, tuple(moves)) if moves else None
+
+    def width(self, register: mir.Register) -> int:
+        return 32 * len(self._operands.place(register).slots)
 
     def read(self, register: mir.Register | str) -> Contents:
         """Takes an operand, or a name such as "%7", "$vgpr0_vgpr1" or "$exec". Raises KeyError if there is none."""

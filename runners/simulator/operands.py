@@ -7,8 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator import layout
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.flow import Flow
-from wavecc.runners.simulator.state import EXEC, M0, SCC, VCC, Cohort, Fault, Step
+from wavecc.runners.simulator.state import EXEC, M0, SCC, VCC, Cohort, Step
 from wavecc.runners.simulator.values import Half, Value, Word, blend, constant, join, only, plain
 
 Source: TypeAlias = Callable[[Cohort], Value]

@@ -8,11 +8,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.flow import Flow, phi_inputs
 from wavecc.runners.simulator.isa import control, moves
 from wavecc.runners.simulator.isa.decoding import decode, is_issued
 from wavecc.runners.simulator.operands import Operands
-from wavecc.runners.simulator.state import Cohort, Fault, Step
+from wavecc.runners.simulator.state import Cohort, Step
 from wavecc.runners.simulator.values import all_lanes
 
 # These keep the real EXEC even where they feed a whole-wave computation.

@@ -1,12 +1,14 @@
 """The state of waves in flight. Waves that stand at the same instruction form a cohort and step together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.memory import Memory
 from wavecc.runners.simulator.values import (
     UNDEFINED,
     Array,
@@ -19,37 +21,12 @@ from wavecc.runners.simulator.values import (
     plain,
     spread,
 )
-
-if TYPE_CHECKING:
-    from wavecc.runners.simulator.memory import Memory
+from wavecc.runners.waves import name_lanes
 
 T = TypeVar("T")
 
 # A slot names 32 bits of a register: "v3", "s4", "%7.1", or one of these.
 EXEC, VCC, SCC, M0 = ("exec_lo", "exec_hi"), ("vcc_lo", "vcc_hi"), "scc", "m0"
-
-
-class Fault(Exception):
-    """What one instruction did wrong. The engine adds the place."""
-
-    def __init__(self, message: str, *notes: str) -> None:
-        super().__init__(message)
-        self.message = message
-        self.notes = notes
-        self.instruction: mir.Instruction | None = None  # unless it is the one that is running
-        self.is_about_code = False  # the MIR is at fault, not the program that it came from
-
-
-def name_lanes(lanes: Sequence[int]) -> str:
-    """Such as "lane 3" or "lanes 0-7, 9"."""
-    runs: list[list[int]] = []
-    for lane in lanes:
-        if runs and runs[-1][-1] == lane - 1:
-            runs[-1].append(lane)
-        else:
-            runs.append([lane])
-    text = ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
-    return f"lane {text}" if len(lanes) == 1 else f"lanes {text}"
 
 
 @dataclass(eq=False)
@@ -60,7 +37,7 @@ class Batch:
     numbers: Array  # each wave's number in the launch
     group_waves: int  # in one workgroup
     registers: dict[str, Word]  # as they were when all waves last stood together
-    memory: "Memory"
+    memory: Memory
     name_wave: Callable[[int], str]  # from its number
     on_return: Callable[["Cohort"], None] | None = None
     broken_sites: set[int] = field(default_factory=set)
@@ -85,8 +62,16 @@ class Registers(dict[str, Word]):
         return [slot for slot, word in self.items() if self.borrowed.get(slot) is not word]
 
 
+class Move(NamedTuple):
+    """Where an instruction took an operand's values, for an observer. None stands for the scalar unit."""
+
+    data: mir.Operand
+    sources: Array | None  # the lane that each lane reads, or that the scalar unit does
+    receivers: Array | None  # a lane mask
+
+
 class Cohort:
-    __slots__ = ("_remembered", "active", "batch", "registers", "rows", "size", "wave")
+    __slots__ = ("_remembered", "active", "batch", "move", "registers", "rows", "size", "wave")
 
     def __init__(self, batch: Batch, rows: Array, written: dict[str, Word]) -> None:
         self.batch = batch
@@ -97,6 +82,7 @@ class Cohort:
         self.registers.update(written)
         self.active = all_lanes(batch.wave)
         self._remembered: tuple[object, Any] = (None, None)
+        self.move: Move | None = None
         self.reload_exec()
 
     def reload_exec(self) -> None:

@@ -8,9 +8,9 @@ from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+from wavecc.runners.buffers import Array as Array
+
 U8, U16, U32, U64 = (np.dtype(f"u{size}") for size in (1, 2, 4, 8))
 UNSIGNED = {8: U8, 16: U16, 32: U32, 64: U64}
 
@@ -269,7 +269,7 @@ class Route:
     """For each lane, the lane that it reads. `sources` has the shape [waves or 1, lanes]."""
 
     def __init__(self, sources: Array) -> None:
-        self._sources = sources
+        self.sources = sources
         waves, self._wave = sources.shape
         self._flat = None if waves == 1 else (sources | _row_starts(sources.size, self._wave)).astype(np.intp)
 
@@ -277,8 +277,8 @@ class Route:
         if array.shape[1] == 1:
             return array
         if self._flat is None:
-            return array.take(self._sources[0], axis=1)
-        return array.take(self._sources) if len(array) == 1 else array.take(self._flat)
+            return array.take(self.sources[0], axis=1)
+        return array.take(self.sources) if len(array) == 1 else array.take(self._flat)
 
     def carry(self, value: Value) -> Value:
         unknown = None if value.unknown is None else self._move(value.unknown)

@@ -8,9 +8,7 @@ from numpy.lib.array_utils import byte_bounds
 from wavecc.backend.ir.types import align_up
 from wavecc.backend.spirv.interface import BUFFER_PADDING, Binding
 from wavecc.common.diagnostics import SimulationError
-from wavecc.runners.arguments import Buffer
-from wavecc.runners.simulator.buffers import bytes_of, overlapping
-from wavecc.runners.simulator.values import Array
+from wavecc.runners.buffers import Array, Buffer, bytes_of, overlapping
 from wavecc.runners.vulkan import jobs
 
 

@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +12,12 @@ from wavecc.backend.spirv.code import SpirvCode
 from wavecc.backend.spirv.interface import SIZE_CONSTANTS, Binding, Role
 from wavecc.common.diagnostics import Diagnostic, Location, SimulationError, diagnostics_of
 from wavecc.runners import arguments as checks
-from wavecc.runners.arguments import Buffer, Dimensions
-from wavecc.runners.simulator.buffers import bytes_of
-from wavecc.runners.simulator.calls import Waves
-from wavecc.runners.simulator.values import Array
+from wavecc.runners.arguments import Dimensions
+from wavecc.runners.buffers import Array, Buffer, bytes_of
 from wavecc.runners.vulkan import guards, jobs, process, requirements
 from wavecc.runners.vulkan.buffers import Buffers, Slot
 from wavecc.runners.vulkan.devices import choose_device
+from wavecc.runners.waves import Waves
 
 
 class Report(NamedTuple):
@@ -28,55 +28,42 @@ class Report(NamedTuple):
     seconds: float | None  # of the kernel alone, by the device's timestamps if it has any
 
 
-def run_kernel(
-    code: SpirvCode,
-    name: str,
-    arguments: Sequence[object],
-    *,
-    grid: object,
-    block: object,
-    device: object = None,
-    checked: bool = True,
-    repeats: int = 1,
-) -> Report:
-    """Runs `grid` workgroups of `block` threads. Buffers are updated in place if the run succeeds.
+@dataclass(frozen=True)
+class Vulkan:
+    """An `interface.Runner`. A benchmark can leave out the guards, and get the median time of several runs."""
 
-    A benchmark can leave out the guards with `checked`, and get the median time of several runs with `repeats`.
-    """
-    launch = _Launch(code, name, arguments, True, device)
-    fixed = launch.entry.workgroup_size
-    groups, threads = checks.check_dimensions(grid, (fixed or launch.lanes) if block is None else block)
-    if fixed and threads != fixed:
-        raise SimulationError(f"'{name}' was compiled for blocks of {fixed}, not {threads}")
-    launch.check_block(threads)
-    return launch.run(groups, threads, {}, checked, repeats)
+    code: SpirvCode
+    device: object = None
+    checked: bool = True
+    repeats: int = 1
 
+    def call(self, name: str, arguments: Sequence[object], exec: object = None) -> tuple[Array | None, Report]:
+        launch = _Launch(self.code, name, arguments, False, self.device)
+        signature, values = launch.signature, launch.arguments
+        waves = Waves(
+            name, signature, [np.zeros(()) if isinstance(v, Buffer) else v for v in values], exec, launch.lanes
+        )
+        shape = (waves.count, launch.lanes)
+        for position, (parameter, value) in enumerate(zip(signature.parameters, values, strict=True)):
+            if not isinstance(value, Buffer):
+                values[position] = np.zeros(shape, checks.dtype_of(parameter.type))
+                values[position][:, : waves.lanes] = value  # type: ignore[index]
+        arrays = {Role.ACTIVE: (waves.exec[:, None] >> np.arange(launch.lanes, dtype=np.uint64) & 1).astype(np.uint32)}
+        if signature.result is not None:
+            arrays[Role.RESULT] = np.zeros(shape, checks.dtype_of(signature.result))
+        report = launch.run((waves.count, 1, 1), (launch.lanes, 1, 1), arrays, self.checked, 1)
+        if signature.result is None:
+            return None, report
+        return arrays[Role.RESULT][slice(None) if waves.has_axis else 0, : waves.lanes].copy(), report
 
-def call_function(
-    code: SpirvCode,
-    name: str,
-    arguments: Sequence[object],
-    *,
-    exec: object = None,
-    device: object = None,
-    checked: bool = True,
-) -> tuple[Array | None, Report]:
-    """Calls a plain function in one subgroup, or in many. The conventions are those of the simulator's."""
-    launch = _Launch(code, name, arguments, False, device)
-    signature, values = launch.signature, launch.arguments
-    waves = Waves(name, signature, [np.zeros(()) if isinstance(v, Buffer) else v for v in values], exec, launch.lanes)
-    shape = (waves.count, launch.lanes)
-    for position, (parameter, value) in enumerate(zip(signature.parameters, values, strict=True)):
-        if not isinstance(value, Buffer):
-            values[position] = np.zeros(shape, checks.dtype_of(parameter.type))
-            values[position][:, : waves.lanes] = value  # type: ignore[index]
-    arrays = {Role.ACTIVE: (waves.exec[:, None] >> np.arange(launch.lanes, dtype=np.uint64) & 1).astype(np.uint32)}
-    if signature.result is not None:
-        arrays[Role.RESULT] = np.zeros(shape, checks.dtype_of(signature.result))
-    report = launch.run((waves.count, 1, 1), (launch.lanes, 1, 1), arrays, checked, 1)
-    if signature.result is None:
-        return None, report
-    return arrays[Role.RESULT][slice(None) if waves.has_axis else 0, : waves.lanes].copy(), report
+    def run(self, name: str, arguments: Sequence[object], grid: object = 1, block: object = None) -> Report:
+        launch = _Launch(self.code, name, arguments, True, self.device)
+        fixed = launch.entry.workgroup_size
+        groups, threads = checks.check_dimensions(grid, (fixed or launch.lanes) if block is None else block)
+        if fixed and threads != fixed:
+            raise SimulationError(f"'{name}' was compiled for blocks of {fixed}, not {threads}")
+        launch.check_block(threads)
+        return launch.run(groups, threads, {}, self.checked, self.repeats)
 
 
 class _Launch:

@@ -59,7 +59,7 @@ def call(program, name, *arguments, exec, stage):
     if stage == "mir":
         return program.call(name, *arguments, exec=exec)
     need("llc-22")
-    return launch.call_function(program._compilation.module(stage), name, arguments, exec=exec)[0]
+    return launch.Simulator(program._compilation.module(stage)).call(name, arguments, exec)[0]
 
 
 def cases_for(subject, count=300, most_groups=64):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from support.tools import need
 from wavecc.backend.mir.parser import parse_module
+from wavecc.runners.simulator.launch import Simulator
 
 STAGES = {"selected": "finalize-isel", "final": "branch-relaxation"}
 KERNEL_MACROS = """\
@@ -65,3 +66,11 @@ body: |
 ...
 """
     return parse_module(text, "edited.mir")
+
+
+def call_function(module, name, arguments, exec=None, **settings):
+    return Simulator(module, **settings).call(name, arguments, exec)
+
+
+def run_kernel(module, name, arguments, grid, block, **settings):
+    return Simulator(module, **settings).run(name, arguments, grid, block)

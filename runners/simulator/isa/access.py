@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.accesses import Accesses, load, store
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa import atomics, modifiers
-from wavecc.runners.simulator.memory import Accesses, Space, load, store
+from wavecc.runners.simulator.memory import Space
 from wavecc.runners.simulator.operands import Operands, expect, integer, register
-from wavecc.runners.simulator.state import Cohort, Fault, Step
+from wavecc.runners.simulator.state import Cohort, Step
 from wavecc.runners.simulator.values import U8, U16, U32, U64, Array, Value, Word, expand, plain
 
 _VECTOR = re.compile(r"(FLAT|GLOBAL|SCRATCH|BUFFER)_(LOAD|STORE|ATOMIC)_(\w+?)(_SADDR|_SVS|_ST|_OFFEN|_OFFSET)?(_RTN)?")

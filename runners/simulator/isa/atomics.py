@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wavecc.common.targets import Feature, Target
+from wavecc.runners.simulator.accesses import Accesses, Part, elements, prepare_write, resolve
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa import ieee
 from wavecc.runners.simulator.isa.operation import Function
-from wavecc.runners.simulator.memory import Accesses, Part, Space, elements, prepare_write
-from wavecc.runners.simulator.state import Fault
+from wavecc.runners.simulator.memory import Space
 from wavecc.runners.simulator.values import U32, Array, Value
 
 
@@ -83,7 +84,7 @@ def update(space: Space, accesses: Accesses, atomic: Atomic, data: list[Value], 
     operands = [_joined(words[start : start + count], atomic.dtype) for start in range(0, len(words), count)]
     doubt = None if shadows is None else np.bitwise_or.reduce(shadows)
     old, old_shadow = np.zeros(total, atomic.dtype), None
-    for part in accesses.cohort.batch.memory.resolve(space, accesses):
+    for part in resolve(space, accesses):
         if np.count_nonzero(unaligned := part.starts & atomic.size - 1):
             raise Fault(
                 f"unaligned atomic update of {part.region.name} in {accesses.blame(part.chosen, unaligned != 0)}"

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa.integers import SCALAR
 from wavecc.runners.simulator.isa.scalar import read_scc
 from wavecc.runners.simulator.operands import EXEC_REGISTER, VCC_REGISTER, Decoder, Operands, expect
-from wavecc.runners.simulator.state import Cohort, Fault, Step
+from wavecc.runners.simulator.state import Cohort, Step
 from wavecc.runners.simulator.values import Array, Value
 
 Condition = Callable[[Cohort], Array]

@@ -6,10 +6,11 @@ import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.common.targets import Feature
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa.modifiers import SELECT_HIGH, signed
 from wavecc.runners.simulator.isa.operation import Formula
 from wavecc.runners.simulator.operands import Decoder, Operands, expect, integer
-from wavecc.runners.simulator.state import Cohort, Fault, Step
+from wavecc.runners.simulator.state import Cohort, Move, Step
 from wavecc.runners.simulator.values import (
     U32,
     U64,
@@ -53,6 +54,11 @@ def _pick(value: Value, lanes: Array, doubt: Array | None = None) -> Value:
     return Value(column(value.bits), None if unknown is None else unless_zero(unknown))
 
 
+def _moved(cohort: Cohort, data: mir.Operand, value: Value, sources: Array) -> Value:
+    cohort.move = Move(data, sources, cohort.active.mask)
+    return shuffle(value, sources)
+
+
 def _read_lane(operands: Operands, instruction: mir.Instruction) -> Step:
     vector, lane = expect(instruction, 1, 2)
     read, read_lane = operands.source(vector), operands.scalar_source(lane)
@@ -60,15 +66,21 @@ def _read_lane(operands: Operands, instruction: mir.Instruction) -> Step:
 
     def step(cohort: Cohort) -> None:
         lane = read_lane(cohort)
+        cohort.move = Move(vector, lane.bits & last, None)
         write(cohort, _pick(read(cohort), lane.bits & last, None if lane.unknown is None else lane.unknown & last))
 
     return step
 
 
 def _read_first_lane(operands: Operands, instruction: mir.Instruction) -> Step:
-    read, write = operands.source(expect(instruction, 1, 1)[0]), operands.scalar_sink(instruction.results[0])
-    last = operands.wave - 1
-    return lambda cohort: write(cohort, _pick(read(cohort), trailing_zeros(cohort.active.mask) & last))
+    (vector,) = expect(instruction, 1, 1)
+    read, write, last = operands.source(vector), operands.scalar_sink(instruction.results[0]), operands.wave - 1
+
+    def step(cohort: Cohort) -> None:
+        cohort.move = Move(vector, lane := trailing_zeros(cohort.active.mask) & last, None)
+        write(cohort, _pick(read(cohort), lane))
+
+    return step
 
 
 def _write_lane(operands: Operands, instruction: mir.Instruction) -> Step:
@@ -79,7 +91,8 @@ def _write_lane(operands: Operands, instruction: mir.Instruction) -> Step:
 
     def step(cohort: Cohort) -> None:
         lane, value, old = read_lane(cohort), read(cohort), read_old(cohort)
-        result = blend(value, old, Lanes((every_lane & 1) << (lane.bits & wave - 1)))
+        cohort.move = Move(scalar, None, receiver := (every_lane & 1) << (lane.bits & wave - 1))
+        result = blend(value, old, Lanes(receiver))
         if result.unknown is not None:
             result = settle(result.bits, result.shadow())
         if lane.unknown is not None:
@@ -143,6 +156,7 @@ def _backward_permute(operands: Operands, instruction: mir.Instruction) -> Step:
     def step(cohort: Cohort) -> None:
         addresses = read_address(cohort)
         route, lost = cohort.remember((addresses, offset), lambda: plan(addresses))
+        cohort.move = Move(data, route.sources, cohort.active.mask)
         result = route.carry(zero_outside(read(cohort), cohort.active))
         write(cohort, Value(result.bits, result.unknown, either(result.holes, lost)))
 
@@ -159,7 +173,8 @@ def _forward_permute(operands: Operands, instruction: mir.Instruction) -> Step:
         rows, senders = np.nonzero(expand(cohort.active.flags, cohort.size, wave))
         sources = np.full((cohort.size, wave), -1)
         np.maximum.at(sources, (rows, expand(lanes.bits, cohort.size, wave)[rows, senders]), senders)  # the last wins
-        result = zero_outside(shuffle(read(cohort), sources % wave), Lanes(ballot(sources >= 0, wave)))
+        cohort.move = Move(data, sources, receivers := ballot(sources >= 0, wave))
+        result = zero_outside(shuffle(read(cohort), sources % wave), Lanes(receivers))
         if lanes.holes is not None:
             result = only(result, Lanes(fill(lanes.holes & cohort.active.mask == 0, lanes.holes.dtype)))
         write(cohort, result)
@@ -180,7 +195,7 @@ def _swizzle(operands: Operands, instruction: mir.Instruction) -> Step:
     else:
         sources = (lane & (32 | offset & 31) | offset >> 5 & 31) ^ offset >> 10 & 31
     read, write = operands.source(data), operands.vector_sink(instruction.results[0])
-    return lambda cohort: write(cohort, shuffle(zero_outside(read(cohort), cohort.active), sources))
+    return lambda cohort: write(cohort, _moved(cohort, data, zero_outside(read(cohort), cohort.active), sources))
 
 
 def _permute_rows(operands: Operands, instruction: mir.Instruction) -> Step:
@@ -201,7 +216,9 @@ def _permute_rows(operands: Operands, instruction: mir.Instruction) -> Step:
         selectors = [cohort.require_lanes(source(cohort), "a lane selector is undefined") for source in read_selectors]
         columns = selectors[0] if is_variable else (selectors[0] | selectors[1].astype(U64) << 32) >> 4 * (lane & 15)
         sources, active = rows | columns.astype(U32) & 15, cohort.active
-        result = shuffle(read(cohort) if fetch_inactive else zero_outside(read(cohort), active), sources)
+        result = _moved(
+            cohort, given[1], read(cohort) if fetch_inactive else zero_outside(read(cohort), active), sources
+        )
         if not (fetch_inactive or zero_fill or active.full):
             result = blend(result, read_old(cohort), Lanes(ballot(shuffle(Value(active.flags), sources).bits, wave)))
         write(cohort, result)
@@ -216,7 +233,7 @@ def _swap_halves(operands: Operands, instruction: mir.Instruction) -> Step:
     if operands.wave == 32:  # there it does nothing, so the result is whatever the register held
         return lambda cohort: write(cohort, UNDEFINED)
     sources = lane_numbers(64) ^ 32
-    return lambda cohort: write(cohort, shuffle(read(cohort), sources))
+    return lambda cohort: write(cohort, _moved(cohort, instruction.explicit[0], read(cohort), sources))
 
 
 def _swap_rows(width: int) -> Decoder:

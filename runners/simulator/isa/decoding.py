@@ -3,9 +3,10 @@
 import re
 
 from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa import access, control, crosslane, indexed, mode, moves, packed, scalar, vector
 from wavecc.runners.simulator.operands import Decoder, Operands
-from wavecc.runners.simulator.state import Fault, Step
+from wavecc.runners.simulator.state import Step
 
 # These assemble to nothing.
 _META = re.compile(

@@ -6,8 +6,9 @@ import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.common.targets import Feature, Target
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.operands import Operands, Source, integer
-from wavecc.runners.simulator.state import Cohort, Fault
+from wavecc.runners.simulator.state import Cohort, Move
 from wavecc.runners.simulator.values import U32, Array, Lanes, Value, all_lanes, ballot, join, shuffle, zero_outside
 
 _DPP8_FETCH_INACTIVE = 0xEA
@@ -64,8 +65,12 @@ class Dpp:
         readable = value if self.fetch_inactive else zero_outside(value, active)
         return zero_outside(shuffle(readable, self.sources), self.in_range)
 
-    def moved(self, read: Source) -> Source:
-        return lambda cohort: self.move(read(cohort), cohort.active)
+    def moved(self, read: Source, operand: mir.Operand) -> Source:
+        def read_moved(cohort: Cohort) -> Value:
+            cohort.move = Move(operand, self.sources, self.unmasked_in_range.mask)
+            return self.move(read(cohort), cohort.active)
+
+        return read_moved
 
     def enabled(self, cohort: Cohort) -> Lanes:
         """The lanes that write their result, if EXEC lets them."""

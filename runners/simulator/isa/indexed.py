@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.operands import (
     M0_REGISTER,
     Decoder,
@@ -14,7 +15,7 @@ from wavecc.runners.simulator.operands import (
     register,
     subregister_range,
 )
-from wavecc.runners.simulator.state import Cohort, Fault, Step
+from wavecc.runners.simulator.state import Cohort, Step
 from wavecc.runners.simulator.values import UNDEFINED, Array, plain, select_waves
 
 

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import cache
 
 from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa.ieee import F32, flush
 from wavecc.runners.simulator.isa.operation import Formula
 from wavecc.runners.simulator.operands import Decoder, Operands, expect, integer
-from wavecc.runners.simulator.state import Cohort, Fault, Step
+from wavecc.runners.simulator.state import Cohort, Step
 from wavecc.runners.simulator.values import Array, Value, plain
 
 _SLOT = "subnormals"  # MODE's two bits for f32: 3 keeps subnormals. Unset, the function's own mode holds.

@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa.operation import Formula, Rule, Type
 from wavecc.runners.simulator.operands import Source
-from wavecc.runners.simulator.state import Fault
 from wavecc.runners.simulator.values import U8, U16, U32, Array, Value, either, settle, unless_zero
 
 # The bits of a source's modifier operand. Packed instructions use ABS to negate the high half, and the first source

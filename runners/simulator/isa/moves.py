@@ -5,6 +5,7 @@ from collections.abc import Callable
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import sites
 from wavecc.runners.simulator.contract import check_masks
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa.scalar import read_scc, write_scc
 from wavecc.runners.simulator.operands import (
     Decoder,
@@ -14,7 +15,7 @@ from wavecc.runners.simulator.operands import (
     register,
     subregister_range,
 )
-from wavecc.runners.simulator.state import Cohort, Fault, Step
+from wavecc.runners.simulator.state import Cohort, Step
 from wavecc.runners.simulator.values import (
     UNDEFINED,
     UNSIGNED,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
 from wavecc.common.targets import Feature, Target
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa import modifiers
 from wavecc.runners.simulator.isa.dpp import Dpp, take_dpp
 from wavecc.runners.simulator.isa.floats import float_operations
@@ -15,7 +16,7 @@ from wavecc.runners.simulator.isa.integers import MOVES, VECTOR, truth_table
 from wavecc.runners.simulator.isa.mode import applier
 from wavecc.runners.simulator.isa.operation import FLAG, Formula, Rule
 from wavecc.runners.simulator.operands import EXEC_REGISTER, VCC_REGISTER, Operands, Sink, Source, expect, integer
-from wavecc.runners.simulator.state import Cohort, Fault, Step
+from wavecc.runners.simulator.state import Cohort, Step
 from wavecc.runners.simulator.values import U32, ZERO, Lanes, Value, ballot, blend_wide, constant, spread, unless_zero
 
 # What LLVM adds to a name for its own variants of one instruction.
@@ -147,7 +148,7 @@ class Decoded:
         reader = self.operands.scalar_source if self.is_scalar else self.operands.source
         read = reader(self.fields.sources[index], max(type.bits, 32))
         if self.dpp and index == 0:
-            read = self.dpp.moved(read)
+            read = self.dpp.moved(read, self.fields.sources[0])
         if self.selectors:
             read = modifiers.sub_word(read, self.selectors[2 + index], flags)
         return modifiers.narrowed(read, type, flags)

@@ -6,8 +6,7 @@ import functools
 import numpy as np
 import pytest
 
-from support.simulation import build, host_library, written
-from wavecc.runners.simulator.launch import call_function, run_kernel
+from support.simulation import build, call_function, host_library, run_kernel, written
 
 TYPES = {
     "i1": "signed char",

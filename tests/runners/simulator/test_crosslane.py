@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
-from support.simulation import build
+from support.simulation import build, call_function
 from wavecc import SimulationError
-from wavecc.runners.simulator.launch import call_function
 
 OLD = 777
 

@@ -9,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wavecc
-from support.simulation import build, written
+from support.simulation import build, call_function, run_kernel, written
 from wavecc import SimulationError
 from wavecc.backend.mir.parser import parse_module
-from wavecc.runners.simulator.launch import call_function, run_kernel
 
 MUTANTS = 120
 SOURCE = """

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 import wavecc
-from support.simulation import build, written
+from support.simulation import build, call_function, run_kernel, written
 from wavecc import SimulationError
 from wavecc.runners.simulator import launch
-from wavecc.runners.simulator.launch import call_function, run_kernel
 
 SOURCE = """
 #define KERNEL __attribute__((amdgpu_kernel)) void

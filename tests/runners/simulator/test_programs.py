@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from support.simulation import build, written
-from wavecc.runners.simulator.launch import call_function, run_kernel
+from support.simulation import build, call_function, run_kernel, written
 
 SOURCE = """
 static const short table[5] = {3, -1, 4, -1, 5};

@@ -1,0 +1,14 @@
+"""What goes wrong in a run, before the engine knows where."""
+
+from wavecc.backend.mir import model as mir
+
+
+class Fault(Exception):
+    """What one instruction did wrong. The engine adds the place."""
+
+    def __init__(self, message: str, *notes: str) -> None:
+        super().__init__(message)
+        self.message = message
+        self.notes = notes
+        self.instruction: mir.Instruction | None = None  # unless it is the one that is running
+        self.is_about_code = False  # the MIR is at fault, not the program that it came from
