@@ -49,6 +49,15 @@ def test_the_tutorial(tmp_path, shell):
     assert commands > 15
 
 
+def test_the_first_screen(tmp_path, shell):
+    readme = (ROOT / "README.md").read_text()
+    assert first_block("../README.md", "c") == (ROOT / "examples/group_sum.c").read_text()
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    command, shown = re.search(r"\$ (wavecc run .*)\n +(.*)", readme).groups()
+    for done in map(shell, [command, re.search(r"pip install -q \. && (.*)", readme)[1]]):
+        assert done.returncode == 0 and shown in done.stdout and "warning:" not in done.stdout
+
+
 def test_the_sample_regression_file(tmp_path):
     (tmp_path / "sample.c").write_text(first_block("regression-files.md", "c"))
     assert main(["test", str(tmp_path / "sample.c")]) == 0
