@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from wavecc.backend.llvm import process
+from wavecc.common.children import OUT_OF_MEMORY, Death
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 from wavecc.common.targets import TRIPLE, Target
 
@@ -26,11 +27,22 @@ def explain(output: str, file: str, stream: str = "") -> CompileError:
     return CompileError(Diagnostic("error", f"LLVM refuses this code: {first}", Location(file), notes=notes))
 
 
+def explain_death(death: Death, file: str, name: str = "LLVM", stream: str = "") -> CompileError:
+    """LLVM ends its process to refuse some code, but then it says why."""
+    if death.cause != OUT_OF_MEMORY and re.search("LLVM ERROR: |error: ", death.log):
+        return explain(death.log, file, stream)
+    notes = tuple(Diagnostic("note", line.strip()[:300]) for line in death.last_words if not _NOISE.match(line))
+    return CompileError(Diagnostic("error", f"{name} {death.cause}", Location(file), notes=notes))
+
+
 def _run(file: str, job: str, *arguments: object) -> str:
+    stream = "<string>" if job == "normalize" else ""
     try:
         return process.run(job, *arguments)
     except process.Refusal as refusal:
-        raise explain(str(refusal), file, "<string>" if job == "normalize" else "") from None
+        raise explain(str(refusal), file, stream) from None
+    except Death as death:
+        raise explain_death(death, file, stream=stream) from None
 
 
 def _machine(target: Target, level: int) -> tuple[str, str, str, int]:

@@ -1,59 +1,22 @@
 """Runs `llc` and `ld.lld`, which take over from expanded MIR: llvmlite has no MIR parser."""
 
-import os
-import re
-import shutil
-import subprocess
-import tempfile
-from functools import cache
-from pathlib import Path
-
-from wavecc.backend.llvm.jobs import explain
-from wavecc.backend.llvm.process import JOB_SECONDS
-from wavecc.common.diagnostics import CompileError, Location
+from wavecc.backend.llvm.jobs import explain_death
+from wavecc.common import llvm_tools
+from wavecc.common.children import OUT_OF_MEMORY, Death
 from wavecc.common.targets import TRIPLE, Target
 
-VERSION = 22  # MIR changes between releases, so this must be the one that llvmlite bundles
-_PACKAGES = {"llc": "llvm", "ld.lld": "lld"}
-
-
-@cache
-def _find(tool: str, search_path: str | None) -> str:
-    if path := shutil.which(f"{tool}-{VERSION}", path=search_path):
-        return path
-    if path := shutil.which(tool, path=search_path):
-        banner = subprocess.run([path, "--version"], capture_output=True, check=False).stdout
-        if re.search(rb"(version|LLD) %d\." % VERSION, banner):
-            return path
-    raise CompileError(
-        f"this needs {tool} {VERSION}, and PATH has neither '{tool}-{VERSION}' nor a '{tool}' of that version; "
-        f"install LLVM {VERSION} (on Debian or Ubuntu: apt install {_PACKAGES[tool]}-{VERSION})"
-    )
+VERSION = llvm_tools.VERSION
 
 
 def has_llc() -> bool:
-    try:
-        return bool(_find("llc", os.environ.get("PATH")))
-    except CompileError:
-        return False
-
-
-def _attempt(tool: str, arguments: list[str], data: bytes, file: str) -> tuple[bytes, str]:
-    """The tool's output, and its complaint if it failed."""
-    command = [_find(tool, os.environ.get("PATH")), *arguments]
-    environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}  # or a crash takes seconds to report
-    try:
-        done = subprocess.run(command, input=data, capture_output=True, timeout=JOB_SECONDS, env=environment)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise CompileError(f"cannot run {tool}: {error}", Location(file)) from None
-    return done.stdout, (done.stderr.decode(errors="replace") or "it crashed") if done.returncode else ""
+    return llvm_tools.find("llc") is not None
 
 
 def _run(tool: str, arguments: list[str], data: bytes, file: str) -> bytes:
-    output, complaint = _attempt(tool, arguments, data, file)
-    if complaint:
-        raise explain(complaint, file)
-    return output
+    try:
+        return llvm_tools.run(tool, arguments, data)[0]
+    except Death as death:
+        raise explain_death(death, file, tool) from None
 
 
 def _llc_arguments(target: Target, level: int, *options: str) -> list[str]:
@@ -68,13 +31,15 @@ def llc(mir: str, file: str, target: Target, level: int, *options: str) -> bytes
 
 def llc_complaint(mir: str, file: str, target: Target, level: int, *options: str) -> str:
     """What `llc` prints as it fails, or nothing if it succeeds."""
-    return _attempt("llc", _llc_arguments(target, level, *options), mir.encode(), file)[1]
+    try:
+        llvm_tools.run("llc", _llc_arguments(target, level, *options), mir.encode())
+    except Death as death:
+        if death.cause == OUT_OF_MEMORY or not death.log:
+            raise explain_death(death, file, "llc") from None
+        return death.log
+    return ""
 
 
 def link(object_code: bytes, file: str) -> bytes:
     """The code object that the ROCm runtime loads."""
-    with tempfile.TemporaryDirectory() as folder:
-        source, output = Path(folder, "code.o"), Path(folder, "code.hsaco")
-        source.write_bytes(object_code)
-        _run("ld.lld", ["-shared", "--no-undefined", str(source), "-o", str(output)], b"", file)
-        return output.read_bytes()
+    return _run("ld.lld", ["-shared", "--no-undefined", "/dev/stdin", "-o", "-"], object_code, file)

@@ -1,21 +1,12 @@
-"""The process that holds `llvmlite.binding`. It runs as a script, and imports nothing of wavecc.
+"""The script of the process that holds `llvmlite.binding`."""
 
-A request on standard input is `(job, arguments)`, and the reply on standard output is `(succeeded, text)`. Each is
-marshalled, after its length in eight bytes. The arguments of the script are the parent's `sys.path`.
-"""
-
-import gc
-import marshal
-import os
-import sys
 from functools import cache
 from typing import Any
 
-if __name__ == "__main__":
-    sys.path[:] = sys.argv[1:]
-    gc.set_threshold(20_000)  # or it runs many times during the import, and finds nothing
-
 import llvmlite.binding as llvm
+
+llvm.initialize_all_targets()
+llvm.initialize_all_asmprinters()
 
 
 @cache
@@ -67,22 +58,13 @@ def generate(text: str, options: tuple[str, str, str, int], start_after: str, st
     return str(machine(*options).emit_assembly(parse(text)))
 
 
-def serve() -> None:
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever LLVM prints must not pass for a reply
-    llvm.initialize_all_targets()
-    llvm.initialize_all_asmprinters()
-    jobs: dict[str, Any] = {job.__name__: job for job in (normalize, transform, generate)}
-    while length := sys.stdin.buffer.read(8):
-        job, arguments = marshal.loads(sys.stdin.buffer.read(int.from_bytes(length)))
-        try:
-            reply = marshal.dumps((True, jobs[job](*arguments)))
-        except (RuntimeError, UnicodeError) as error:
-            reply = marshal.dumps((False, str(error)))
-        replies.write(len(reply).to_bytes(8) + reply)
-        replies.flush()
+_JOBS: dict[str, Any] = {job.__name__: job for job in (normalize, transform, generate)}
 
 
-if __name__ == "__main__":
-    serve()
-    os._exit(0)  # nothing needs saving, and tearing LLVM down takes longer than a job
+def answer(request: tuple[str, tuple[Any, ...]]) -> tuple[bool, str]:
+    """Whether the job succeeded, and its result or LLVM's complaint."""
+    job, arguments = request
+    try:
+        return True, _JOBS[job](*arguments)
+    except (RuntimeError, UnicodeError) as error:
+        return False, str(error)

@@ -1,10 +1,11 @@
 """The C front end: preprocess, parse, check types, and lower to LLVM IR."""
 
-import _thread
 import gc
+import os
 import sys
 from collections.abc import Callable, Sequence, Set
 
+from wavecc.common import forks
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location, diagnostics_of
 from wavecc.common.sources import Sources
 from wavecc.common.targets import Target
@@ -17,7 +18,19 @@ from wavecc.frontend.c.lowering.unit import UnitLowering
 from wavecc.frontend.c.parser import Parser
 from wavecc.frontend.c.preprocessor.directives import Preprocessor
 
-_interpreter_settings = _thread.RLock()
+_interpreter_settings = forks.Lock()
+_usual_settings: list[tuple[int, bool]] = []  # during a compilation: the recursion limit, and whether to collect
+
+
+def _restore_settings() -> None:
+    if _usual_settings:
+        frames, collecting = _usual_settings.pop()
+        sys.setrecursionlimit(frames)
+        if collecting:
+            gc.enable()
+
+
+os.register_at_fork(after_in_child=_restore_settings)
 
 
 def compile_c(
@@ -37,8 +50,8 @@ def compile_c(
     with _interpreter_settings:
         # Long chains of operators or else-ifs recurse, though only through Python frames, which need no C stack.
         # The collector would rescan the growing tree again and again, and find nothing to free.
-        frames, collecting = sys.getrecursionlimit(), gc.isenabled()
-        sys.setrecursionlimit(max(frames, limits.PYTHON_FRAMES))
+        _usual_settings.append((sys.getrecursionlimit(), gc.isenabled()))
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.PYTHON_FRAMES))
         gc.disable()
         try:
             module = _translate(Preprocessor(sources, target, include_dirs, warnings), name, defines)
@@ -49,9 +62,7 @@ def compile_c(
         except CompileError as error:
             raise CompileError([*warnings, *diagnostics_of(error)]) from None
         finally:
-            sys.setrecursionlimit(frames)
-            if collecting:
-                gc.enable()
+            _restore_settings()
 
 
 def _translate(preprocessor: Preprocessor, name: str, defines: Sequence[str]) -> emit.Module:

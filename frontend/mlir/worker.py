@@ -1,13 +1,10 @@
-"""The process that holds the MLIR bindings, which some inputs crash. It is a script, and imports nothing of wavecc.
+"""The script of the process that holds the MLIR bindings, which some inputs crash.
 
-A request on standard input is the text of a part. The reply on standard output is `("module", operation)`,
-`("errors", diagnostics)` or `("missing", reason)`, in plain tuples that tree.py reads. Both are pickled.
-The arguments of the script are its limit in bytes, then the parent's `sys.path`.
+A request is the text of a part, and a limit on memory in bytes. The reply is `("module", operation)`,
+`("errors", diagnostics)` or `("missing", reason)`, in plain tuples that tree.py reads.
 """
 
 import contextlib
-import os
-import pickle
 import resource
 import sys
 from types import ModuleType
@@ -101,24 +98,14 @@ def parse(text: str) -> tuple[str, Any]:
     return "module", Exporter().operation(module.operation)
 
 
-def serve() -> None:
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever MLIR prints must not pass for a reply
-    for limit, most in ((resource.RLIMIT_DATA, int(sys.argv[1])), (resource.RLIMIT_CORE, 0)):
+def answer(request: tuple[str, int]) -> tuple[str, Any]:
+    text, most_bytes = request
+    for limit, most in ((resource.RLIMIT_DATA, most_bytes), (resource.RLIMIT_CORE, 0)):
         with contextlib.suppress(ValueError, OSError):  # it is lower already
             resource.setrlimit(limit, (most, most))
-    sys.path[:] = sys.argv[2:]
     sys.setrecursionlimit(10_000)
     # The bindings import NumPy and each dialect's Python classes, which only help to build IR and are slow to load.
     sys.modules["numpy"] = None  # type: ignore[assignment]
     for dialect in _DIALECTS:
-        sys.modules[f"iree.compiler.dialects.{dialect}"] = ModuleType(dialect)
-    with contextlib.suppress(EOFError):
-        while True:
-            pickle.dump(parse(pickle.load(sys.stdin.buffer)), replies)
-            replies.flush()
-
-
-if __name__ == "__main__":
-    serve()
-    os._exit(0)
+        sys.modules.setdefault(f"iree.compiler.dialects.{dialect}", ModuleType(dialect))
+    return parse(text)

@@ -1,8 +1,6 @@
-"""The process that loads the Vulkan driver. It reads pickled jobs and writes pickled replies, until one fails."""
+"""The script of the process that loads the Vulkan driver."""
 
 import os
-import pickle
-import sys
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -70,17 +68,8 @@ def serve(job: Dispatch | None) -> list[Device] | Outcome:
         raise Failure(f"{explanation} ({result})") from None
 
 
-def main() -> None:
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a driver's own printing must not get among the replies
-    reply: object = None
-    while not isinstance(reply, Failure):
-        try:
-            reply = serve(pickle.load(sys.stdin.buffer))
-        except EOFError:
-            break
-        except Failure as failure:
-            reply = failure
-        pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
-        replies.flush()
-    os._exit(0)  # some drivers hang or crash when they are unloaded with objects alive
+def answer(job: Dispatch | None) -> list[Device] | Outcome | Failure:
+    try:
+        return serve(job)
+    except Failure as failure:
+        return failure

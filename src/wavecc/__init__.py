@@ -3,6 +3,8 @@
 The names in `__all__` are the public interface. Everything in the submodules may change.
 """
 
+from wavecc.common import forks as _forks  # noqa: F401 (it must be in place before any late import)
+
 __all__ = ["CompileError", "Error", "Program", "SimulationError", "compile"]
 
 TYPE_CHECKING = False  # the command line starts LLVM before it pays for importing `typing`

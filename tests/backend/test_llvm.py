@@ -29,17 +29,17 @@ def test_an_intrinsic_that_llvm_cannot_select_is_an_error():
 
 def test_a_killed_worker_is_replaced():
     add_constant(1)
-    os.kill(process._worker.pid, signal.SIGKILL)
-    os.waitid(os.P_PID, process._worker.pid, os.WEXITED | os.WNOWAIT)
+    os.kill(pid := process._worker.start(), signal.SIGKILL)
+    os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
     assert "%v, 2" in add_constant(2)
 
 
 def test_a_worn_worker_is_renewed(monkeypatch):
     add_constant(1)
-    first = process._worker.pid
-    monkeypatch.setattr(process, "JOBS_PER_WORKER", process._worker.jobs)
+    first = process._worker.start()
+    monkeypatch.setattr(process._worker, "most_jobs", process._worker.jobs)
     add_constant(1)
-    assert process._worker.pid != first
+    assert process._worker.start() != first
 
 
 def test_a_job_that_takes_too_long_is_stopped(monkeypatch):

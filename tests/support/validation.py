@@ -19,7 +19,7 @@ _SETTINGS = {
     "VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC": "true",
 }
 _DRIVER = Path(os.environ.get("VK_DRIVER_FILES", "/").split(os.pathsep)[0])
-_ask = process._Worker.ask
+_ask = process._ask
 
 
 @cache
@@ -44,9 +44,8 @@ def _ask_and_read_log(worker, job):
     try:
         return _ask(worker, job)
     finally:
-        worker.log.seek(0)
-        if "Validation Error" in (log := worker.log.read().decode(errors="replace")):
-            pytest.fail(log)
+        if "Validation Error" in worker.log:
+            pytest.fail(worker.log)
 
 
 def validate_vulkan(monkeypatch):
@@ -54,4 +53,4 @@ def validate_vulkan(monkeypatch):
     if folder := layer_folder():
         for name, value in (_SETTINGS | {"VK_LAYER_PATH": folder.name}).items():
             monkeypatch.setenv(name, value)
-        monkeypatch.setattr(process._Worker, "ask", _ask_and_read_log)
+        monkeypatch.setattr(process, "_ask", _ask_and_read_log)

@@ -206,11 +206,11 @@ def test_a_crash_of_the_parser_is_an_error_and_the_next_file_compiles():
 
 
 def test_without_the_bindings_the_error_says_what_to_install(monkeypatch):
-    monkeypatch.setattr(parser, "_worker", None)
+    parser._worker.stop()
     monkeypatch.setattr(sys, "path", [path for path in sys.path if "-packages" not in path])
     with pytest.raises(wavecc.CompileError, match=r"pip install 'wavecc\[mlir\]'"):
         wavecc.compile(function(), language="mlir")
-    parser._stop()
+    parser._worker.stop()
 
 
 def test_the_c_path_imports_neither_extra():

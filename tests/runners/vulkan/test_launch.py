@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 from functools import cache
 
 import numpy as np
@@ -209,16 +210,19 @@ def test_refusals(device):
 
 
 def test_a_crash_of_the_driver_is_an_error(device, monkeypatch):
-    ask = process._Worker.ask
+    ask = process._ask
 
     def crash_on_dispatch(worker, job):
         if job:
-            os.kill(worker.child.pid, signal.SIGABRT)
+            os.kill(pid := worker.start(), signal.SIGSTOP)  # so that it dies during the job, and not before
+            os.waitid(os.P_PID, pid, os.WSTOPPED)
+            os.kill(pid, signal.SIGABRT)
+            threading.Timer(0.2, os.kill, (pid, signal.SIGCONT)).start()
         return ask(worker, job)
 
     out = np.zeros(4, np.int32)
     with monkeypatch.context() as patch:
-        patch.setattr(process._Worker, "ask", crash_on_dispatch)
+        patch.setattr(process, "_ask", crash_on_dispatch)
         assert f"failed on {device}: the Vulkan driver crashed (Aborted)" in failure("copy", out, ints(4), 0, block=4)
     assert not out.any()
     program().run("copy", out, ints(4), 0, block=4)
