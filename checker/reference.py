@@ -34,14 +34,14 @@ def lane_masks(flags: Array) -> Array:
 
 def to_numbers(bits: Array, scalar: Scalar, signed: bool = False) -> Array:
     if scalar.is_float:
-        return bits.astype(f"u{scalar.bits // 8}").view(f"f{scalar.bits // 8}")
+        return bits.astype(f"u{scalar.bits // 8}").view(scalar.dtype)
     spare = 64 - scalar.bits
     return (bits << spare).view(np.int64) >> spare if signed else bits & low_bits(scalar.bits)
 
 
 def to_bits(numbers: Any, scalar: Scalar) -> Array:
     if scalar.is_float:
-        return np.asarray(numbers, f"f{scalar.bits // 8}").view(f"u{scalar.bits // 8}").astype(np.uint64)
+        return np.asarray(numbers, scalar.dtype).view(f"u{scalar.bits // 8}").astype(np.uint64)
     return np.asarray(numbers).astype(np.uint64) & low_bits(scalar.bits)
 
 

@@ -1,5 +1,7 @@
 """The reduction operations, the scalar types that they take, and the names of their intrinsics."""
 
+import math
+import struct
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -21,6 +23,7 @@ class Scalar(NamedTuple):
     name: str  # as an intrinsic's suffix spells it
     llvm: str
     bits: int
+    dtype: str  # NumPy's name; unsigned for an integer
     fraction_bits: int = 0  # 0 for an integer
 
     @property
@@ -31,14 +34,45 @@ class Scalar(NamedTuple):
     def quiet_nan(self) -> int:
         return (1 << self.bits - 1) - (1 << self.fraction_bits >> 1)
 
+    @property
+    def infinity(self) -> int:
+        return (1 << self.bits - 1) - (1 << self.fraction_bits)
+
+    @property
+    def bias(self) -> int:
+        """Of the exponent, and so the largest exponent of a finite number."""
+        return self.infinity >> self.fraction_bits + 1
+
+    def encode(self, number: float) -> int:
+        """The bits of the nearest float, ties to even. A NaN loses its payload."""
+        sign = (math.copysign(1, number) < 0) << self.bits - 1
+        if not math.isfinite(number):
+            return sign | (self.quiet_nan if math.isnan(number) else self.infinity)
+        exponent = max(math.frexp(number)[1] - 1 if number else -self.bias, 1 - self.bias)
+        digits = round(math.ldexp(abs(number), self.fraction_bits - exponent))  # its leading 1 adds to the exponent
+        return sign | min((exponent + self.bias - 1 << self.fraction_bits) + digits, self.infinity)
+
+    def decode(self, bits: int) -> float:
+        return struct.unpack(">d", self.as_double(bits).to_bytes(8))[0]
+
+    def as_double(self, bits: int) -> int:
+        """The bits of the equal double. A NaN keeps its payload, and whether it signals."""
+        sign, magnitude = divmod(bits, 1 << self.bits - 1)
+        exponent, fraction = divmod(magnitude, 1 << self.fraction_bits)
+        if magnitude >= self.infinity:
+            return sign << 63 | 0x7FF << 52 | fraction << 52 - self.fraction_bits
+        digits = fraction | (exponent > 0) << self.fraction_bits
+        number = math.ldexp(digits, max(exponent, 1) - self.bias - self.fraction_bits)
+        return sign << 63 | int.from_bytes(struct.pack(">d", number))
+
 
 SCALARS = {
     scalar.name: scalar
     for scalar in (
-        *(Scalar(f"i{bits}", f"i{bits}", bits) for bits in (1, 8, 16, 32, 64)),
-        Scalar("f16", "half", 16, 10),
-        Scalar("f32", "float", 32, 23),
-        Scalar("f64", "double", 64, 52),
+        *(Scalar(f"i{bits}", f"i{bits}", bits, f"uint{max(bits, 8)}") for bits in (1, 8, 16, 32, 64)),
+        Scalar("f16", "half", 16, "float16", 10),
+        Scalar("f32", "float", 32, "float32", 23),
+        Scalar("f64", "double", 64, "float64", 52),
     )
 }
 
@@ -75,16 +109,15 @@ class Operation(NamedTuple):
     def identity(self, scalar: Scalar) -> int:
         """The bits that a total starts from."""
         sign = 1 << (scalar.bits - 1)
-        exponent = sign - (1 << scalar.fraction_bits)
         return {
             "zero": 0,
-            "one": (exponent >> 1) & exponent if scalar.is_float else 1,
+            "one": scalar.bias << scalar.fraction_bits if scalar.is_float else 1,
             "all ones": 2 * sign - 1,
             "sign bit": sign,
             "largest signed": sign - 1,
             "nan": scalar.quiet_nan,
-            "infinity": exponent,
-            "-infinity": sign | exponent,
+            "infinity": scalar.infinity,
+            "-infinity": sign | scalar.infinity,
         }[self.identity_name]
 
 
@@ -114,23 +147,50 @@ OPERATIONS = {
 }
 
 
+class Kind(NamedTuple):
+    """Which of its group's values a lane's result takes in. Each kind has its own intrinsics, pseudos and marks."""
+
+    stem: str  # between `wave.` and `.wrt` in an intrinsic's name
+    label: str  # what marks and reports put before the operation, with its dot
+    is_shared: bool  # all lanes of a group get the same result
+
+    @property
+    def intrinsic_prefix(self) -> str:
+        return f"llvm.amdgcn.wave.{self.stem}.wrt.divergent.mask."
+
+    @property
+    def pseudo_prefix(self) -> str:
+        return self.intrinsic_prefix.removeprefix("llvm.amdgcn.").replace(".", "_").upper()
+
+
+REDUCE = Kind("reduce", "", is_shared=True)
+KINDS = (REDUCE,)
+INTRINSIC_PREFIXES = tuple(kind.intrinsic_prefix for kind in KINDS)
+
+
 class Reduction(NamedTuple):
     """One overload of the intrinsic."""
 
     operation: Operation
     scalar: Scalar
     mask_bits: int  # 32 or 64
+    kind: Kind = REDUCE
 
     def __str__(self) -> str:
-        return f"{self.operation.name}_{self.scalar.name}"
+        return f"{self.kind.label.replace('.', '_')}{self.operation.name}_{self.scalar.name}"
 
     @property
     def suffix(self) -> str:
+        """As a mark spells it."""
+        return self.kind.label + self._overload
+
+    @property
+    def _overload(self) -> str:
         return f"{self.operation.name}.{self.scalar.name}" + (".i64" if self.mask_bits == 64 else "")
 
     @property
     def intrinsic(self) -> str:
-        return INTRINSIC_PREFIX + self.suffix
+        return self.kind.intrinsic_prefix + self._overload
 
     def takes(self, strategy: Strategy) -> bool:
         """The loop widens a narrow value to a word, where a float's sum or product would round differently."""
@@ -140,8 +200,17 @@ class Reduction(NamedTuple):
 
 def parse_reduction(suffix: str) -> Reduction | None:
     """The overload that a suffix such as `umax.i32` or `fadd.f32.i64` names."""
-    match suffix.split("."):
-        case [name, type_name, *mask] if name in OPERATIONS and type_name in SCALARS and mask in ([], ["i64"]):
-            if OPERATIONS[name].is_float == SCALARS[type_name].is_float:
-                return Reduction(OPERATIONS[name], SCALARS[type_name], 64 if mask else 32)
+    return _parse(suffix, {kind.label: kind for kind in KINDS})
+
+
+def parse_intrinsic(name: str) -> Reduction | None:
+    return _parse(name, {kind.intrinsic_prefix: kind for kind in KINDS})
+
+
+def _parse(text: str, prefixes: dict[str, Kind]) -> Reduction | None:
+    for prefix in filter(text.startswith, prefixes):
+        match text.removeprefix(prefix).split("."):
+            case [name, type_name, *mask] if name in OPERATIONS and type_name in SCALARS and mask in ([], ["i64"]):
+                if OPERATIONS[name].is_float == SCALARS[type_name].is_float:
+                    return Reduction(OPERATIONS[name], SCALARS[type_name], 64 if mask else 32, prefixes[prefix])
     return None

@@ -5,7 +5,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from wavecc.common.operations import INTRINSIC_PREFIX, Reduction, parse_reduction
+from wavecc.common.operations import Reduction, parse_intrinsic
 from wavecc.common.targets import Feature, Target
 
 _TABLE_PATH = os.path.join(os.path.dirname(os.path.dirname(__file__)), "builtins.def")
@@ -78,7 +78,7 @@ class Builtin(NamedTuple):
     @property
     def reduction(self) -> Reduction | None:
         """The overload for a 32-bit mask, if this is a wave reduction."""
-        return parse_reduction(self.intrinsic.removeprefix(INTRINSIC_PREFIX))
+        return parse_intrinsic(self.intrinsic)
 
     def exists_on(self, target: Target) -> bool:
         if self.feature == "wavefrontsize32":

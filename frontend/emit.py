@@ -14,7 +14,6 @@ Value = Any  # an ir.Value; llvmlite carries no annotations
 
 VOID = ir.VoidType()
 I1, I8, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 32, 64))
-FLOATS = {16: ir.HalfType(), 32: ir.FloatType(), 64: ir.DoubleType()}
 STACK_SPACE = 5
 
 _MODULE_FLAGS = ((1, "amdhsa_code_object_version", 600), (2, "Debug Info Version", 3))

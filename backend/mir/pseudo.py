@@ -7,6 +7,7 @@ LLVM cannot select our intrinsic, so a call passes through selection as inline a
 
 import re
 from collections.abc import Iterator
+from itertools import product, starmap
 from typing import NamedTuple
 
 from wavecc.backend.mir import sites
@@ -14,9 +15,9 @@ from wavecc.backend.mir.builder import VGPR, Builder
 from wavecc.backend.mir.model import BlockRef, Function, Instruction, Module, Register
 from wavecc.backend.strategies import loop_mir
 from wavecc.common.diagnostics import CompileError
-from wavecc.common.operations import OPERATIONS, SCALARS, Reduction, Strategy, parse_reduction
+from wavecc.common.operations import KINDS, OPERATIONS, SCALARS, Reduction, Strategy, parse_reduction
 
-PREFIX = "WAVE_REDUCE_WRT_DIVERGENT_MASK_"
+_PREFIXES = tuple(kind.pseudo_prefix for kind in KINDS)
 # The loop writes SCC and M0, so LLVM must keep nothing in them across the call.
 PLACEHOLDER_CONSTRAINTS = "=v,v,v,~{scc},~{m0}"
 _PLACEHOLDER = re.compile(r"; wavecc\.call (\S+) strategy=([012])")
@@ -34,15 +35,17 @@ def placeholder_text(reduction: Reduction, strategy: Strategy) -> str:
     return f"; wavecc.call {reduction.suffix} strategy={strategy}"
 
 
-def _opcode(operation: str, bits: int) -> str:
+def _opcode(reduction: Reduction) -> str:
+    operation = reduction.operation.name
     letter = "B" if operation in ("and", "or", "xor") else {"u": "U", "f": "F"}.get(operation[0], "I")
-    return f"{PREFIX}{operation.upper()}_PSEUDO_{letter}{bits}"
+    return f"{reduction.kind.pseudo_prefix}{operation.upper()}_PSEUDO_{letter}{reduction.scalar.bits}"
 
 
+# An opcode does not tell the width of its mask.
 _OPCODES = {
-    _opcode(name, bits): (operation, SCALARS[f"{'f' if operation.is_float else 'i'}{bits}"])
-    for name, operation in OPERATIONS.items()
-    for bits in (32, 64)
+    _opcode(reduction): reduction
+    for reduction in starmap(Reduction, product(OPERATIONS.values(), SCALARS.values(), [32], KINDS))
+    if reduction.scalar.bits >= 32 and reduction.scalar.is_float == reduction.operation.is_float
 }
 
 
@@ -52,7 +55,7 @@ def form_pseudos(module: Module) -> None:
             found = _PLACEHOLDER.fullmatch(sites.assembly_text(instruction) or "")
             if found and (reduction := parse_reduction(found[1])):
                 result, value, mask = (op.with_flags() for op in instruction.explicit if isinstance(op, Register))
-                instruction.opcode = _opcode(reduction.operation.name, reduction.scalar.bits)
+                instruction.opcode = _opcode(reduction)
                 instruction.results = [result]
                 instruction.operands = [value, mask, int(found[2]), Register("$exec", flags=("implicit",))]
 
@@ -63,7 +66,7 @@ def expand_pseudos(module: Module, marked: bool) -> None:
     first = 1 + max((mark.site.number for mark in marks if isinstance(mark, sites.Begin)), default=-1)
     numbers = iter(range(first, 1 << 32)) if marked else None
     for function in module.functions.values():
-        if any(instruction.opcode.startswith(PREFIX) for instruction in function.instructions()):
+        if any(instruction.opcode.startswith(_PREFIXES) for instruction in function.instructions()):
             _expand_function(module, function, numbers)
 
 
@@ -77,7 +80,7 @@ def _expand_function(module: Module, function: Function, site_numbers: Iterator[
         block.instructions, block.successors = [], {}
         build.enter(block)
         for instruction in instructions:
-            if instruction.opcode.startswith(PREFIX):
+            if instruction.opcode.startswith(_PREFIXES):
                 build.debug = instruction.debug
                 _expand(build, _read(module, function, instruction), next(site_numbers) if site_numbers else None)
             else:
@@ -112,10 +115,10 @@ def _read(module: Module, function: Function, instruction: Instruction) -> Pseud
         return int(width[0]) if width and not register.subregister else 0
 
     match instruction.results, instruction.explicit, _OPCODES.get(instruction.opcode):
-        case [result], [Register() as value, Register() as mask, 0 | 1 | 2 as strategy], (operation, scalar):
-            if bits(result) == bits(value) == scalar.bits and bits(mask) in (32, 64):
+        case [result], [Register() as value, Register() as mask, 0 | 1 | 2 as strategy], Reduction() as reduction:
+            if bits(result) == bits(value) == reduction.scalar.bits and bits(mask) in (32, 64):
                 registers = (register.with_flags() for register in (result, value, mask))
-                return Pseudo(Reduction(operation, scalar, bits(mask)), Strategy(strategy), *registers)
+                return Pseudo(reduction._replace(mask_bits=bits(mask)), Strategy(strategy), *registers)
     problem = (
         "takes a result and a value in virtual registers of its width, a 32- or 64-bit mask, and a strategy of 0 to 2"
         if instruction.opcode in _OPCODES

@@ -9,7 +9,6 @@ from wavecc.backend.spirv.builder import Builder
 from wavecc.backend.spirv.grammar import DECORATIONS
 from wavecc.backend.spirv.integers import Integers, join, split
 from wavecc.backend.spirv.model import BOOL, U32, Constant, Instruction, Refusal, Type, Value, real, u32
-from wavecc.common.operations import SCALARS
 
 _OPCODES = {"fadd": "FAdd", "fsub": "FSub", "fmul": "FMul", "fdiv": "FDiv"}
 _RELATIONS = {
@@ -104,7 +103,7 @@ def _remainder(b: Builder, dividend: Value, divisor: Value) -> Value:
 
 def is_nan(b: Builder, *values: Value) -> Value:
     """Whether any of them is."""
-    scalar = SCALARS[f"f{values[0].type.bits}"]
+    scalar = values[0].type.scalar
     infinity = scalar.quiet_nan & scalar.quiet_nan - 1
     tests: list[Value] = [
         b.op("IsNan", BOOL, value)
@@ -145,7 +144,7 @@ def extreme(name: str, b: Builder, left: Value, right: Value) -> Value:
         negative, positive = (left, right) if name.startswith("min") else (right, left)
         result = b.select(b.test("FOrdEqual", left, right), b.select(_is_negative(b, left), negative, positive), result)
     if not name.endswith("num"):
-        return b.select(is_nan(b, left, right), Constant(left.type, SCALARS[f"f{left.type.bits}"].quiet_nan), result)
+        return b.select(is_nan(b, left, right), Constant(left.type, left.type.scalar.quiet_nan), result)
     if b.environment.is_vulkan or "imum" in name:  # OpenCL's instruction skips a quiet NaN, and GLSL's need not
         return b.select(is_nan(b, left), right, b.select(is_nan(b, right), left, result))
     return result
@@ -178,7 +177,7 @@ def _round_to_even(b: Builder, value: Value) -> Value:
 
 def _scale(b: Builder, value: Value, exponent: Value) -> Value:
     """`ldexp`, whose overflow GLSL leaves undefined, by three factors that are each in range."""
-    scalar, n = SCALARS[f"f{value.type.bits}"], Integers(b, 32)
+    scalar, n = value.type.scalar, Integers(b, 32)
     bias = (1 << scalar.bits - scalar.fraction_bits - 2) - 1
     for _ in range(3):
         part = n.extreme("smax", n.extreme("smin", exponent, u32(bias)), u32(1 - bias))
@@ -196,7 +195,7 @@ def _transcendental(name: str, b: Builder, value: Value) -> Value:
 
 def is_in_class(b: Builder, value: Value, classes: Constant) -> Value:
     """`llvm.is.fpclass`. Its bits stand for two kinds of NaN, and then for the numbers from -infinity to +infinity."""
-    scalar = SCALARS[f"f{value.type.bits}"]
+    scalar = value.type.scalar
     *low, high = words(b, value)
     # The lower word of a double matters only in being zero or not.
     size = b.binary("BitwiseAnd", high, _sign(value.type) - 1)

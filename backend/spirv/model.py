@@ -1,10 +1,10 @@
 """A SPIR-V module as a graph. An instruction holds its operands themselves; ids are given out when it is written."""
 
-import struct
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from wavecc.backend.spirv.grammar import DECORATIONS, STORAGE, Word
+from wavecc.common.operations import SCALARS, Scalar
 
 Decoration: TypeAlias = tuple[Word | int, ...]
 
@@ -23,6 +23,11 @@ class Type:
     def bits(self) -> int:
         """Of a number or a boolean."""
         return self.operands[0] if self.operands and isinstance(self.operands[0], int) else 1
+
+    @property
+    def scalar(self) -> Scalar:
+        """Of a number. An `OpTypeFloat` with no encoding operand is IEEE 754's binary format of its width."""
+        return SCALARS[f"{'f' if self.is_float else 'i'}{self.bits}"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +115,7 @@ def u32(number: int) -> Constant:
 
 
 def real(type: Type, number: float) -> Constant:
-    return Constant(type, int.from_bytes(struct.pack({16: ">e", 32: ">f", 64: ">d"}[type.bits], number)))
+    return Constant(type, type.scalar.encode(number))
 
 
 def vector(element: Type, length: int) -> Type:

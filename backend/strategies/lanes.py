@@ -1,29 +1,17 @@
 """An IR builder with the cross-lane operations that the strategies are written in, over LLVM's stock intrinsics."""
 
-import struct
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from llvmlite import ir
 
+from wavecc.common.llvm_types import constant
 from wavecc.common.operations import Operation, Scalar
 from wavecc.common.targets import Target
 
 Value = Any  # llvmlite has no type annotations
 I1, I32, I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
-_FLOATS = {16: ir.HalfType(), 32: ir.FloatType(), 64: ir.DoubleType()}
 _ALL_BUT_DS = 0x47F
-_FORMATS = {16: ">e", 32: ">f", 64: ">d"}
-
-
-def llvm_type(scalar: Scalar) -> Any:
-    return _FLOATS[scalar.bits] if scalar.is_float else ir.IntType(scalar.bits)
-
-
-def constant(scalar: Scalar, bits: int) -> Value:
-    if scalar.is_float:
-        return llvm_type(scalar)(*struct.unpack(_FORMATS[scalar.bits], bits.to_bytes(scalar.bits // 8)))
-    return llvm_type(scalar)(bits)
 
 
 class Term(NamedTuple):
@@ -161,7 +149,7 @@ class LaneBuilder(ir.IRBuilder):
 
     def by_words(self, move: Callable[[Value], Value], value: Value) -> Value:
         """Applies a move of 32 bits to each word of a value."""
-        if value.type not in (I64, _FLOATS[64]):
+        if value.type not in (I64, ir.DoubleType()):
             return self.bitcast(move(self.bitcast(value, I32)), value.type)
         words = self.bitcast(value, ir.VectorType(I32, 2))
         for index in (I32(0), I32(1)):

@@ -6,7 +6,8 @@ from llvmlite import ir
 
 from wavecc.backend.strategies import clusters, loop, majority, per_group, uniform
 from wavecc.backend.strategies.choice import Choice, Method
-from wavecc.backend.strategies.lanes import LaneBuilder, Term, Value, constant, llvm_type
+from wavecc.backend.strategies.lanes import LaneBuilder, Term, Value
+from wavecc.common.llvm_types import constant, llvm_type
 from wavecc.common.operations import OPERATIONS, SCALARS, Reduction, Scalar
 from wavecc.common.targets import DATA_LAYOUT, TRIPLE, Target
 

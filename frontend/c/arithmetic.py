@@ -62,18 +62,12 @@ def convert(value: int | float, type: Type) -> int | float | None:
 
 def reinterpret(value: int | float, source: Integer | Floating, target: Integer | Floating) -> int | float | None:
     """The same bits in another type. None for a NaN, whose payload a Python float may lose."""
-    import struct
-
-    formats = {2: "<e", 4: "<f", 8: "<d"}
     if math.isnan(value) or source.bits != target.bits or source.bits == 1:
         return None
-    if isinstance(source, Floating):
-        data = struct.pack(formats[source.size], value)
-    else:
-        data = int(value).to_bytes(source.size, "little", signed=source.signed)
+    bits = source.scalar.encode(value) if isinstance(source, Floating) else int(value) % (1 << source.bits)
     if isinstance(target, Integer):
-        return int.from_bytes(data, "little", signed=target.signed)
-    (result,) = struct.unpack(formats[target.size], data)
+        return target.wrap(bits)
+    result = target.scalar.decode(bits)
     return None if math.isnan(result) else result
 
 

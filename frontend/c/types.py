@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from wavecc.common import operations
+from wavecc.common.operations import SCALARS
+
 INCOMPLETE = -1
 
 # LLVM's address spaces for AMDGPU.
@@ -61,11 +64,12 @@ class Integer(Type):
 
 
 class Floating(Type):
-    def __init__(self, name: str, size: int, precision: int, largest_exponent: int, rank: int) -> None:
-        super().__init__(name, size, size)
-        self.bits = 8 * size
-        self.precision = precision
-        self.largest_exponent = largest_exponent
+    def __init__(self, name: str, scalar: operations.Scalar, rank: int) -> None:
+        super().__init__(name, scalar.bits // 8, scalar.bits // 8)
+        self.scalar = scalar
+        self.bits = scalar.bits
+        self.precision = scalar.fraction_bits + 1
+        self.largest_exponent = scalar.bias
         self.rank = rank
 
 
@@ -150,10 +154,10 @@ INT, UNSIGNED = Integer("int", 4, True, 3), Integer("unsigned int", 4, False, 3)
 LONG, UNSIGNED_LONG = Integer("long", 8, True, 4), Integer("unsigned long", 8, False, 4)
 LONG_LONG, UNSIGNED_LONG_LONG = Integer("long long", 8, True, 5), Integer("unsigned long long", 8, False, 5)
 INT128, UNSIGNED_INT128 = Integer("__int128", 16, True, 6), Integer("unsigned __int128", 16, False, 6)
-HALF = Floating("_Float16", 2, 11, 15, 7)
-FLOAT = Floating("float", 4, 24, 127, 8)
-DOUBLE = Floating("double", 8, 53, 1023, 9)
-LONG_DOUBLE = Floating("long double", 8, 53, 1023, 10)
+HALF = Floating("_Float16", SCALARS["f16"], 7)
+FLOAT = Floating("float", SCALARS["f32"], 8)
+DOUBLE = Floating("double", SCALARS["f64"], 9)
+LONG_DOUBLE = Floating("long double", SCALARS["f64"], 10)
 
 UNSIGNED_OF = {INT: UNSIGNED, LONG: UNSIGNED_LONG, LONG_LONG: UNSIGNED_LONG_LONG, INT128: UNSIGNED_INT128}
 UNSIGNED_BY_SIZE = {type.size: type for type in (UNSIGNED_CHAR, UNSIGNED_SHORT, UNSIGNED, UNSIGNED_LONG_LONG)}

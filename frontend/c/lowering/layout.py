@@ -5,6 +5,7 @@ import struct
 from llvmlite import ir
 
 from wavecc.common import signatures
+from wavecc.common.llvm_types import llvm_type
 from wavecc.frontend import emit
 from wavecc.frontend.c import tree, types
 from wavecc.frontend.c.types import Array, Floating, Integer, Pointer, Record, Type
@@ -18,7 +19,7 @@ def value_type(type: Type) -> ir.Type:
     if isinstance(type, Integer):
         return ir.IntType(type.bits)
     if isinstance(type, Floating):
-        return emit.FLOATS[type.bits]
+        return llvm_type(type.scalar)
     return emit.pointer_type(type.pointee.space) if isinstance(type, Pointer) else emit.VOID
 
 

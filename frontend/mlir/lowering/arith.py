@@ -1,18 +1,18 @@
 """The `arith` dialect. Most of it is a rule for scalars, which is applied to each element of a vector."""
 
 import re
-import struct
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 
+from wavecc.common.llvm_types import constant
 from wavecc.common.operations import Scalar
 from wavecc.frontend import emit
 from wavecc.frontend.emit import Builder, Value
 from wavecc.frontend.mlir.lowering import reductions
 from wavecc.frontend.mlir.lowering.body import Body, Handler, Pieces
-from wavecc.frontend.mlir.lowering.types import constant, scalar_of
+from wavecc.frontend.mlir.lowering.types import scalar_of
 from wavecc.frontend.mlir.tree import Op
 
 # A rule takes the builder, the operation, the element type of its first result, and a scalar for each operand.
@@ -237,7 +237,7 @@ def _bits(word: str, scalar: Scalar) -> int:
         return int(word == "true")
     if not scalar.is_float or word.startswith("0x"):
         return int(word, 0)
-    return int.from_bytes(struct.pack({16: "<e", 32: "<f", 64: "<d"}[scalar.bits], float(word)), "little")
+    return scalar.encode(float(word))
 
 
 HANDLERS: dict[str, Handler] = {

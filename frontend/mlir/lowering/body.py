@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 from llvmlite import ir
 
 from wavecc.common.diagnostics import Location
+from wavecc.common.llvm_types import llvm_type
 from wavecc.common.operations import Scalar
 from wavecc.common.targets import Target
 from wavecc.frontend import emit
@@ -14,7 +15,7 @@ from wavecc.frontend.mlir import tree
 from wavecc.frontend.mlir.environment import Environment
 from wavecc.frontend.mlir.functions import Survey
 from wavecc.frontend.mlir.lowering import flow
-from wavecc.frontend.mlir.lowering.types import WORKGROUP, Types, byte_size, llvm_type
+from wavecc.frontend.mlir.lowering.types import WORKGROUP, Types, byte_size
 
 Pieces: TypeAlias = list[emit.Value]  # the scalars of some MLIR values, one value after another
 Handler: TypeAlias = Callable[["Body", tree.Op], Pieces]

@@ -2,12 +2,12 @@
 
 import math
 import re
-import struct
 
 from llvmlite import ir
 
 from wavecc.common import signatures
 from wavecc.common.diagnostics import CompileError, Location
+from wavecc.common.llvm_types import llvm_type
 from wavecc.common.operations import SCALARS, Scalar
 from wavecc.frontend import emit
 from wavecc.frontend.mlir import limits
@@ -21,10 +21,6 @@ _SPACES = {
 }
 
 
-def llvm_type(scalar: Scalar) -> ir.Type:
-    return emit.FLOATS[scalar.bits] if scalar.is_float else ir.IntType(scalar.bits)
-
-
 def scalar_of(value: emit.Value) -> Scalar:
     return next(scalar for scalar in SCALARS.values() if scalar.llvm == str(value.type))
 
@@ -36,17 +32,6 @@ def byte_size(scalar: Scalar) -> int:
 def stored_type(scalar: Scalar) -> ir.Type:
     """An i1 takes a byte in memory, as in MLIR's own lowerings and in NumPy."""
     return emit.I8 if scalar.bits == 1 else llvm_type(scalar)
-
-
-def constant(scalar: Scalar, bits: int) -> emit.Value:
-    bits &= (1 << scalar.bits) - 1
-    if not scalar.is_float:
-        return llvm_type(scalar)(bits - (bits >> scalar.bits - 1 << scalar.bits) if scalar.bits > 1 else bits)
-    if scalar.bits == 32:  # LLVM spells a float as the double of the same value, and Python would quieten a NaN
-        (value,) = struct.unpack("<f", bits.to_bytes(4, "little"))
-        nan = bits >> 31 << 63 | 0x7FF << 52 | (bits & 0x7F_FFFF) << 29
-        bits = int.from_bytes(struct.pack("<d", value), "little") if value == value else nan
-    return emit.constant_text(llvm_type(scalar), f"0xH{bits:04X}" if scalar.bits == 16 else f"0x{bits:016X}")
 
 
 def space_of(memref: Type) -> int | None:

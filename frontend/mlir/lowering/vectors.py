@@ -6,10 +6,11 @@ from itertools import product
 
 from llvmlite import ir
 
+from wavecc.common.llvm_types import constant
 from wavecc.frontend.emit import Builder, Value
 from wavecc.frontend.mlir.lowering import arith
 from wavecc.frontend.mlir.lowering.body import Body, Handler, Pieces
-from wavecc.frontend.mlir.lowering.types import constant, scalar_of
+from wavecc.frontend.mlir.lowering.types import scalar_of
 from wavecc.frontend.mlir.tree import Op
 
 _DYNAMIC = -(1 << 63)  # in a list of positions: take the next operand

@@ -9,13 +9,14 @@ from functools import partial, reduce
 
 from llvmlite import ir
 
+from wavecc.common.llvm_types import constant
 from wavecc.common.operations import SCALARS, Operation, Scalar
 from wavecc.frontend import emit
 from wavecc.frontend.emit import I1, I32, I64, Value
 from wavecc.frontend.mlir import limits
 from wavecc.frontend.mlir.lowering import arith, flow, memory, reductions, threads
 from wavecc.frontend.mlir.lowering.body import Body, Handler, Pieces
-from wavecc.frontend.mlir.lowering.types import constant, scalar_of
+from wavecc.frontend.mlir.lowering.types import scalar_of
 from wavecc.frontend.mlir.tree import Op
 
 MOST_READ_IN_TURN = 8  # partial results that are cheaper to read one by one than to reduce in a wave
