@@ -35,10 +35,16 @@ def cost(target, result, group=lambda lane: 0):
     return issued(result) - issued("v")
 
 
-@pytest.mark.parametrize(("target", "factor"), [("gfx942", 10), ("gfx1100", 8)])
+@pytest.mark.parametrize(("target", "factor"), [("gfx942", 16), ("gfx1100", 10)])
 def test_a_fraction_of_the_loop(target, factor, operation):
+    """The README's ratios. One pair beside one large group is the costliest partition."""
     loop = cost(target, f"R({operation})(v, m, 1)")
-    for group in (lambda lane: 0, lambda lane: lane < 2, lambda lane: lane % 2, lambda lane: lane):
+    wave = program(target, "v").wave
+
+    def last_pair(lane):
+        return lane >= wave - 2
+
+    for group in (lambda lane: 0, lambda lane: lane < 2, lambda lane: lane % 2, lambda lane: lane, last_pair):
         assert factor * cost(target, f"R({operation})(v, m, 0)", group) <= loop
 
 

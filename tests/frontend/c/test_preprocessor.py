@@ -146,7 +146,7 @@ def test_include_search_and_options(write, tmp_path):
     assert ours(path, folders, defines) == clangs(path, *flags)
 
 
-@pytest.mark.parametrize("target", ["gfx90a", "gfx1100"])
+@pytest.mark.parametrize("target", ["gfx90a", "gfx1010", "gfx1100", "gfx9-4-generic", "gfx12-generic"])
 def test_predefined_macros_are_clangs(write, target):
     own = ("__wavecc__", "__STDC_HOSTED__", "__STDC_NO_", "__DATE__", "__TIME__", "__AMDGCN_WAVEFRONT_SIZE")
     path = write("\n".join(name for name in predefined_macros(find_target(target)) if not name.startswith(own)))
