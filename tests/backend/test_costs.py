@@ -1,11 +1,13 @@
 """Bounds on the instructions that strategy 0 issues. bench/generated_code.py has the whole picture."""
 
+import importlib
 from functools import cache
 
 import numpy as np
 import pytest
 
 import wavecc
+from support import ROOT
 from support.tools import need
 
 SOURCE = """
@@ -61,3 +63,23 @@ def test_constant_clusters(target, operation):
         size = 2**k
         result = f"R({operation})(v, {2**size - 1}ull << (t & {64 - size}), 0)"
         assert cost(target, result, lambda lane, size=size: lane // size) <= 2 * k + 6
+
+
+@pytest.fixture
+def bench(monkeypatch):
+    need("llc-22"), need("opt-22")
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    return importlib.import_module("generated_code")
+
+
+@pytest.mark.parametrize(("target", "wave"), [("gfx942", 64), ("gfx1100", 32)])
+def test_the_rivals(bench, target, wave, operation):
+    """The README's bounds against HIP's tree and LLVM's DPP sequence."""
+
+    def issued(result, groups):
+        return bench.measure(target, wave, operation, result, np.arange(wave) * groups // wave).instructions
+
+    for groups in (2, 8, wave // 2, wave):
+        ours, hip = (issued(bench.ANY_PARTITION[name], groups) for name in ("strategy 0", "HIP tree"))
+        assert round(ours / hip, 2) <= 0.74
+    assert issued(bench.WHOLE_WAVE["strategy 0"], 1) <= issued(bench.WHOLE_WAVE["LLVM DPP"], 1)
