@@ -1,6 +1,7 @@
 """Located messages, and the exceptions that carry them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 SHOWN_COLUMNS = 160
@@ -62,6 +63,16 @@ class CompileError(Error):
 
 class SimulationError(Error):
     """A run went wrong, or its arguments do not fit the function."""
+
+
+@contextmanager
+def reporting_memory(kind: type[Error]) -> Iterator[None]:
+    """Makes an error of a failed allocation. It is also a decorator."""
+    try:
+        yield
+    except MemoryError as error:
+        error.__traceback__ = None  # its frames hold the memory that the report needs
+        raise kind("wavecc ran out of memory" + (f": {error}" if str(error) else "")) from None
 
 
 def diagnostics_of(error: Error) -> tuple[Diagnostic, ...]:

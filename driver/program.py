@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from wavecc.common.diagnostics import CompileError
+from wavecc.common.diagnostics import CompileError, SimulationError, reporting_memory
 from wavecc.driver import inputs
 from wavecc.driver.compilation import Compilation, compile_source
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from wavecc.checker.verdicts import CheckReport
 
 
+@reporting_memory(CompileError)
 def compile(
     source: str | bytes | os.PathLike[str],
     target: str | None = None,
@@ -62,10 +63,12 @@ class Program:
         """A program for each part of an MLIR file that `// -----` splits. Any other program is its only part."""
         return [self if part is self._compilation else Program(part) for part in self._compilation.parts]
 
+    @reporting_memory(CompileError)
     def emit(self, kind: str = "ll") -> Any:
         """The program in one of the output kinds: `bytes` for a binary one, or else `str`."""
         return self._compilation.emit(kind)
 
+    @reporting_memory(SimulationError)
     def call(
         self,
         name: str,
@@ -81,6 +84,7 @@ class Program:
 
         return call_function(self._compilation, name, arguments, Settings(stage, max_steps, device), exec)[0]
 
+    @reporting_memory(SimulationError)
     def run(
         self,
         name: str,
@@ -97,6 +101,7 @@ class Program:
 
         return run_kernel(self._compilation, name, arguments, Settings(stage, max_steps, device), grid, block)
 
+    @reporting_memory(SimulationError)
     def check(
         self, *, cases: int | None = None, seed: int = 0, max_steps: int | None = None, device: int | str | None = None
     ) -> CheckReport:

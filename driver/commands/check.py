@@ -34,14 +34,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     program = shared.load_program(arguments)
     if arguments.save:
-        from wavecc.driver.regression import sites
+        from wavecc.driver.regression import saving
 
-        sites.check_saved_path(program, arguments.save)
+        saving.check_saved_path(program, arguments.save)
     with progress_bar("sites") as progress:
         settings = execution.Settings(max_steps=arguments.max_steps, device=arguments.device, progress=progress)
         report = execution.check(program, settings, arguments.cases, arguments.seed)
     if arguments.save and any(site.counterexample for site in report.sites):
-        shared.write_file(arguments.save, sites.saved_text(program, report, arguments.save))
+        shared.write_file(arguments.save, saving.saved_text(program, report, arguments.save))
     if arguments.json:
         fields = {"cases": report.cases, "seed": report.seed, "summary": report.summary}
         shared.report_json(program, bool(report), **fields, sites=list(map(_site_json, report.sites)))

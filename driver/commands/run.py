@@ -16,6 +16,7 @@ from wavecc.driver import execution
 from wavecc.driver.commands import shared, values
 from wavecc.driver.commands.progress import progress_bar
 from wavecc.driver.compilation import STAGES, Compilation
+from wavecc.driver.values import words
 from wavecc.driver.views.watcher import Watcher
 from wavecc.runners.arguments import convert_arguments, signature_of
 
@@ -126,7 +127,7 @@ def _read_inputs(entry: _Entry, texts: list[str]) -> list[Any]:
             f"{entry} takes {len(parameters)} argument{'s' * (len(parameters) != 1)}, but {given}{hint}"
         )
     inputs = [
-        values.read_argument(text, number, parameter, per_lane)
+        words.read_argument(text, number, parameter, per_lane)
         for number, (text, parameter) in enumerate(zip(texts, parameters, strict=True), 1)
     ]
     convert_arguments(entry.function.name, entry.signature, inputs, per_lane=per_lane)  # before a page is begun

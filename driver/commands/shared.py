@@ -11,7 +11,7 @@ from typing import Any
 
 from wavecc.common.diagnostics import Diagnostic, Error, Location, diagnostics_of
 from wavecc.common.sources import MAX_FILE_BYTES
-from wavecc.driver import inputs
+from wavecc.driver import flags, inputs
 from wavecc.driver.compilation import Compilation, compile_source
 
 
@@ -34,31 +34,28 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
         "--target", "-mcpu", help="a gfx processor, vulkan or opencl (default: the one that the file names, or gfx1100)"
     )
     add("--wave", type=int, help="the wave or subgroup size (default: the target's own)")
-    add("-O", dest="optimization", type=int, choices=range(4), default=2, help="optimisation level (default: 2)")
-    add("-I", dest="include_dirs", metavar="DIR", action="append", default=[], help="search DIR for headers")
-    add("-D", dest="defines", metavar="NAME[=VALUE]", action="append", default=[], help="define a macro")
-    add("-Werror", dest="werror", action="store_true", help="treat warnings as errors")
-    add(
-        "--workgroup-scope",
-        action="store_true",
-        help="lower gpu.all_reduce to one SPIR-V instruction, as mlir-opt does",
-    )
+    flags.add_to(parser)
     add("--json", action="store_true", help="print the report as one JSON object")
 
 
 def load_program(arguments: argparse.Namespace) -> Compilation:
     """Compiles the file. Its warnings are printed, unless they belong in a JSON report."""
-    options = inputs.Options(
-        **{name: value for name, value in vars(arguments).items() if name in inputs.Options._fields}
-    )
+    options = flags.options_of(arguments)
     if arguments.file == "-":
-        program = compile_source("<stdin>", sys.stdin.buffer.read(MAX_FILE_BYTES + 1), options)
+        program = compile_source("<stdin>", _read_standard_input(), options)
     else:
         program = compile_source(arguments.file, None, options)
     if not arguments.json:
         for warning in program.warnings:
             print(warning, file=sys.stderr)
     return program
+
+
+def _read_standard_input() -> bytes:
+    try:
+        return sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise Error(f"cannot read standard input: {error.strerror}") from None
 
 
 def location_json(location: Location | None) -> dict[str, Any]:
@@ -94,7 +91,8 @@ def write_file(path: str, content: str | bytes) -> None:
     data = content.encode() if isinstance(content, str) else content
     in_place = os.path.exists(path) and not os.path.isfile(path)  # such as /dev/null, which must not be replaced
     final = os.path.realpath(path)
-    draft = path if in_place else f"{final}.{os.getpid()}.tmp"
+    # The draft's name is not made from the file's, which may be as long as a name can be.
+    draft = path if in_place else os.path.join(os.path.dirname(final), f".wavecc-{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "wb") as file:
             file.write(data)

@@ -10,11 +10,11 @@ from wavecc.common.signatures import Pointer, Signature
 from wavecc.driver.compilation import Compilation
 from wavecc.driver.execution import Settings, call_function, run_kernel
 from wavecc.driver.mangling import find_symbol
-from wavecc.driver.regression import arrays
-from wavecc.driver.regression.arrays import Result
 from wavecc.driver.regression.model import Execution
 from wavecc.driver.regression.reader import blaming
-from wavecc.driver.regression.values import Evaluator
+from wavecc.driver.regression.results import Result
+from wavecc.driver.values import arrays
+from wavecc.driver.values.expressions import Evaluator
 from wavecc.runners.arguments import argument_name, dtype_of, signature_of
 
 # By the names that EXPECT knows them by. None is the result of a call.

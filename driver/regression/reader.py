@@ -8,22 +8,22 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
-from typing import Any
 
 from wavecc.common.diagnostics import CompileError, Error, Location, diagnostics_of, did_you_mean
 from wavecc.common.sources import Sources, read_bytes
 from wavecc.common.targets import Target, find_target
+from wavecc.driver import flags
 from wavecc.driver.compilation import KINDS, STAGES
 from wavecc.driver.inputs import Options
-from wavecc.driver.regression import directives, patterns, values
+from wavecc.driver.regression import directives, patterns
 from wavecc.driver.regression.directives import VERSION, Directive
 from wavecc.driver.regression.discovery import COMMENT_LEADERS, suffix_of
 from wavecc.driver.regression.model import Configuration, Emit, Execution, Expectation, Expected, TestFile
+from wavecc.driver.values import expressions
 
 FORMAT_VERSION = 1
 MAX_CONFIGURATIONS = 1_000
 _SETTINGS = (VERSION, "TARGETS", "OPTIONS", "STAGES")
-_SWITCHES: dict[str, Any] = {"-Werror": {"werror": True}, "--workgroup-scope": {"workgroup_scope": True}}
 _KEYWORDS = {"CALL": ("exec", "max_steps"), "LAUNCH": ("grid", "block", "max_steps"), "SITE": ("exec", "site")}
 
 
@@ -96,10 +96,10 @@ def _configurations(path: str, targets: list[Directive], options: list[Directive
     if len(distinct) * len(variants) > MAX_CONFIGURATIONS:
         raise options[-1].error(f"targets times OPTIONS lines are above the limit of {MAX_CONFIGURATIONS:,}")
     configurations = []
-    for target, (flags, found) in product(distinct, variants.items() or [((), Options())]):
+    for target, (words, found) in product(distinct, variants.items() or [((), Options())]):
         if target:
             found = found._replace(target=target.name, wave=target.wave if target.exact_wave else None)
-        configurations.append(Configuration(target, flags, found._replace(language=suffix_of(path)[1:])))
+        configurations.append(Configuration(target, words, found._replace(language=suffix_of(path)[1:])))
     return configurations
 
 
@@ -120,23 +120,13 @@ def _targets(directive: Directive) -> Iterator[Target]:
 
 def _options(path: str, directive: Directive) -> tuple[tuple[str, ...], Options]:
     with blaming(directive):
-        words = iter(shlex.split(directive.text))
-    flags = tuple(word + next(words, "") if word in ("-D", "-I") else word for word in words)
-    options = Options()
-    for flag in flags:
-        if re.fullmatch("-O[0-3]", flag):
-            options = options._replace(optimization=int(flag[2]))
-        elif flag in _SWITCHES:
-            options = options._replace(**_SWITCHES[flag])
-        elif flag.startswith("-D") and flag[2:]:
-            options = options._replace(defines=(*options.defines, flag[2:]))
-        elif flag.startswith("-I") and flag[2:]:
-            folder = os.path.join(os.path.dirname(path), flag[2:])
-            options = options._replace(include_dirs=(*options.include_dirs, folder))
-        else:
-            known = "-O0 to -O3, -DNAME, -IDIR, -Werror and --workgroup-scope; targets and wave sizes go in TARGETS"
-            raise directive.error(f"unknown option '{flag}'; the options are {known}")
-    return flags, options
+        words = shlex.split(directive.text)
+    try:
+        spelled, options = flags.read(words)
+    except ValueError as error:
+        raise directive.error(f"{error}; targets and wave sizes go in TARGETS") from None
+    folders = tuple(os.path.join(os.path.dirname(path), folder) for folder in options.include_dirs)
+    return spelled, options._replace(include_dirs=folders)
 
 
 def _stages(found: list[Directive]) -> list[str]:
@@ -192,7 +182,7 @@ def _add_to_steps(file: TestFile, directive: Directive) -> None:
 def _execution(directive: Directive) -> Execution:
     # The name is taken apart from the rest, since `in` or `lambda` is a good name in C.
     found = re.fullmatch(r"([\w.$:-]+) ?(\(.*)", directive.text)
-    match found and values.parse("f" + found[2]):
+    match found and expressions.parse("f" + found[2]):
         case ast.Call(ast.Name(), arguments, keywords) if found:
             named = {keyword.arg or "**": keyword.value for keyword in keywords}
             known = _KEYWORDS[directive.name]
@@ -209,4 +199,4 @@ def _expectation(directive: Directive, step: Execution) -> Expectation:
     buffer, text = (named[1], named[2].strip()) if named else (None, directive.text)
     if not buffer and step.directive.name == "LAUNCH":
         raise ValueError("a kernel has no result: name a buffer, as in 'out = [1, 2]' or 'arg1 = [1, 2]'")
-    return Expectation(directive, buffer, values.parse(text) if text else None)
+    return Expectation(directive, buffer, expressions.parse(text) if text else None)

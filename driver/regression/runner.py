@@ -11,7 +11,7 @@ from wavecc.driver.regression import patterns
 from wavecc.driver.regression.directives import Directive
 from wavecc.driver.regression.model import Configuration, Emit, Execution, Expectation, Expected, TestFile
 from wavecc.driver.regression.reader import blaming
-from wavecc.driver.regression.values import Evaluator
+from wavecc.driver.values.expressions import Evaluator
 
 if TYPE_CHECKING:
     from wavecc.driver.regression.execution import Results
@@ -175,7 +175,7 @@ class _Run:
                 self._fail(fault, f"the run{when} ends in another fault", *causes)
 
     def _compare(self, expectation: Expectation, results: "Results", when: str) -> Iterator[Diagnostic]:
-        from wavecc.driver.regression import arrays
+        from wavecc.driver.regression.results import differences
 
         directive, buffer, node = expectation
         if buffer not in results:
@@ -188,7 +188,7 @@ class _Run:
         with blaming(directive):
             value = Evaluator(self._program.wave).evaluate(node)
         try:
-            lines = arrays.differences(value, results[buffer])
+            lines = differences(value, results[buffer])
         except ValueError as error:
             yield Diagnostic("error", f"the expected value {error}", directive.location)
             return

@@ -13,7 +13,8 @@ from wavecc.driver.regression.directives import Directive
 from wavecc.driver.regression.discovery import COMMENT_LEADERS, suffix_of
 from wavecc.driver.regression.model import Configuration, Emit, Execution, Expectation, TestFile
 from wavecc.driver.regression.runner import Outcome, one_line
-from wavecc.driver.regression.values import Approximate, Evaluator
+from wavecc.driver.values.expressions import Evaluator
+from wavecc.driver.values.written import Approximate
 
 WIDTH = 112  # of a directive's text; longer lists go on in further comments
 
@@ -181,12 +182,12 @@ def _update_results(step: Execution, outcomes: list[Outcome], editor: _Editor) -
 
 
 def _new_text(expectation: Expectation, outcome: Outcome, line: int) -> str:
-    from wavecc.driver.regression import arrays
+    from wavecc.driver.regression.results import to_text
 
     directive, buffer, node = expectation
     if not _has_failed(outcome, directive) or buffer not in outcome.results.get(line, {}):
         return directive.text
-    text = arrays.to_text(outcome.results[line][buffer], exact_nans="bits(" in directive.text)
+    text = to_text(outcome.results[line][buffer], exact_nans="bits(" in directive.text)
     if node and isinstance(old := Evaluator(outcome.wave).evaluate(node), Approximate):
         text = f"approx({text}, rel={old.rel}, abs={old.abs})"
     return f"{buffer} = {text}" if buffer else text
@@ -194,14 +195,12 @@ def _new_text(expectation: Expectation, outcome: Outcome, line: int) -> str:
 
 def _observed(step: Execution, outcome: Outcome) -> list[Line]:
     """The fault, or else the result and each buffer that the run changed."""
-    from wavecc.driver.regression import arrays
+    from wavecc.driver.regression.results import to_text
 
     if causes := outcome.faults.get(step.directive.line):
         # One without a line is about the arguments, which is a mistake in the test.
         return [("FAULT", _message(cause)) for cause in causes if cause.location and cause.location.line]
     results = outcome.results.get(step.directive.line, {})
     return [
-        ("EXPECT", f"{name} = " * bool(name) + arrays.to_text(result))
-        for name, result in results.items()
-        if result.is_new
+        ("EXPECT", f"{name} = " * bool(name) + to_text(result)) for name, result in results.items() if result.is_new
     ]

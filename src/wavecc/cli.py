@@ -2,9 +2,9 @@
 
 import atexit
 import gc
-import io
-import os
 import sys
+
+from wavecc.driver.commands import streams
 
 # Each is a module of `wavecc.driver.commands`, with `add_arguments(parser)` and `run(arguments) -> int`.
 COMMANDS = {
@@ -23,29 +23,46 @@ def main(argv: list[str] | None = None) -> int:
     if argv is None:  # the process is ours, and short: most of its objects are modules, not garbage
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # reports quote the source, in any locale
+        streams.take_over()
         argv = sys.argv[1:]
-    if argv[1:] and argv[0] in _NEED_LLVM:
-        from wavecc.backend.llvm import process
-
-        process.start()  # LLVM takes as long to load as all else takes to run
     try:
-        status = _dispatch(argv)
-        sys.stdout.flush()
+        try:
+            return _dispatch(argv)
+        finally:
+            sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    return status
+    except streams.OutputFailure as failure:
+        if isinstance(failure.error, BrokenPipeError):  # the reader, such as `head`, has seen enough
+            return 1
+        problem = f"cannot write to standard output: {failure.error.strerror}"
+    except MemoryError:
+        problem = "wavecc ran out of memory"
+    except ImportError as error:  # as when there is no memory to map a library into
+        problem = f"cannot load a library: {str(error).strip().splitlines()[-1]}"
+    except OSError as error:
+        problem = str(error)
+    print("error:", problem, file=sys.stderr)
+    return 1
+
+
+def _start_llvm() -> None:
+    """LLVM takes as long to load as all else takes to run."""
+    from wavecc.backend.llvm import process
+
+    try:  # noqa: SIM105 (contextlib is slow to import)
+        process.start()
+    except Exception:
+        pass  # its first job tries again, and reports the failure
 
 
 def _dispatch(argv: list[str]) -> int:
+    if argv[1:] and argv[0] in _NEED_LLVM:
+        _start_llvm()
     import importlib
 
     from wavecc.driver.commands import shared
-    from wavecc.common.diagnostics import Error
+    from wavecc.common.diagnostics import Error, reporting_memory
 
     if not argv or argv[0] not in COMMANDS:
         return _overview(argv)
@@ -54,7 +71,8 @@ def _dispatch(argv: list[str]) -> int:
     command.add_arguments(parser)
     arguments = parser.parse_intermixed_args(argv[1:])
     try:
-        return int(command.run(arguments))
+        with reporting_memory(Error):
+            return int(command.run(arguments))
     except shared.UsageError as error:
         parser.error(str(error))
     except Error as error:

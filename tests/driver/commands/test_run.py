@@ -12,7 +12,8 @@ import wavecc
 from support.reductions import PRELUDE, run_command
 from support.tools import need
 from wavecc.common.signatures import parse_signature
-from wavecc.driver.commands import progress, values
+from wavecc.driver.commands import progress
+from wavecc.driver.values import words
 
 KERNEL = "__attribute__((amdgpu_kernel)) void"
 FILES = {
@@ -178,7 +179,7 @@ def test_bad_npy_files(run):
 def test_any_text_gives_an_array_or_a_clear_error(text, type):
     (parameter,) = parse_signature(["void", f"x: {type}"]).parameters
     try:
-        assert isinstance(values.read_argument(text, 1, parameter, per_lane=False), np.ndarray)
+        assert isinstance(words.read_argument(text, 1, parameter, per_lane=False), np.ndarray)
     except wavecc.SimulationError as error:
         assert str(error).startswith("error: argument 1 ('x') ")
 

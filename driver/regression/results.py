@@ -1,4 +1,4 @@
-"""Turns written values into arrays, compares results with them, and writes results back as text."""
+"""Compares results with written values, and writes results back as text."""
 
 import itertools
 import math
@@ -8,65 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wavecc.common.signatures import Pointer, Type
-from wavecc.driver.regression.values import ANYTHING, Approximate, Bits, Typed
-from wavecc.runners.arguments import dtype_of, numbers
+from wavecc.driver.values.arrays import fields, to_array
+from wavecc.driver.values.written import ANYTHING, Approximate, Bits, Typed
 
 _SHOWN_ROWS = 12
 _SHORTEST_RUN = 8  # of equal values, that is written as `[x] * n`
 
 # In this module a ValueError holds the rest of a sentence about the value.
-
-
-def to_argument(value: Any, type: Type) -> NDArray[Any] | None:
-    if not isinstance(type, Pointer):
-        return to_array(value, dtype_of(type).base)
-    if value is None:
-        return None
-    if isinstance(value, Typed):
-        return to_array(value.elements, np.dtype(value.dtype))
-    if not isinstance(value, list):
-        raise ValueError("is a pointer, and needs a list")
-    if type.pointee is None:
-        raise ValueError("is a pointer to an unknown type: name one, as in int32([1, 2]) or float32([0] * 4)")
-    return to_array(value, dtype_of(type.pointee).base)
-
-
-def to_array(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
-    """A list is an axis, and a tuple is a struct."""
-    if isinstance(value, Typed):
-        if np.dtype(value.dtype).itemsize != dtype.itemsize or value.dtype.startswith("f") != (dtype.kind == "f"):
-            raise ValueError(f"must be of type {dtype}, not {value.dtype}")
-        value = value.elements
-    if isinstance(value, list) and (dtype.names or not all(isinstance(item, int | float) for item in value)):
-        rows = [to_array(item, dtype) for item in value]
-        if len({row.shape for row in rows}) > 1:
-            raise ValueError("has rows of different lengths")
-        return np.stack(rows, dtype=dtype) if rows else np.zeros(0, dtype)
-    if dtype.names:
-        return _to_record(value, dtype)
-    if isinstance(value, Bits):
-        return numbers(value.pattern, np.dtype(f"u{dtype.itemsize}")).view(dtype)
-    if not isinstance(value, int | float | list):
-        raise ValueError("must be made of numbers" + (", and '_' is only for results" * (value is ANYTHING)))
-    return numbers(value, dtype)
-
-
-def _to_record(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
-    record = np.zeros((), dtype)
-    for name, item in _fields(value, dtype):
-        field = to_array(item, dtype[name].base)
-        if field.shape != dtype[name].shape:
-            raise ValueError(f"must have the shape {dtype[name].shape} in its field '{name}', not {field.shape}")
-        record[name] = field
-    return record
-
-
-def _fields(value: Any, dtype: np.dtype[Any]) -> Iterator[tuple[str, Any]]:
-    names = dtype.names or ()
-    if not isinstance(value, tuple) or len(value) != len(names):
-        raise ValueError(f"must give each struct as a tuple ({', '.join(names)})")
-    return zip(names, value, strict=True)
 
 
 class Result(NamedTuple):
@@ -117,7 +65,7 @@ def _pairs(expected: Any, got: NDArray[Any], active: Any, place: tuple[int | str
             elif lanes is None or lanes.any():
                 yield from _pairs(expected, got[index, ...], lanes, (*place, index))
     elif got.dtype.names:
-        for name, item in _fields(expected, got.dtype):
+        for name, item in fields(expected, got.dtype):
             yield from _pairs(item, got[name], None, (*place, name))
     elif isinstance(expected, list):
         raise ValueError("has a list where the result has a number")

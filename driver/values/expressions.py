@@ -1,20 +1,19 @@
-"""Evaluates the values in directives. They are a small part of Python's expressions, and nothing is ever executed."""
+"""The spelling of values in regression files: a small part of Python's expressions. Nothing is ever executed."""
 
 import ast
 import math
 import operator
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from wavecc.common.diagnostics import did_you_mean
+from wavecc.driver.values.written import ANYTHING, ELEMENT_TYPES, Approximate, Bits, Typed
 
 MAX_ELEMENTS = 1 << 20  # of all lists in one directive
 MAX_CHARACTERS = 1 << 20
 MAX_INTEGER_BITS = 128
 MAX_DEPTH = 50
-DTYPES = "int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
 
 _TOO_LARGE = f"a number is above the limit of {MAX_INTEGER_BITS} bits"
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -33,31 +32,6 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.UAdd: operator.pos,
     ast.Invert: operator.invert,
 }
-
-
-@dataclass(frozen=True)
-class Bits:
-    """A number given by its bit pattern."""
-
-    pattern: int
-
-
-@dataclass(frozen=True)
-class Typed:
-    """A list with its element type, for a pointer that has none."""
-
-    dtype: str
-    elements: list[Any]
-
-
-@dataclass(frozen=True)
-class Approximate:
-    value: Any
-    rel: float = 1e-6
-    abs: float = 0
-
-
-ANYTHING = ...  # written `_`
 
 
 def parse(text: str) -> ast.expr:
@@ -165,9 +139,9 @@ class Evaluator:
                 return list(range(*arguments))
             case "bits", [int(pattern)] if not named:
                 return Bits(pattern)
-            case _, [list(elements)] if name in DTYPES and not named:
+            case _, [list(elements)] if name in ELEMENT_TYPES.values() and not named:
                 return Typed(name, elements)
-        if name in (known := ("approx", "range", "bits", *DTYPES)):
+        if name in (known := ("approx", "range", "bits", *ELEMENT_TYPES.values())):
             raise TypeError
         raise ValueError(f"unknown function '{name}'{did_you_mean(name, known)}")
 

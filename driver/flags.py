@@ -1,0 +1,66 @@
+"""The flags that say how to compile. The commands take them, and so does a regression file's OPTIONS line."""
+
+import argparse
+from collections.abc import Iterable, Iterator
+from typing import Any, NoReturn
+
+from wavecc.driver.inputs import Options
+
+# Each `dest` is a field of Options.
+_FLAGS: dict[str, dict[str, Any]] = {
+    "-O": {"dest": "optimization", "type": int, "choices": range(4), "help": "optimisation level (default: 2)"},
+    "-I": {"dest": "include_dirs", "action": "append", "metavar": "DIR", "help": "search DIR for headers"},
+    "-D": {"dest": "defines", "action": "append", "metavar": "NAME[=VALUE]", "help": "define a macro"},
+    "-Werror": {"dest": "werror", "action": "store_true", "help": "treat warnings as errors"},
+    "--workgroup-scope": {
+        "dest": "workgroup_scope",
+        "action": "store_true",
+        "help": "lower gpu.all_reduce to one SPIR-V instruction, as mlir-opt does",
+    },
+}
+
+
+def add_to(parser: argparse.ArgumentParser) -> None:
+    for flag, row in _FLAGS.items():
+        default = getattr(Options(), row["dest"])
+        parser.add_argument(flag, **row, default=list(default) if row.get("action") == "append" else default)
+
+
+def options_of(arguments: argparse.Namespace) -> Options:
+    given = {name: value for name, value in vars(arguments).items() if name in Options._fields}
+    fields: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
+    return Options(**fields)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(message)
+
+
+def read(words: Iterable[str]) -> tuple[tuple[str, ...], Options]:
+    """The flags, each as one word, and what they say. A ValueError names one that is wrong."""
+    parser, arguments, rest = _Parser(add_help=False, allow_abbrev=False), argparse.Namespace(), iter(words)
+    add_to(parser)
+    flags = tuple(word + next(rest, "") if "metavar" in _FLAGS.get(word, ()) else word for word in rest)
+    for flag in flags:
+        try:
+            parser.parse_args([flag], arguments)
+        except ValueError:
+            raise ValueError(f"unknown option '{flag}'; the options are {', '.join(map(_form, _FLAGS))}") from None
+    return flags, options_of(arguments)
+
+
+def _form(flag: str) -> str:
+    if choices := _FLAGS[flag].get("choices"):
+        return f"{flag}{choices[0]} to {flag}{choices[-1]}"
+    return flag + _FLAGS[flag].get("metavar", "")
+
+
+def spell(options: Options) -> Iterator[str]:
+    """The flags that `read` takes for these options."""
+    for flag, row in _FLAGS.items():
+        value = getattr(options, row["dest"])
+        if row.get("action") == "store_true":
+            yield from [flag] if value else []
+        else:
+            yield from (f"{flag}{each}" for each in (value if row.get("action") == "append" else [value]))

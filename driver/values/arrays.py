@@ -1,0 +1,74 @@
+"""Turns written values into arrays. A ValueError holds the rest of a sentence about the value."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavecc.common.signatures import Pointer, Type
+from wavecc.driver.values.written import ANYTHING, Bits, Typed
+from wavecc.runners.arguments import dtype_of, numbers
+
+
+def element_type(type: Type) -> np.dtype[Any] | None:
+    """What one written element is, if that is known. A memref<12x4xf32> points to an array, and takes 48 floats."""
+    if not isinstance(type, Pointer):
+        return dtype_of(type)
+    return None if type.pointee is None else dtype_of(type.pointee).base
+
+
+def to_argument(value: Any, type: Type) -> NDArray[Any] | None:
+    if not isinstance(type, Pointer):
+        return to_array(value, dtype_of(type).base)
+    if value is None:
+        return None
+    if isinstance(value, Typed):
+        return to_array(value.elements, np.dtype(value.dtype))
+    if not isinstance(value, list):
+        raise ValueError("is a pointer, and needs a list")
+    if (dtype := element_type(type)) is None:
+        raise ValueError("is a pointer to an unknown type: name one, as in int32([1, 2]) or float32([0] * 4)")
+    return to_array(value, dtype)
+
+
+def to_array(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """A list is an axis, and a tuple is a struct."""
+    if isinstance(value, Typed):
+        if np.dtype(value.dtype).itemsize != dtype.itemsize or value.dtype.startswith("f") != (dtype.kind == "f"):
+            raise ValueError(f"must be of type {dtype}, not {value.dtype}")
+        value = value.elements
+    if isinstance(value, list) and (
+        dtype.names is not None or not all(isinstance(item, int | float) for item in value)
+    ):
+        rows = [to_array(item, dtype) for item in value]
+        if len({row.shape for row in rows}) > 1:
+            raise ValueError("has rows of different lengths")
+        array = np.zeros((len(rows), *(rows[0].shape if rows else ())), dtype)  # a struct's padding stays 0
+        for index, row in enumerate(rows):
+            array[index] = row
+        return array
+    if dtype.names is not None:
+        return _to_record(value, dtype)
+    if isinstance(value, Bits):
+        return numbers(value.pattern, np.dtype(f"u{dtype.itemsize}")).view(dtype)
+    if not isinstance(value, int | float | list):
+        raise ValueError("must be made of numbers" + (", and '_' is only for results" * (value is ANYTHING)))
+    return numbers(value, dtype)
+
+
+def _to_record(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+    record = np.zeros((), dtype)
+    for name, item in fields(value, dtype):
+        field = to_array(item, dtype[name].base)
+        if field.shape != dtype[name].shape:
+            raise ValueError(f"must have the shape {dtype[name].shape} in its field '{name}', not {field.shape}")
+        record[name] = field
+    return record
+
+
+def fields(value: Any, dtype: np.dtype[Any]) -> Iterator[tuple[str, Any]]:
+    names = dtype.names or ()
+    if not isinstance(value, tuple) or len(value) != len(names):
+        raise ValueError(f"must give each struct as a tuple ({', '.join(names)})")
+    return zip(names, value, strict=True)
