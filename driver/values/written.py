@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+from wavecc.common.operations import SCALARS
+
 # The command line's name, and NumPy's, which regression files use.
 ELEMENT_TYPES = {
     **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
     **{f"u{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
-    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
+    **{name: scalar.dtype for name, scalar in SCALARS.items() if scalar.is_float},
 }
 
 
