@@ -1,5 +1,6 @@
 """Runs and checks a compilation where its target says: in the simulator, or on a Vulkan device."""
 
+import logging
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -12,7 +13,8 @@ from wavecc.common.diagnostics import CompileError, SimulationError, no_such_fun
 from wavecc.driver.compilation import STAGES, Compilation
 from wavecc.driver.mangling import find_symbol
 from wavecc.runners.buffers import Array
-from wavecc.runners.interface import Progress, Report, Runner
+from wavecc.runners.interface import SANITIZE_MODES, Progress, Report, Runner
+from wavecc.runners.simulator.findings import Finding, Findings
 from wavecc.runners.simulator.launch import Simulator
 from wavecc.runners.simulator.observation import Observer
 
@@ -26,6 +28,8 @@ class Settings(NamedTuple):
     device: Device = None
     observer: Observer | None = None
     progress: Progress | None = None
+    sanitize: str = "off"
+    on_finding: Callable[[Finding], None] | None = None
 
 
 def find_function(compilation: Compilation, name: str) -> tuple[Compilation, str]:
@@ -74,13 +78,17 @@ def run_kernel(
 
 
 def _launch(part: Compilation, name: str, settings: Settings, start: Callable[[Runner], T]) -> T:
-    stage, max_steps, device, observer, progress = settings
+    stage, max_steps, device, observer, progress, sanitize, on_finding = settings
+    if not isinstance(sanitize, str) or sanitize not in SANITIZE_MODES:
+        raise SimulationError(f"sanitize must be 'warn', 'error' or 'off', not {sanitize!r}")
     if stage not in STAGES:
         raise SimulationError(f"unknown stage {stage!r}; the stages are {' and '.join(map(repr, STAGES))}")
     with part.quoting():
         if _is_on_device(part, device):
             if stage != "mir" or max_steps is not None or observer:
                 raise SimulationError("a stage, a step limit and a trace need the simulator: use a gfx target")
+            if sanitize == "error":
+                logging.getLogger("wavecc").warning("warning: only the simulator makes findings: use a gfx target")
             from wavecc.runners.vulkan.launch import Vulkan
 
             return start(Vulkan(part.spirv, device))
@@ -95,7 +103,8 @@ def _launch(part: Compilation, name: str, settings: Settings, start: Callable[[R
         # Final code no longer shows its masks, so a run of the marked code checks their contract first.
         if stage == "final" and name in marked.functions and has_marks(marked.functions[name]):
             start(rehearsal)
-        return start(Simulator(part.module(stage), max_steps, observer, progress))
+        findings = None if sanitize == "off" else Findings(sanitize == "error", part.sources.quote, on_finding)
+        return start(Simulator(part.module(stage), max_steps, observer, progress, findings=findings))
 
 
 def check(compilation: Compilation, settings: Settings, cases: int | None, seed: int) -> CheckReport:

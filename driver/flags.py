@@ -18,6 +18,8 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": "lower gpu.all_reduce to one SPIR-V instruction, as mlir-opt does",
     },
 }
+# OPTIONS takes these too, which say how to run.
+SANITIZE_FLAGS = {f"--sanitize={mode}": mode for mode in ("off", "warn", "error")}
 
 
 def add_to(parser: argparse.ArgumentParser) -> None:
@@ -43,10 +45,13 @@ def read(words: Iterable[str]) -> tuple[tuple[str, ...], Options]:
     add_to(parser)
     flags = tuple(word + next(rest, "") if "metavar" in _FLAGS.get(word, ()) else word for word in rest)
     for flag in flags:
+        if flag in SANITIZE_FLAGS:
+            continue
         try:
             parser.parse_args([flag], arguments)
         except ValueError:
-            raise ValueError(f"unknown option '{flag}'; the options are {', '.join(map(_form, _FLAGS))}") from None
+            known = ", ".join([*map(_form, _FLAGS), "--sanitize=error"])
+            raise ValueError(f"unknown option '{flag}'; the options are {known}") from None
     return flags, options_of(arguments)
 
 

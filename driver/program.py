@@ -78,11 +78,13 @@ class Program:
         stage: str = "mir",
         max_steps: int | None = None,
         device: int | str | None = None,
+        sanitize: str = "warn",
     ) -> Any:
         """Runs a plain function, with one array element for each lane. Returns the lanes' results."""
         from wavecc.driver.execution import Settings, call_function
 
-        return call_function(self._compilation, name, arguments, Settings(stage, max_steps, device), exec)[0]
+        settings = Settings(stage, max_steps, device, sanitize=sanitize)
+        return call_function(self._compilation, name, arguments, settings, exec)[0]
 
     @reporting_memory(SimulationError)
     def run(
@@ -95,11 +97,13 @@ class Program:
         stage: str = "mir",
         max_steps: int | None = None,
         device: int | str | None = None,
+        sanitize: str = "warn",
     ) -> Any:
         """Runs a kernel, updates its arrays in place, and returns a report. By default a workgroup is one wave."""
         from wavecc.driver.execution import Settings, run_kernel
 
-        return run_kernel(self._compilation, name, arguments, Settings(stage, max_steps, device), grid, block)
+        settings = Settings(stage, max_steps, device, sanitize=sanitize)
+        return run_kernel(self._compilation, name, arguments, settings, grid, block)
 
     @reporting_memory(SimulationError)
     def check(

@@ -1,11 +1,23 @@
 """What every runner offers. Each is made with its code and its own settings."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, Protocol, TypeAlias
 
 from wavecc.runners.buffers import Array
 
 Progress: TypeAlias = Callable[[int, int], None]  # is given the units done, and their total
+
+
+SANITIZE_MODES = ("warn", "error", "off")
+
+
+class Remarks:
+    """What a report holds beside its tuple of figures, which callers unpack and compare."""
+
+    @cached_property
+    def findings(self) -> list[str]:
+        return []
 
 
 class Report(Protocol):
@@ -16,6 +28,9 @@ class Report(Protocol):
 
     @property
     def waves(self) -> int: ...
+
+    @property
+    def findings(self) -> list[str]: ...
 
     def _asdict(self) -> dict[str, Any]: ...
 

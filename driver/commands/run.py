@@ -19,6 +19,7 @@ from wavecc.driver.compilation import STAGES, Compilation
 from wavecc.driver.values import words
 from wavecc.driver.views.watcher import Watcher
 from wavecc.runners.arguments import convert_arguments, signature_of
+from wavecc.runners.interface import SANITIZE_MODES
 
 _RESULT = "return"  # a keyword, so no parameter in C has this name
 
@@ -39,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--exec", type=values.integer_from(-1 << 63), metavar="MASK", help="the lanes that call a plain function")
     add("--stage", choices=STAGES, default="mir", help="the expanded MIR (default), or the final code")
     add("--max-steps", type=values.integer_from(1), metavar="N", help="instructions that one wave may issue")
+    add("--sanitize", choices=SANITIZE_MODES, default="warn", help="what a finding does (default: warn)")
     values.add_device_argument(parser)
     add(
         "-o",
@@ -87,7 +89,8 @@ def run(arguments: argparse.Namespace) -> int:
     figures = {name: figure for name, figure in report._asdict().items() if figure is not None}
     if arguments.json:
         outputs = {name: values.to_json(array) for name, array in shown.items()}
-        shared.report_json(program, True, function=entry.function.name, **figures, outputs=outputs, files=saved)
+        fields = {"outputs": outputs, "files": saved, "findings": report.findings}
+        shared.report_json(program, True, function=entry.function.name, **figures, **fields)
         return 0
     for name, array in shown.items():
         print(values.show_array(name, array, _active_lanes(array, arguments.exec) if name == _RESULT else None))
@@ -191,7 +194,9 @@ def _launch(entry: _Entry, inputs: list[Any], arguments: argparse.Namespace) -> 
         watcher = Watcher(entry.part, name, arguments.stage, arguments.watch or 0, trace, bool(arguments.html))
     try:
         with progress_bar("workgroups", wanted=not trace) as progress:
-            settings = execution.Settings(arguments.stage, arguments.max_steps, arguments.device, watcher, progress)
+            settings = execution.Settings(
+                arguments.stage, arguments.max_steps, arguments.device, watcher, progress, arguments.sanitize
+            )
             if is_kernel:
                 result, grid = None, arguments.grid or 1
                 report = execution.run_kernel(entry.part, name, inputs, settings, grid, arguments.block)

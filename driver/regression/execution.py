@@ -28,7 +28,7 @@ def evaluate(step: Execution, wave: int | None) -> tuple[list[Any], dict[str, An
         return list(map(evaluator.evaluate, step.arguments)), keywords
 
 
-def execute(program: Compilation, step: Execution, stage: str) -> Results:
+def execute(program: Compilation, step: Execution, stage: str, sanitize: str) -> Results:
     """A fault in the directive is a CompileError, and one in the run a SimulationError."""
     symbol, signature = _find_function([part.ir for part in program.parts], step)
     given, keywords = evaluate(step, program.wave)
@@ -44,7 +44,7 @@ def execute(program: Compilation, step: Execution, stage: str) -> Results:
             buffers.append((parameter.name, f"arg{number}", array, array.tobytes()))
 
     results: Results = {}
-    settings = Settings(stage, keywords.pop("max_steps", None))
+    settings = Settings(stage, keywords.pop("max_steps", None), sanitize="off" if program.target.is_spirv else sanitize)
     if step.directive.name == "LAUNCH":
         run_kernel(program, symbol, arguments, settings, **keywords)
     elif (lanes := call_function(program, symbol, arguments, settings, **keywords)[0]) is not None and signature.result:

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from wavecc.common.targets import Target
+from wavecc.driver.flags import SANITIZE_FLAGS
 from wavecc.driver.inputs import Options
 from wavecc.driver.regression.directives import Directive
 
@@ -21,6 +22,10 @@ class Configuration(NamedTuple):
     def words(self) -> tuple[str, ...]:
         """What a condition can ask for."""
         return (*str(self.target or "").split(), *self.flags)
+
+    @property
+    def sanitize(self) -> str:
+        return next((SANITIZE_FLAGS[flag] for flag in reversed(self.flags) if flag in SANITIZE_FLAGS), "off")
 
     def __str__(self) -> str:
         return " ".join(self.words)

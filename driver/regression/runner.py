@@ -153,7 +153,7 @@ class _Run:
         for stage in ["mir"] if self._program.target.is_spirv else self._file.stages:
             when = f" at stage {stage}" * (self._file.stages != ["mir"])
             try:
-                results = execution.execute(self._program, step, stage)
+                results = execution.execute(self._program, step, stage, self._configuration.sanitize)
             except SimulationError as error:
                 self._judge_fault(step, faults, list(diagnostics_of(error)), when)
                 continue

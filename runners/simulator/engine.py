@@ -11,10 +11,13 @@ from wavecc.backend.mir.printer import print_instruction
 from wavecc.common.diagnostics import Diagnostic, Location, SimulationError
 from wavecc.runners.simulator.contract import BrokenContract
 from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.findings import Findings
 from wavecc.runners.simulator.isa import control
 from wavecc.runners.simulator.observation import ObservedStep, Observer
 from wavecc.runners.simulator.program import Executable, Segment
 from wavecc.runners.simulator.repetition import Repetition
+from wavecc.runners.simulator.sanitizer.checks import checks_for
+from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.state import Batch, Cohort, Step, merge
 from wavecc.runners.simulator.values import all_lanes
 
@@ -26,10 +29,16 @@ _TURN = 2_000  # segments. Then the longest-waiting cohort has a turn, in case t
 
 
 class Engine:
-    def __init__(self, program: Executable, max_steps: int, observer: Observer | None) -> None:
+    def __init__(
+        self, program: Executable, max_steps: int, observer: Observer | None, findings: Findings | None
+    ) -> None:
         self.program = program
         self.max_steps = max_steps
         self.observer = observer
+        self.findings = findings
+        self._checks = (
+            checks_for(program.module, Reporter(program.module, findings, self._describe)) if findings else []
+        )
         self.instructions = 0
         self.broken_contracts: list[Diagnostic] = []
         self._current: mir.Instruction | None = None
@@ -48,6 +57,8 @@ class Engine:
         self._limit = self.max_steps
         batch.memory.start_batch(len(batch.numbers) // batch.group_waves, len(batch.numbers) * batch.wave)
         everyone = Cohort(batch, np.arange(len(batch.numbers)), {})
+        for check in self._checks:
+            check.start(batch)
         self._waiting, self._current = {0: [everyone]}, None
         try:
             if prologue:
@@ -93,8 +104,10 @@ class Engine:
     def _run_segment(self, cohort: Cohort, segment: Segment) -> None:
         if not segment.is_decoded:
             self.program.decode(segment)
-        observer = self.observer
-        for self._current, step, is_shown in segment.actions:
+        observer, actions = self.observer, segment.actions
+        for check in self._checks:
+            actions = check.enter(cohort, segment, actions)
+        for self._current, step, is_shown in actions:
             active, cohort.move = cohort.active, None
             try:
                 if step:

@@ -21,12 +21,13 @@ from wavecc.runners.arguments import (
     signature_of,
 )
 from wavecc.runners.buffers import Buffer, bytes_of
-from wavecc.runners.interface import Progress
+from wavecc.runners.interface import Progress, Remarks
 from wavecc.runners.simulator import abi, layout
 from wavecc.runners.simulator.buffers import GlobalMemory
 from wavecc.runners.simulator.calls import Call
 from wavecc.runners.simulator.engine import DEFAULT_MAX_STEPS, Engine
 from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.findings import Findings
 from wavecc.runners.simulator.memory import Memory, Region
 from wavecc.runners.simulator.observation import Observer
 from wavecc.runners.simulator.program import Executable
@@ -41,9 +42,13 @@ PILOT_ABOVE_WAVES = 512
 MAX_STACK_BYTES = 256 << 10  # of one lane
 
 
-class Report(NamedTuple):
+class _Figures(NamedTuple):
     instructions: int  # issued by all waves, with s_waitcnt, s_nop and s_delay_alu
     waves: int
+
+
+class Report(_Figures, Remarks):
+    pass
 
 
 @dataclass(frozen=True)
@@ -55,9 +60,10 @@ class Simulator:
     observer: Observer | None = None
     progress: Progress | None = None  # in workgroups
     dry_run: bool = False  # which leaves the buffers as they are
+    findings: Findings | None = None  # without it, the sanitizer is off
 
     def call(self, name: str, arguments: Sequence[object], exec: object = None) -> tuple[Array | None, Report]:
-        launch = _Launch(self.module, name, arguments, False, self.max_steps, self.observer)
+        launch = _Launch(self.module, name, arguments, False, self.max_steps, self.observer, self.findings)
         values = [
             np.array(launch.globals.address(value), np.uint64) if isinstance(value, Buffer) else value
             for value in launch.arguments
@@ -75,7 +81,7 @@ class Simulator:
         return call.result(), report
 
     def run(self, name: str, arguments: Sequence[object], grid: object = 1, block: object = None) -> Report:
-        launch = _Launch(self.module, name, arguments, True, self.max_steps, self.observer)
+        launch = _Launch(self.module, name, arguments, True, self.max_steps, self.observer, self.findings)
         if block is None:
             block = self.module.ir.required_block(launch.source) or self.module.target.wave
         shape = abi.Grid(*check_dimensions(grid, block), self.module.target.wave)
@@ -108,6 +114,7 @@ class _Launch:
         is_kernel: bool,
         max_steps: int | None,
         observer: Observer | None,
+        findings: Findings | None,
     ) -> None:
         self.module = module
         self.function, self.source = _find(module, name, is_kernel)
@@ -119,7 +126,7 @@ class _Launch:
         self.arguments = convert_arguments(name, self.signature, arguments, per_lane=not is_kernel)
         self.globals = GlobalMemory(module.ir, [value for value in self.arguments if isinstance(value, Buffer)])
         self.program = Executable(module, self.function, keeps_registers=observer is not None)
-        self.engine = Engine(self.program, max_steps or DEFAULT_MAX_STEPS, observer)
+        self.engine = Engine(self.program, max_steps or DEFAULT_MAX_STEPS, observer, findings)
         frame = self.program.operands.frame
         if frame.size > MAX_STACK_BYTES or min(frame.offsets.values(), default=0) < 0:
             raise SimulationError(f"'{name}' needs {frame.size} bytes of stack, above the limit of {MAX_STACK_BYTES}")
@@ -165,7 +172,10 @@ class _Launch:
         self.engine.finish()
         if not dry_run:
             self.globals.write_back()
-        return Report(self.engine.instructions, waves)
+        report = Report(self.engine.instructions, waves)
+        if self.engine.findings:
+            report.findings.extend(map(str, self.engine.findings.found))
+        return report
 
 
 def _find(module: mir.Module, name: str, is_kernel: bool) -> tuple[mir.Function, ir.Function]:

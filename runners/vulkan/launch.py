@@ -14,18 +14,23 @@ from wavecc.common.diagnostics import Diagnostic, Location, SimulationError, dia
 from wavecc.runners import arguments as checks
 from wavecc.runners.arguments import Dimensions
 from wavecc.runners.buffers import Array, Buffer, bytes_of
+from wavecc.runners.interface import Remarks
 from wavecc.runners.vulkan import guards, jobs, process, requirements
 from wavecc.runners.vulkan.buffers import Buffers, Slot
 from wavecc.runners.vulkan.devices import choose_device
 from wavecc.runners.waves import Waves
 
 
-class Report(NamedTuple):
+class _Figures(NamedTuple):
     instructions: None  # only the simulator counts them
     waves: int
     device: str
     wave: int  # the subgroup size
     seconds: float | None  # of the kernel alone, by the device's timestamps if it has any
+
+
+class Report(_Figures, Remarks):
+    pass
 
 
 @dataclass(frozen=True)
