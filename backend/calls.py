@@ -1,10 +1,10 @@
-"""Finds the calls to the reduction intrinsics."""
+"""Finds the calls to the reduction and scan intrinsics."""
 
 from dataclasses import dataclass
 
 from wavecc.backend.ir import model as ir
 from wavecc.common.diagnostics import CompileError, Location
-from wavecc.common.operations import INTRINSIC_PREFIX, Reduction, Strategy, parse_reduction
+from wavecc.common.operations import INTRINSIC_PREFIXES, Reduction, Strategy, parse_intrinsic
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +28,11 @@ class Call:
 def find_calls(module: ir.Module, file: str) -> list[Call]:
     calls = []
     for function in module.functions.values():
-        if not any(INTRINSIC_PREFIX in line for line in function.body or []):
+        if not any(prefix in line for line in function.body or [] for prefix in INTRINSIC_PREFIXES):
             continue
         for block in function.blocks:
             for instruction in block.instructions:
-                if instruction.callee_name.startswith(INTRINSIC_PREFIX):
+                if instruction.callee_name.startswith(INTRINSIC_PREFIXES):
                     location = module.location(instruction.debug) or Location(file)
                     calls.append(_read_call(function, block, instruction, location))
     return calls
@@ -40,7 +40,7 @@ def find_calls(module: ir.Module, file: str) -> list[Call]:
 
 def _read_call(function: ir.Function, block: ir.Block, instruction: ir.Instruction, location: Location) -> Call:
     name = instruction.callee_name
-    reduction = parse_reduction(name.removeprefix(INTRINSIC_PREFIX))
+    reduction = parse_intrinsic(name)
     types = [str(type) for type in (instruction.type, *(operand.type for operand in instruction.operands))]
     if not reduction or types != [reduction.scalar.llvm, reduction.scalar.llvm, f"i{reduction.mask_bits}", "i32"]:
         raise CompileError(f"in '{function.name}': the call to '{name}' has the wrong types", location)

@@ -8,7 +8,14 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import text as ir_text
 from wavecc.backend.llvm import jobs
 from wavecc.common.diagnostics import CompileError, Location, diagnostics_of, did_you_mean
-from wavecc.common.operations import INTRINSIC_ATTRIBUTES, INTRINSIC_PREFIX, OPERATIONS, SCALARS, parse_reduction
+from wavecc.common.operations import (
+    INTRINSIC_ATTRIBUTES,
+    INTRINSIC_PREFIXES,
+    KINDS,
+    OPERATIONS,
+    SCALARS,
+    parse_intrinsic,
+)
 from wavecc.common.targets import DATA_LAYOUT, DEFAULT_TARGET, TRIPLE, Target, find_target
 
 
@@ -21,7 +28,7 @@ def from_user(source: str | bytes, file: str, name: str | None, wave: int | None
     module = _with_device_library(module, file, target)
     _set_target(module, target)
     for function in module.functions.values():
-        if function.name.startswith(INTRINSIC_PREFIX):
+        if function.name.startswith(INTRINSIC_PREFIXES):
             _check_declaration(function, place_of(function.name, source, file))
             function.tail = INTRINSIC_ATTRIBUTES.split()
         elif function.body is not None:
@@ -107,17 +114,19 @@ def _check_strategies(text: str, source: str | bytes, file: str) -> None:
     except CompileError as error:
         (diagnostic,) = diagnostics_of(error)
         if diagnostic.location == Location(file):  # without debug information, the IR's own line is the best there is
-            call = rf"^[^;\n]*\bcall\s.*@{re.escape(INTRINSIC_PREFIX)}[\w.]+\((?!.*\s[012]\s*\))"
+            call = rf"^[^;\n]*\bcall\s.*@({'|'.join(map(re.escape, INTRINSIC_PREFIXES))})[\w.]+\((?!.*\s[012]\s*\))"
             diagnostic = diagnostic._replace(location=_line_of(call, source, file))
         raise CompileError(diagnostic) from None
 
 
 def _check_declaration(function: ir.Function, location: Location) -> None:
-    suffix = function.name.removeprefix(INTRINSIC_PREFIX)
-    if not (reduction := parse_reduction(suffix)):
+    if not (reduction := parse_intrinsic(function.name)):
+        kind = next(kind for kind in KINDS if function.name.startswith(kind.intrinsic_prefix))
+        suffix = function.name.removeprefix(kind.intrinsic_prefix)
         known = (f"{operation}.{scalar}" for operation in OPERATIONS for scalar in SCALARS)
-        hint = did_you_mean(suffix, filter(parse_reduction, known))
-        raise CompileError(f"there is no masked reduction '{suffix}'{hint}", location)
+        hint = did_you_mean(suffix, (name for name in known if parse_intrinsic(kind.intrinsic_prefix + name)))
+        noun = "reduction" if kind.is_shared else "scan"
+        raise CompileError(f"there is no masked {noun} '{suffix}'{hint}", location)
     value = reduction.scalar.llvm
     expected = f"{value} ({value}, i{reduction.mask_bits}, i32)"
     found = f"{function.result} ({', '.join(str(parameter.value.type) for parameter in function.parameters)})"

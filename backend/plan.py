@@ -47,7 +47,7 @@ def _choose(call: Call, lane_bits: int | None, uniformity: Uniformity, target: T
         return Choice(Method.LOOP, "strategy 1 asks for the loop")
     operation = call.reduction.operation
     fastest = call.strategy == Strategy.FASTEST or target.is_spirv  # which has no DPP
-    is_native = target.is_spirv and lane_bits is not None
+    is_native = target.is_spirv and lane_bits is not None and call.reduction.kind.is_shared
     if fastest and not is_native and uniform.handles(operation) and uniformity.is_uniform(call.value, call.block):
         how = "it is its own result" if operation.idempotent else "the result follows from the group's size"
         return Choice(Method.UNIFORM, f"the value is the same in every lane, so {how}", uniform_value=True)

@@ -10,7 +10,7 @@ from wavecc.backend.mir import pseudo, sites
 from wavecc.backend.plan import Expansion
 from wavecc.backend.strategies.choice import Method
 from wavecc.backend.strategies.library import Library
-from wavecc.common.operations import INTRINSIC_PREFIX, SCALARS, Reduction
+from wavecc.common.operations import INTRINSIC_PREFIXES, SCALARS, Reduction
 
 
 class Form(Enum):
@@ -32,7 +32,7 @@ def rewrite(module: ir.Module, batches: list[Expansion], form: Form, library: Li
     originals = {instruction: instruction.text for instruction in replacements}
     for instruction, lines in replacements.items():
         instruction.text = "\n  ".join(lines)
-    functions = {name: f for name, f in module.functions.items() if not name.startswith(INTRINSIC_PREFIX)}
+    functions = {name: f for name, f in module.functions.items() if not name.startswith(INTRINSIC_PREFIXES)}
     lines = [*module.lines, *library.declarations()]
     text = ir_text.print_module(ir.Module(lines, {}, functions, module.attribute_groups, module.metadata))
     for instruction, original in originals.items():

@@ -1,18 +1,20 @@
-"""What a masked reduction means, for many waves at once, and which results are right.
+"""What a masked reduction or scan means, for many waves at once, and which results are right.
 
 Nothing here comes from an expansion: of an operation it takes the name, and of a type the width and the kind.
 Values and masks are uint64 arrays [waves, lanes] of bits, and EXEC is a uint64 array [waves].
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wavecc.common.operations import Reduction, Scalar, Strategy
+from wavecc.common.operations import EXCLUSIVE, REDUCE, Kind, Reduction, Scalar, Strategy
 
 Array: TypeAlias = NDArray[Any]
+_Over: TypeAlias = Callable[..., Array]  # `over_groups`, for given leaders and a given kind
 
 ONE = np.uint64(1)
 NO_GROUP = 64  # the leader of a lane that is inactive, or whose effective mask is empty
@@ -60,8 +62,20 @@ def leaders_of(effective: Array) -> Array:
     return np.bitwise_count(~effective & effective - ONE).astype(np.intp)
 
 
-def over_groups(combine: np.ufunc, array: Array, leaders: Array, initial: Any) -> Array:
-    """For each lane, its group's elements of `array` combined."""
+def _in_lane_order(combine: Callable[..., Array], array: Array, leaders: Array, initial: Any, kind: Kind) -> Array:
+    waves, seen = np.arange(len(leaders)), np.empty(leaders.shape, array.dtype)
+    totals = np.full((len(leaders), NO_GROUP + 1), initial, array.dtype)
+    for lane, (leader, value) in enumerate(zip(leaders.T, np.broadcast_to(array, leaders.shape).T, strict=True)):
+        before = totals[waves, leader]
+        totals[waves, leader] = combine(before, value)
+        seen[:, lane] = before if kind == EXCLUSIVE else totals[waves, leader]
+    return np.take_along_axis(totals, leaders, axis=1) if kind == REDUCE else seen
+
+
+def over_groups(combine: np.ufunc, array: Array, leaders: Array, initial: Any, kind: Kind = REDUCE) -> Array:
+    """For each lane, its group's elements of `array` combined: all, or those that a scan of this kind takes in."""
+    if kind != REDUCE:
+        return _in_lane_order(combine, array, leaders, initial, kind)
     places = leaders + np.arange(len(leaders))[:, None] * (NO_GROUP + 1)
     totals = np.full(len(leaders) * (NO_GROUP + 1), initial, array.dtype)
     combine.at(totals, places.ravel(), np.broadcast_to(array, leaders.shape).ravel())
@@ -99,6 +113,7 @@ class _Meaning(NamedTuple):
     start: Callable[[int], float]  # from the width in bits
     combine: Callable[[Array, Array], Array]
     signed: bool = False
+    of_nothing: float | None = None  # what an exclusive scan gives a group's first lane, if that is not `start`
 
 
 _MEANINGS = {
@@ -115,12 +130,12 @@ _MEANINGS = {
     "fadd": _Meaning(lambda bits: -0.0, np.add),
     "fsub": _Meaning(lambda bits: 0.0, np.subtract),
     "fmul": _Meaning(lambda bits: 1.0, np.multiply),
-    "fmin": _Meaning(lambda bits: np.nan, _extreme(is_minimum=True, skips_nan=True)),
-    "fmax": _Meaning(lambda bits: np.nan, _extreme(is_minimum=False, skips_nan=True)),
+    "fmin": _Meaning(lambda bits: np.nan, _extreme(is_minimum=True, skips_nan=True), of_nothing=np.inf),
+    "fmax": _Meaning(lambda bits: np.nan, _extreme(is_minimum=False, skips_nan=True), of_nothing=-np.inf),
     "fminimum": _Meaning(lambda bits: np.inf, _extreme(is_minimum=True, skips_nan=False)),
     "fmaximum": _Meaning(lambda bits: -np.inf, _extreme(is_minimum=False, skips_nan=False)),
-    "fminimumnum": _Meaning(lambda bits: np.nan, _extreme(is_minimum=True, skips_nan=True)),
-    "fmaximumnum": _Meaning(lambda bits: np.nan, _extreme(is_minimum=False, skips_nan=True)),
+    "fminimumnum": _Meaning(lambda bits: np.nan, _extreme(is_minimum=True, skips_nan=True), of_nothing=np.inf),
+    "fmaximumnum": _Meaning(lambda bits: np.nan, _extreme(is_minimum=False, skips_nan=True), of_nothing=-np.inf),
 }
 
 
@@ -132,13 +147,13 @@ def start_of(reduction: Reduction) -> np.uint64:
 
 @np.errstate(all="ignore")
 def reduce(reduction: Reduction, values: Array, leaders: Array) -> Array:
-    """Each group's values combined in ascending lane order, in each of its lanes. A lane in no group gets 0."""
+    """Each group's values combined in ascending lane order: all, or each lane's prefix. A lane in no group gets 0."""
     scalar, meaning = reduction.scalar, _MEANINGS[reduction.operation.name]
-    numbers, waves = to_numbers(values, scalar, meaning.signed), np.arange(len(values))
-    totals = np.full((len(values), NO_GROUP + 1), meaning.start(scalar.bits), numbers.dtype)
-    for leader, value in zip(leaders.T, numbers.T, strict=True):
-        totals[waves, leader] = meaning.combine(totals[waves, leader], value)
-    return to_bits(np.take_along_axis(totals, leaders, axis=1), scalar) * (leaders != NO_GROUP)
+    numbers = to_numbers(values, scalar, meaning.signed)
+    totals = _in_lane_order(meaning.combine, numbers, leaders, meaning.start(scalar.bits), reduction.kind)
+    if meaning.of_nothing is not None:
+        totals[over_groups(np.add, np.ones(1, np.intp), leaders, 0, reduction.kind) == 0] = meaning.of_nothing
+    return to_bits(totals, scalar) * (leaders != NO_GROUP)
 
 
 # Judging
@@ -150,15 +165,16 @@ def wrong_lanes(reduction: Reduction, strategy: Strategy, values: Array, leaders
     expected = reduce(reduction, values, leaders)
     right = got == expected
     if reduction.scalar.is_float:
-        name = reduction.operation.name
+        name, over = reduction.operation.name, partial(over_groups, leaders=leaders, kind=reduction.kind)
         value, wanted, result = (to_numbers(bits, reduction.scalar) for bits in (values, expected, got))
         right |= np.isnan(wanted) & np.isnan(result)
         if name in ("fmin", "fmax"):  # either zero, if the group holds both
-            zeros = [over_groups(np.logical_or, (value == 0) & (np.signbit(value) == s), leaders, 0) for s in (0, 1)]
+            zeros = [over(np.logical_or, (value == 0) & (np.signbit(value) == s), initial=0) for s in (0, 1)]
             right |= (wanted == 0) & (result == 0) & zeros[0] & zeros[1]
         elif name in _OTHER_ORDERS and strategy != Strategy.LOOP and not right[leaders != NO_GROUP].all():
-            right |= _OTHER_ORDERS[name](value, leaders, wanted, result)
-        right &= got == over_groups(np.maximum, got * right, leaders, 0)  # a group's lanes agree in every bit
+            right |= _OTHER_ORDERS[name](value, over, wanted, result)
+        if reduction.kind == REDUCE:
+            right &= got == over_groups(np.maximum, got * right, leaders, 0)  # a group's lanes agree in every bit
     return ~right & (leaders != NO_GROUP)
 
 
@@ -186,39 +202,39 @@ def _is_near(result: Array, wanted: Array, roundings: Array, scale: Array) -> Ar
     return np.abs(result.astype(np.float64) - wanted) <= bound + np.finfo(np.float64).smallest_subnormal
 
 
-def _certain_nan(value: Array, leaders: Array, first: Array, second: Array) -> Array:
+def _certain_nan(value: Array, over: _Over, first: Array, second: Array) -> Array:
     """Whether the group has a NaN, or both of two values that make one."""
-    nan, first, second = (over_groups(np.logical_or, flags, leaders, 0) for flags in (np.isnan(value), first, second))
+    nan, first, second = (over(np.logical_or, flags, initial=0) for flags in (np.isnan(value), first, second))
     return nan | first & second
 
 
-def _sum_in_another_order(value: Array, leaders: Array, wanted: Array, result: Array) -> Array:
+def _sum_in_another_order(value: Array, over: _Over, wanted: Array, result: Array) -> Array:
     """False wherever every order gives the same sum."""
     limits, terms = np.finfo(value.dtype), _magnitudes(value)
-    count = over_groups(np.add, terms.present.astype(np.intp), leaders, 0)
-    total = over_groups(np.add, terms.size, leaders, 0)
+    count = over(np.add, terms.present.astype(np.intp), initial=0)
+    total = over(np.add, terms.size, initial=0)
     # Every partial sum is a multiple of 2**unit, so it is exact while that multiple fits the significand.
-    unit = over_groups(np.minimum, np.where(terms.present, terms.exponent, 2000), leaders, 2000)
+    unit = over(np.minimum, np.where(terms.present, terms.exponent, 2000), initial=2000)
     may_round = (count > 2) & (np.ldexp(total, -unit) >= 2.0 ** (limits.nmant + 1))
     may_overflow = (count > 1) & (total > float(limits.max) / 2)
-    has_infinity = over_groups(np.logical_or, np.isinf(value), leaders, 0)
+    has_infinity = over(np.logical_or, np.isinf(value), initial=0)
     near = (may_round & _is_near(result, wanted, count - 1, total)) | (may_overflow & (count > 2))
     possible = np.where(has_infinity, may_overflow & ~np.isfinite(result), near)
-    return possible & ~_certain_nan(value, leaders, value == np.inf, value == -np.inf)
+    return possible & ~_certain_nan(value, over, value == np.inf, value == -np.inf)
 
 
-def _product_in_another_order(value: Array, leaders: Array, wanted: Array, result: Array) -> Array:
+def _product_in_another_order(value: Array, over: _Over, wanted: Array, result: Array) -> Array:
     """False wherever every order gives the same product."""
     limits, factors = np.finfo(value.dtype), _magnitudes(value)
     logarithm = np.log2(np.where(factors.present, factors.size, 1))
-    count = over_groups(np.add, (np.abs(value) != 1).astype(np.intp), leaders, 0)
-    highest, lowest = (over_groups(np.add, bound(logarithm, 0), leaders, 0) for bound in (np.maximum, np.minimum))
+    count = over(np.add, (np.abs(value) != 1).astype(np.intp), initial=0)
+    highest, lowest = (over(np.add, bound(logarithm, 0), initial=0) for bound in (np.maximum, np.minimum))
     may_leave_range = (highest > limits.maxexp - 1) | (lowest < limits.minexp + 1)
-    may_round = over_groups(np.add, np.log2(factors.odd), leaders, 0) > limits.nmant + 0.99
+    may_round = over(np.add, np.log2(factors.odd), initial=0) > limits.nmant + 0.99
     near = may_round & np.isfinite(wanted) & (wanted != 0) & _is_near(result, wanted, count - 1, np.abs(wanted))
-    is_negative = over_groups(np.logical_xor, np.signbit(value), leaders, 0)
+    is_negative = over(np.logical_xor, np.signbit(value), initial=0)
     possible = np.where(may_leave_range, np.isnan(result) | (np.signbit(result) == is_negative), near)
-    return (count > 2) & possible & ~_certain_nan(value, leaders, value == 0, np.isinf(value))
+    return (count > 2) & possible & ~_certain_nan(value, over, value == 0, np.isinf(value))
 
 
 _OTHER_ORDERS = {"fadd": _sum_in_another_order, "fsub": _sum_in_another_order, "fmul": _product_in_another_order}

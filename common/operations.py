@@ -5,7 +5,6 @@ import struct
 from enum import IntEnum
 from typing import NamedTuple
 
-INTRINSIC_PREFIX = "llvm.amdgcn.wave.reduce.wrt.divergent.mask."
 INTRINSIC_ATTRIBUTES = "convergent nocallback nofree nounwind willreturn memory(none)"
 
 
@@ -87,6 +86,7 @@ class Operation(NamedTuple):
     # inverted in negative ones. Keys order as the floats do, with -0 below +0, a positive NaN above all and a negative
     # one below. So one comparison keeps every NaN and zero rule, on any hardware.
     by_key: str | None = None
+    inverse: str | None = None  # the LLVM instruction that takes a value out of a total again, exactly
 
     @property
     def is_float(self) -> bool:
@@ -124,12 +124,12 @@ class Operation(NamedTuple):
 OPERATIONS = {
     operation.name: operation
     for operation in (
-        Operation("add", "zero", "add"),
+        Operation("add", "zero", "add", inverse="sub"),
         Operation("sub", "zero", "sub", negates="add"),
         Operation("mul", "one", "mul"),
         Operation("and", "all ones", "and", idempotent=True),
         Operation("or", "zero", "or", idempotent=True),
-        Operation("xor", "zero", "xor"),
+        Operation("xor", "zero", "xor", inverse="xor"),
         Operation("smin", "largest signed", "llvm.smin", idempotent=True),
         Operation("smax", "sign bit", "llvm.smax", idempotent=True),
         Operation("umin", "all ones", "llvm.umin", idempotent=True),
@@ -164,12 +164,14 @@ class Kind(NamedTuple):
 
 
 REDUCE = Kind("reduce", "", is_shared=True)
-KINDS = (REDUCE,)
+INCLUSIVE = Kind("inclusive.scan", "inclusive.", is_shared=False)
+EXCLUSIVE = Kind("exclusive.scan", "exclusive.", is_shared=False)
+KINDS = (REDUCE, INCLUSIVE, EXCLUSIVE)
 INTRINSIC_PREFIXES = tuple(kind.intrinsic_prefix for kind in KINDS)
 
 
 class Reduction(NamedTuple):
-    """One overload of the intrinsic."""
+    """One overload of an intrinsic: a reduction proper, or a scan, which reduces a prefix for each lane."""
 
     operation: Operation
     scalar: Scalar
@@ -192,6 +194,17 @@ class Reduction(NamedTuple):
     def intrinsic(self) -> str:
         return self.kind.intrinsic_prefix + self._overload
 
+    @property
+    def exists(self) -> bool:
+        return self.operation.is_float == self.scalar.is_float and (self.kind == REDUCE or not self.operation.negates)
+
+    @property
+    def first_result(self) -> int:
+        """The bits that an exclusive scan gives a group's first lane. A float minimum or maximum gives an infinity."""
+        if self.operation.by_key:
+            return self.scalar.infinity | (self.operation.by_key == "smax") << self.scalar.bits - 1
+        return self.operation.identity(self.scalar)
+
     def takes(self, strategy: Strategy) -> bool:
         """The loop widens a narrow value to a word, where a float's sum or product would round differently."""
         is_narrow_float = self.scalar.is_float and self.scalar.bits < 32
@@ -211,6 +224,6 @@ def _parse(text: str, prefixes: dict[str, Kind]) -> Reduction | None:
     for prefix in filter(text.startswith, prefixes):
         match text.removeprefix(prefix).split("."):
             case [name, type_name, *mask] if name in OPERATIONS and type_name in SCALARS and mask in ([], ["i64"]):
-                if OPERATIONS[name].is_float == SCALARS[type_name].is_float:
-                    return Reduction(OPERATIONS[name], SCALARS[type_name], 64 if mask else 32, prefixes[prefix])
+                reduction = Reduction(OPERATIONS[name], SCALARS[type_name], 64 if mask else 32, prefixes[prefix])
+                return reduction if reduction.exists else None
     return None

@@ -8,7 +8,7 @@ from wavecc.frontend.builtins import Builtin, builtin_table
 
 HEADER_PATH = os.path.join(INCLUDE_DIR, "wave_reduce.h")
 
-_HEAD = r"""/* The masked wave reductions for an unpatched clang, in C, C++, OpenCL C and HIP.
+_HEAD = r"""/* The masked wave reductions and scans for an unpatched clang, in C, C++, OpenCL C and HIP.
  * Compile to LLVM IR, and give that to wavecc.
  * Generated from builtins.def by `python -m wavecc.driver.stock_header`: do not edit. */
 #if !defined(WAVECC_WAVE_REDUCE_H) && !defined(__wavecc__)
@@ -118,7 +118,8 @@ def _definition(builtin: Builtin) -> Iterator[str]:
     """Clang's own unmasked builtins are replaced too: it folds a constant operand wrongly, and has no DPP for them."""
     assert builtin.reduction
     scalar, slot = builtin.reduction.scalar, builtin.parameters[0]
-    name = builtin.name.replace("__builtin_amdgcn_wave_reduce_", "__wavecc_").replace("wrt_divergent_mask", "masked")
+    name = builtin.name.replace("__builtin_amdgcn_wave", "__wavecc").replace("wrt_divergent_mask", "masked")
+    name = name.replace("_reduce_", "_")
     yield ""
     if slot.keeps_sign:
         for type in (type for type, bits in _INTEGERS.items() if bits == scalar.bits):

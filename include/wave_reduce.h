@@ -1,4 +1,4 @@
-/* The masked wave reductions for an unpatched clang, in C, C++, OpenCL C and HIP.
+/* The masked wave reductions and scans for an unpatched clang, in C, C++, OpenCL C and HIP.
  * Compile to LLVM IR, and give that to wavecc.
  * Generated from builtins.def by `python -m wavecc.driver.stock_header`: do not edit. */
 #if !defined(WAVECC_WAVE_REDUCE_H) && !defined(__wavecc__)
@@ -258,6 +258,42 @@ __WAVECC_DECLARE(__wavecc_masked_fmaximumnum_f64, double, "llvm.amdgcn.wave.redu
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmaximumnum_f64(value, mask, strategy) \
   __WAVECC_CALL(__wavecc_masked_fmaximumnum_f64, (value), mask, strategy)
 
+__WAVECC_DECLARE(__wavecc_masked_fadd_f16, _Float16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fadd.f16")
+#define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fadd_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_masked_fadd_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_masked_fsub_f16, _Float16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fsub.f16")
+#define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fsub_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_masked_fsub_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_masked_fmul_f16, _Float16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmul.f16")
+#define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmul_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_masked_fmul_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_masked_fmin_f16, _Float16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmin.f16")
+#define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmin_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_masked_fmin_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_masked_fmax_f16, _Float16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmax.f16")
+#define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmax_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_masked_fmax_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_masked_fminimum_f16, _Float16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fminimum.f16")
+#define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fminimum_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_masked_fminimum_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_masked_fmaximum_f16, _Float16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmaximum.f16")
+#define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmaximum_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_masked_fmaximum_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_masked_fminimumnum_f16, _Float16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fminimumnum.f16")
+#define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fminimumnum_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_masked_fminimumnum_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_masked_fmaximumnum_f16, _Float16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmaximumnum.f16")
+#define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmaximumnum_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_masked_fmaximumnum_f16, (value), mask, strategy)
+
 __WAVECC_DECLARE(__wavecc_masked_max_i32, int, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.umax.i32")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_max_i32(value, mask, strategy) \
   __WAVECC_CALL(__wavecc_masked_max_i32, __wavecc_value32(value), mask, strategy)
@@ -265,6 +301,382 @@ __WAVECC_DECLARE(__wavecc_masked_max_i32, int, "llvm.amdgcn.wave.reduce.wrt.dive
 __WAVECC_DECLARE(__wavecc_masked_min_i32, int, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.umin.i32")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_min_i32(value, mask, strategy) \
   __WAVECC_CALL(__wavecc_masked_min_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_add_i32, int, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.add.i32")
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_add_i32, unsigned, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.add.i32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_add_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_add_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_mul_i32, int, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.mul.i32")
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_mul_i32, unsigned, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.mul.i32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_mul_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_mul_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_and_i32, int, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.and.i32")
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_and_i32, unsigned, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.and.i32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_and_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_and_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_or_i32, int, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.or.i32")
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_or_i32, unsigned, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.or.i32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_or_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_or_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_xor_i32, int, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.xor.i32")
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_xor_i32, unsigned, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.xor.i32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_xor_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_xor_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_smin_i32, int, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.smin.i32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_smin_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_smin_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_smax_i32, int, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.smax.i32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_smax_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_smax_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_umin_i32, unsigned int, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.umin.i32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_umin_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_umin_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_umax_i32, unsigned int, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.umax.i32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_umax_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_umax_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_add_i64, long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.add.i64")
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_add_i64, unsigned long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.add.i64")
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_add_i64, long long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.add.i64"))
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_add_i64, unsigned long long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.add.i64"))
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_add_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_add_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_mul_i64, long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.mul.i64")
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_mul_i64, unsigned long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.mul.i64")
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_mul_i64, long long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.mul.i64"))
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_mul_i64, unsigned long long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.mul.i64"))
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_mul_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_mul_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_and_i64, long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.and.i64")
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_and_i64, unsigned long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.and.i64")
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_and_i64, long long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.and.i64"))
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_and_i64, unsigned long long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.and.i64"))
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_and_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_and_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_or_i64, long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.or.i64")
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_or_i64, unsigned long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.or.i64")
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_or_i64, long long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.or.i64"))
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_or_i64, unsigned long long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.or.i64"))
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_or_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_or_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_xor_i64, long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.xor.i64")
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_xor_i64, unsigned long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.xor.i64")
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_xor_i64, long long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.xor.i64"))
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_xor_i64, unsigned long long, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.xor.i64"))
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_xor_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_xor_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_smin_i64, __wavecc_int64, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.smin.i64")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_smin_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_smin_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_smax_i64, __wavecc_int64, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.smax.i64")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_smax_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_smax_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_umin_i64, __wavecc_uint64, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.umin.i64")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_umin_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_umin_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_umax_i64, __wavecc_uint64, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.umax.i64")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_umax_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_umax_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fadd_f32, float, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fadd.f32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fadd_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fadd_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmul_f32, float, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmul.f32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmul_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmul_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmin_f32, float, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmin.f32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmin_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmin_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmax_f32, float, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmax.f32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmax_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmax_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fminimum_f32, float, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fminimum.f32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fminimum_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fminimum_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmaximum_f32, float, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmaximum.f32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmaximum_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmaximum_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fminimumnum_f32, float, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fminimumnum.f32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fminimumnum_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fminimumnum_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmaximumnum_f32, float, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmaximumnum.f32")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmaximumnum_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmaximumnum_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fadd_f64, double, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fadd.f64")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fadd_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fadd_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmul_f64, double, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmul.f64")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmul_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmul_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmin_f64, double, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmin.f64")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmin_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmin_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmax_f64, double, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmax.f64")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmax_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmax_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fminimum_f64, double, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fminimum.f64")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fminimum_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fminimum_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmaximum_f64, double, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmaximum.f64")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmaximum_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmaximum_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fminimumnum_f64, double, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fminimumnum.f64")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fminimumnum_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fminimumnum_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmaximumnum_f64, double, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmaximumnum.f64")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmaximumnum_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmaximumnum_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fadd_f16, _Float16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fadd.f16")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fadd_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fadd_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmul_f16, _Float16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmul.f16")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmul_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmul_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmin_f16, _Float16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmin.f16")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmin_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmin_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmax_f16, _Float16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmax.f16")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmax_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmax_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fminimum_f16, _Float16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fminimum.f16")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fminimum_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fminimum_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmaximum_f16, _Float16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmaximum.f16")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmaximum_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmaximum_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fminimumnum_f16, _Float16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fminimumnum.f16")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fminimumnum_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fminimumnum_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmaximumnum_f16, _Float16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmaximumnum.f16")
+#define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmaximumnum_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmaximumnum_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_add_i32, int, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.add.i32")
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_add_i32, unsigned, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.add.i32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_add_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_add_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_mul_i32, int, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.mul.i32")
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_mul_i32, unsigned, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.mul.i32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_mul_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_mul_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_and_i32, int, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.and.i32")
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_and_i32, unsigned, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.and.i32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_and_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_and_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_or_i32, int, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.or.i32")
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_or_i32, unsigned, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.or.i32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_or_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_or_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_xor_i32, int, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.xor.i32")
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_xor_i32, unsigned, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.xor.i32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_xor_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_xor_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_smin_i32, int, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.smin.i32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_smin_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_smin_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_smax_i32, int, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.smax.i32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_smax_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_smax_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_umin_i32, unsigned int, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.umin.i32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_umin_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_umin_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_umax_i32, unsigned int, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.umax.i32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_umax_i32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_umax_i32, __wavecc_value32(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_add_i64, long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.add.i64")
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_add_i64, unsigned long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.add.i64")
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_add_i64, long long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.add.i64"))
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_add_i64, unsigned long long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.add.i64"))
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_add_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_add_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_mul_i64, long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.mul.i64")
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_mul_i64, unsigned long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.mul.i64")
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_mul_i64, long long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.mul.i64"))
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_mul_i64, unsigned long long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.mul.i64"))
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_mul_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_mul_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_and_i64, long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.and.i64")
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_and_i64, unsigned long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.and.i64")
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_and_i64, long long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.and.i64"))
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_and_i64, unsigned long long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.and.i64"))
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_and_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_and_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_or_i64, long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.or.i64")
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_or_i64, unsigned long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.or.i64")
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_or_i64, long long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.or.i64"))
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_or_i64, unsigned long long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.or.i64"))
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_or_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_or_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_xor_i64, long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.xor.i64")
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_xor_i64, unsigned long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.xor.i64")
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_xor_i64, long long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.xor.i64"))
+__WAVECC_LONG_LONG(__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_xor_i64, unsigned long long, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.xor.i64"))
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_xor_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_xor_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_smin_i64, __wavecc_int64, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.smin.i64")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_smin_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_smin_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_smax_i64, __wavecc_int64, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.smax.i64")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_smax_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_smax_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_umin_i64, __wavecc_uint64, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.umin.i64")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_umin_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_umin_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_umax_i64, __wavecc_uint64, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.umax.i64")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_umax_i64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_umax_i64, __wavecc_value64(value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fadd_f32, float, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fadd.f32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fadd_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fadd_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmul_f32, float, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmul.f32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmul_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmul_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmin_f32, float, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmin.f32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmin_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmin_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmax_f32, float, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmax.f32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmax_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmax_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fminimum_f32, float, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fminimum.f32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fminimum_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fminimum_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmaximum_f32, float, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmaximum.f32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmaximum_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmaximum_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fminimumnum_f32, float, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fminimumnum.f32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fminimumnum_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fminimumnum_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmaximumnum_f32, float, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmaximumnum.f32")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmaximumnum_f32(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmaximumnum_f32, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fadd_f64, double, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fadd.f64")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fadd_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fadd_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmul_f64, double, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmul.f64")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmul_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmul_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmin_f64, double, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmin.f64")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmin_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmin_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmax_f64, double, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmax.f64")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmax_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmax_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fminimum_f64, double, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fminimum.f64")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fminimum_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fminimum_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmaximum_f64, double, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmaximum.f64")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmaximum_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmaximum_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fminimumnum_f64, double, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fminimumnum.f64")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fminimumnum_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fminimumnum_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmaximumnum_f64, double, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmaximumnum.f64")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmaximumnum_f64(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmaximumnum_f64, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fadd_f16, _Float16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fadd.f16")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fadd_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fadd_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmul_f16, _Float16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmul.f16")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmul_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmul_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmin_f16, _Float16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmin.f16")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmin_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmin_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmax_f16, _Float16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmax.f16")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmax_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmax_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fminimum_f16, _Float16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fminimum.f16")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fminimum_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fminimum_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmaximum_f16, _Float16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmaximum.f16")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmaximum_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmaximum_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fminimumnum_f16, _Float16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fminimumnum.f16")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fminimumnum_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fminimumnum_f16, (value), mask, strategy)
+
+__WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmaximumnum_f16, _Float16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmaximumnum.f16")
+#define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmaximumnum_f16(value, mask, strategy) \
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmaximumnum_f16, (value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_add_u32, unsigned int, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.add.i32")
 #define __builtin_amdgcn_wave_reduce_add_u32(value, strategy) \

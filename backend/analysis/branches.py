@@ -8,7 +8,7 @@ from wavecc.backend.analysis.uniformity import BROADCAST_CALLS, CONSTANT_CALLS
 from wavecc.backend.ir import model as ir
 from wavecc.common import graphs
 from wavecc.common.diagnostics import Location
-from wavecc.common.operations import INTRINSIC_PREFIX
+from wavecc.common.operations import REDUCE
 
 
 def uniform_branches(module: ir.Module, wave: int) -> set[Location]:
@@ -30,7 +30,7 @@ def _is_per_lane(instruction: ir.Instruction) -> bool:
 
 def _is_broadcast(instruction: ir.Instruction, wave: int) -> bool:
     match instruction.operands:
-        case [_, ir.Constant(type, bits), _] if instruction.callee_name.startswith(INTRINSIC_PREFIX):
+        case [_, ir.Constant(type, bits), _] if instruction.callee_name.startswith(REDUCE.intrinsic_prefix):
             return ~bits % (1 << min(wave, int(str(type)[1:]))) == 0
     return instruction.callee_name.startswith(BROADCAST_CALLS)
 

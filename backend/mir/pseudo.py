@@ -45,7 +45,7 @@ def _opcode(reduction: Reduction) -> str:
 _OPCODES = {
     _opcode(reduction): reduction
     for reduction in starmap(Reduction, product(OPERATIONS.values(), SCALARS.values(), [32], KINDS))
-    if reduction.scalar.bits >= 32 and reduction.scalar.is_float == reduction.operation.is_float
+    if reduction.scalar.bits >= 32 and reduction.exists
 }
 
 

@@ -14,12 +14,12 @@ from wavecc.backend.spirv.environment import Environment
 from wavecc.backend.spirv.grammar import SUBGROUP, WORKGROUP
 from wavecc.backend.spirv.interface import LEAST_SUBGROUP, subgroup_need
 from wavecc.backend.spirv.subgroup import Group
-from wavecc.backend.strategies import log_step
+from wavecc.backend.strategies import chain_scan, clusters, log_step
 from wavecc.backend.strategies.choice import Choice, Method, Reach
-from wavecc.backend.strategies.lanes import I1, I32, I64, Exits, LaneBuilder, Term, Value
+from wavecc.backend.strategies.lanes import I1, I32, I64, Exits, LaneBuilder, Term, Value, has_scan
 from wavecc.backend.strategies.library import Library
 from wavecc.common.diagnostics import CompileError, Location
-from wavecc.common.operations import OPERATIONS, SCALARS, Strategy, parse_reduction
+from wavecc.common.operations import INCLUSIVE, KINDS, OPERATIONS, SCALARS, Strategy, parse_reduction
 
 WORKGROUP_PREFIX = "wavecc.workgroup.reduce."
 UNIFORM_ATTRIBUTE = '"wavecc-uniform"'
@@ -32,7 +32,9 @@ def refine(module: ir.Module, batches: list[Expansion], environment: Environment
     needs = ("GroupNonUniformShuffle", "GroupNonUniformBallot", "Int64")  # a stride's mask is computed in 64 bits
     for batch in batches:
         choice, lane_bits = batch.choice, batch.choice.lane_bits
-        if not lane_bits or not environment.allows(*needs):
+        if lane_bits and not all(call.reduction.kind.is_shared for call in batch.calls):  # a cluster has no scans
+            is_native = lane_bits == target.wave - 1 and (not environment.is_vulkan or environment.allows(ARITHMETIC))
+        elif not lane_bits or not environment.allows(*needs):
             is_native = lane_bits is not None
         elif lane_bits == target.wave - 1:
             is_native = not environment.is_vulkan or any(map(environment.allows, (ARITHMETIC, CLUSTERED)))
@@ -81,6 +83,8 @@ def _residues(lane_bits: int) -> int:
 class SubgroupBuilder(LaneBuilder):
     """A mask may have more bits than the subgroup has lanes. Those are zero, so a ring over all its bits works."""
 
+    has_costly_shuffles = True
+
     def __init__(self, block: Any, environment: Environment) -> None:
         super().__init__(block, environment.target)
         self.mask_type = I64 if self.target.wave > 32 else I32
@@ -108,7 +112,13 @@ class SubgroupBuilder(LaneBuilder):
         pass
 
     def native(self, term: Term, group: Group, is_asked_for: bool = True) -> Value:
-        facts = I32(group.scope), I32(group.cluster), I1(group.all_active), I1(is_asked_for)
+        facts = (
+            I32(group.scope),
+            I32(group.cluster),
+            I1(group.all_active),
+            I32(KINDS.index(term.kind)),
+            I1(is_asked_for),
+        )
         return self._call(f"reduce.{term.operation.name}.{term.scalar.name}", term.value.type, term.value, *facts)
 
 
@@ -143,7 +153,8 @@ def _with_shortcut(lanes: SubgroupBuilder, terms: list[Term], mask: Value) -> li
     """
     leaves_some_out = lanes.any(lanes.nonzero(lanes.effective_mask(lanes.not_(mask))))
     by_steps = partial(_by_steps, lanes, terms, mask)
-    if _is_one_word(lanes, terms) and not terms[0].scalar.is_float and terms[0].operation.name != "mul":
+    is_cheap = not has_scan(terms) and not terms[0].scalar.is_float and terms[0].operation.name != "mul"
+    if _is_one_word(lanes, terms) and is_cheap:
         exits = Exits(lanes)
         exits.unless(leaves_some_out, [_whole_subgroup(lanes, terms[0])])
         return exits.finish(by_steps())
@@ -159,7 +170,8 @@ def _by_steps(lanes: SubgroupBuilder, terms: list[Term], mask: Value) -> list[Va
     if _is_one_word(lanes, terms):
         # An early exit then costs as much as a round. Only the chain's last round is worth skipping.
         lanes.exit_rounds = () if terms[0].operation.idempotent else (4,)
-    return [term.value for term in log_step.reduce(lanes, terms, lanes.effective_mask(mask))]
+    steps = chain_scan.scan if has_scan(terms) else log_step.reduce
+    return [term.value for term in steps(lanes, terms, lanes.effective_mask(mask))]
 
 
 def _whole_subgroup(lanes: SubgroupBuilder, term: Term) -> Value:
@@ -168,7 +180,11 @@ def _whole_subgroup(lanes: SubgroupBuilder, term: Term) -> Value:
     if term.operation.name != "fadd":
         return total
     negative = lanes.fneg(lanes.overloaded("llvm.fabs", total))
-    return lanes.select(lanes.any(lanes.not_(_is_negative(lanes, term))), total, negative)
+    is_positive = lanes.not_(_is_negative(lanes, term))
+    if term.kind.is_shared:
+        return lanes.select(lanes.any(is_positive), total, negative)
+    counts = lanes.nonzero(lanes.rank(lanes.ballot(is_positive)))
+    return lanes.select(lanes.or_(counts, is_positive) if term.kind == INCLUSIVE else counts, total, negative)
 
 
 def _is_negative(lanes: SubgroupBuilder, term: Term) -> Value:
@@ -180,6 +196,8 @@ def _is_negative(lanes: SubgroupBuilder, term: Term) -> Value:
 
 def _by_shape(lanes: SubgroupBuilder, term: Term, lane_bits: int, reach: Reach) -> Term:
     """Groups that interleave take one reduction each, in which the lanes of the others hold the identity."""
+    if not term.kind.is_shared:
+        return term.holding(_whole_subgroup(lanes, term)) if lane_bits else clusters.reduce(lanes, [term], 0)[0]
     residues = _residues(lane_bits)
     reduce = partial(_within, lanes, span=1 << lane_bits.bit_length(), reach=reach)
     if not residues:

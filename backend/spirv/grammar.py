@@ -122,6 +122,7 @@ def _words(runs: dict[int, str]) -> dict[str, Word]:
 
 NONE, VOLATILE = Word("None", 0), Word("Volatile", 1)
 REDUCE, CLUSTERED_REDUCE = Word("Reduce", 0), Word("ClusteredReduce", 3)
+INCLUSIVE_SCAN, EXCLUSIVE_SCAN = Word("InclusiveScan", 1), Word("ExclusiveScan", 2)
 STORAGE = _words(
     {
         0: "UniformConstant Input",

@@ -13,7 +13,7 @@ from wavecc.backend.spirv.integers import Integers, Number, integers
 from wavecc.backend.spirv.model import Refusal, Value, u32
 from wavecc.backend.spirv.operations import Leaves, element_of
 from wavecc.backend.spirv.sizing import SUBGROUP_SIZE
-from wavecc.common.operations import OPERATIONS
+from wavecc.common.operations import KINDS, OPERATIONS
 
 _OVERLOAD = re.compile(r"(\.(v\d+)?[ifp]\d+)+$")
 _HINTS = (
@@ -69,8 +69,8 @@ def _on_lanes(b: Builder, name: str, instruction: ir.Instruction, operands: Leav
         moved.is_needed = keep
         return moved
     if name.startswith("wavecc.spirv.reduce."):
-        value, scope, cluster, all_active, is_asked_for = operands
-        group = subgroup.Group(scope.bits, cluster.bits, all_active == model.TRUE)
+        value, scope, cluster, all_active, kind, is_asked_for = operands
+        group = subgroup.Group(scope.bits, cluster.bits, all_active == model.TRUE, KINDS[kind.bits])
         width = element_of(instruction.type).bits
         return subgroup.reduce(b, name.rpartition(".")[2], width, value, group, keep and is_asked_for == model.TRUE)
     if name in _ON_LANES and len(values.parts(b, operands)) == len(operands):

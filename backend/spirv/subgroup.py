@@ -5,9 +5,17 @@ from typing import NamedTuple
 from wavecc.backend.spirv import bits, model
 from wavecc.backend.spirv.builder import Builder
 from wavecc.backend.spirv.environment import Environment
-from wavecc.backend.spirv.grammar import CLUSTERED_REDUCE, REDUCE, SUBGROUP, TYPE_CAPABILITIES
+from wavecc.backend.spirv.grammar import (
+    CLUSTERED_REDUCE,
+    EXCLUSIVE_SCAN,
+    INCLUSIVE_SCAN,
+    REDUCE,
+    SUBGROUP,
+    TYPE_CAPABILITIES,
+)
 from wavecc.backend.spirv.integers import Integers, integers, resize
 from wavecc.backend.spirv.model import U32, Instruction, Operand, Value, u32
+from wavecc.common import operations
 
 _NAMES = {
     "add": "IAdd",
@@ -31,6 +39,12 @@ _BOOLEAN_NAMES = {
     **dict.fromkeys(("add", "xor"), "LogicalXor"),
 }
 
+_GROUP_OPERATIONS = {
+    operations.REDUCE: REDUCE,
+    operations.INCLUSIVE: INCLUSIVE_SCAN,
+    operations.EXCLUSIVE: EXCLUSIVE_SCAN,
+}
+
 
 class Group(NamedTuple):
     """The lanes of a native reduction."""
@@ -38,6 +52,7 @@ class Group(NamedTuple):
     scope: int = SUBGROUP
     cluster: int = 0  # or 0 for the whole scope
     all_active: bool = False
+    kind: operations.Kind = operations.REDUCE  # a cluster has no scans
 
 
 def uniform_form(environment: Environment, operation: str, width: int) -> tuple[str, str] | None:
@@ -55,7 +70,7 @@ def reduce(b: Builder, operation: str, width: int, value: Value, group: Group, k
         value = resize(b, value, model.integer(width))
     elif is_narrow and operation in ("smin", "smax"):
         value = Integers(b, width).signed(value)
-    operands: tuple[Operand, ...] = (REDUCE, value)
+    operands: tuple[Operand, ...] = (_GROUP_OPERATIONS[group.kind], value)
     opcode = "GroupNonUniform" + (_BOOLEAN_NAMES if width == 1 else _NAMES)[operation]
     needs: tuple[str, ...] = ("GroupNonUniformArithmetic",)
     if group.cluster:

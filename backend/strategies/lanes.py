@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 
 from wavecc.common.llvm_types import constant
-from wavecc.common.operations import Operation, Scalar
+from wavecc.common.operations import EXCLUSIVE, INCLUSIVE, REDUCE, Kind, Operation, Scalar
 from wavecc.common.targets import Target
 
 Value = Any  # llvmlite has no type annotations
@@ -20,6 +20,7 @@ class Term(NamedTuple):
     operation: Operation
     scalar: Scalar
     value: Value
+    kind: Kind = REDUCE
 
     def holding(self, value: Value) -> "Term":
         return self._replace(value=value)
@@ -27,6 +28,10 @@ class Term(NamedTuple):
     @property
     def identity(self) -> Value:
         return constant(self.scalar, self.operation.identity(self.scalar))
+
+
+def has_scan(terms: list[Term]) -> bool:
+    return any(term.kind in (INCLUSIVE, EXCLUSIVE) for term in terms)
 
 
 class Loop:
@@ -84,6 +89,7 @@ class Exits:
 class LaneBuilder(ir.IRBuilder):
     # After how many rounds the log-step reduction asks whether it may stop. Asking costs half as much as a round.
     exit_rounds: tuple[int, ...] = (2, 4)
+    has_costly_shuffles = False  # whether a test in each round of a scan costs less than one more shuffle
 
     def __init__(self, block: Any, target: Target) -> None:
         super().__init__(block)
@@ -119,12 +125,19 @@ class LaneBuilder(ir.IRBuilder):
             return term.holding(self.overloaded(name, term.value, other))
         return term.holding(getattr(self, name + "_" * (name in ("and", "or")))(term.value, other))
 
+    def without(self, term: Term, value: Value) -> Term:
+        """Undoes `combine`, for an operation that has an inverse."""
+        return term.holding(getattr(self, str(term.operation.inverse))(term.value, value))
+
     def resize(self, value: Value, type: Any) -> Value:
         return self.zext(value, type) if value.type.width < type.width else self.trunc(value, type)
 
     def lowest(self, mask: Value, or_width: bool = False) -> Value:
         """The number of the lowest set bit. If there is none, the result is the mask's width, or else poison."""
         return self.resize(self.overloaded("llvm.cttz", mask, I1(not or_width)), I32)
+
+    def leading_zeros(self, mask: Value, or_width: bool = False) -> Value:
+        return self.resize(self.overloaded("llvm.ctlz", mask, I1(not or_width)), I32)
 
     def rotate_right(self, mask: Value, distance: Value) -> Value:
         return self.overloaded("llvm.fshr", mask, mask, self.resize(distance, mask.type))
@@ -142,7 +155,7 @@ class LaneBuilder(ir.IRBuilder):
 
     def same_nan(self, term: Term) -> Term:
         """`a + b` and `b + a` can differ in a NaN's payload, but all lanes of a group must get the same bits."""
-        if not term.scalar.is_float:
+        if not (term.scalar.is_float and term.kind.is_shared):
             return term
         is_nan = self.fcmp_unordered("uno", term.value, term.value)
         return term.holding(self.select(is_nan, constant(term.scalar, term.scalar.quiet_nan), term.value))
@@ -161,6 +174,12 @@ class LaneBuilder(ir.IRBuilder):
     def lane(self, plus: Value | None = None) -> Value:
         number = self.intrinsic("llvm.amdgcn.mbcnt.lo", I32, I32(-1), plus or I32(0))
         return self.intrinsic("llvm.amdgcn.mbcnt.hi", I32, I32(-1), number) if self.target.wave == 64 else number
+
+    def rank(self, mask: Value, plus: int = 0) -> Value:
+        """How many of the mask's lanes are below this one."""
+        low, *high = self.words(mask) if mask.type == I64 else [mask]
+        number = self.intrinsic("llvm.amdgcn.mbcnt.lo", I32, low, I32(plus))
+        return self.intrinsic("llvm.amdgcn.mbcnt.hi", I32, *high, number) if high else number
 
     def ballot(self, condition: Value) -> Value:
         return self.intrinsic(f"llvm.amdgcn.ballot.{self.mask_type}", self.mask_type, condition)

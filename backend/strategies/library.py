@@ -4,11 +4,11 @@ from typing import Any
 
 from llvmlite import ir
 
-from wavecc.backend.strategies import clusters, loop, majority, per_group, uniform
+from wavecc.backend.strategies import chain_scan, clusters, loop, majority, per_group, uniform
 from wavecc.backend.strategies.choice import Choice, Method
-from wavecc.backend.strategies.lanes import LaneBuilder, Term, Value
+from wavecc.backend.strategies.lanes import LaneBuilder, Term, Value, has_scan
 from wavecc.common.llvm_types import constant, llvm_type
-from wavecc.common.operations import OPERATIONS, SCALARS, Reduction, Scalar
+from wavecc.common.operations import EXCLUSIVE, OPERATIONS, SCALARS, Reduction, Scalar
 from wavecc.common.targets import DATA_LAYOUT, TRIPLE, Target
 
 _BY_MASK = {
@@ -51,7 +51,10 @@ class Library:
 
     def _reduce(self, lanes: Any, choice: Choice, terms: list[Term], mask: Value) -> list[Term]:
         if choice.lane_bits is None:
-            return _BY_MASK[choice.method](lanes, terms, lanes.effective_mask(mask))
+            is_chain = choice.method == Method.LOG_STEP and has_scan(terms)
+            return (chain_scan.with_shortcut if is_chain else _BY_MASK[choice.method])(
+                lanes, terms, lanes.effective_mask(mask)
+            )
         return clusters.reduce(lanes, terms, choice.lane_bits)
 
     def _build(self, choice: Choice, reductions: list[Reduction]) -> Any:
@@ -84,8 +87,8 @@ def _enter(lanes: LaneBuilder, method: Method, reduction: Reduction, value: Valu
         bits = lanes.select(
             is_nan, constant(integer, operation.keyed_nan(scalar)), lanes.bitcast(value, llvm_type(integer))
         )
-        return Term(operation.worker, integer, _flip_negatives(lanes, integer, bits))
-    return Term(operation, scalar, value)
+        return Term(operation.worker, integer, _flip_negatives(lanes, integer, bits), reduction.kind)
+    return Term(operation, scalar, value, reduction.kind)
 
 
 def _leave(lanes: LaneBuilder, reduction: Reduction, term: Term) -> Value:
@@ -94,7 +97,11 @@ def _leave(lanes: LaneBuilder, reduction: Reduction, term: Term) -> Value:
         return term.value
     if operation.negates:
         return lanes.combine(Term(operation, scalar, constant(scalar, 0)), term.value).value
-    return lanes.bitcast(_flip_negatives(lanes, term.scalar, term.value), llvm_type(scalar))
+    result = lanes.bitcast(_flip_negatives(lanes, term.scalar, term.value), llvm_type(scalar))
+    if reduction.kind != EXCLUSIVE:
+        return result
+    is_first = lanes.icmp_unsigned("==", term.value, term.identity)  # which is no value's key
+    return lanes.select(is_first, constant(scalar, reduction.first_result), result)
 
 
 def _flip_negatives(lanes: LaneBuilder, integer: Scalar, bits: Value) -> Value:

@@ -4,6 +4,8 @@ Each lane points at the next lane of its group. A round fetches that lane's part
 reach doubles, and the wave stops when the largest group is covered.
 """
 
+from collections.abc import Callable
+
 from wavecc.backend.strategies import halves
 from wavecc.backend.strategies.lanes import I32, Exits, LaneBuilder, Term, Value
 
@@ -26,7 +28,7 @@ def _around_ring(lanes: LaneBuilder, terms: list[Term], mask: Value) -> list[Ter
     start = lanes.lane(plus=I32(1))
     distance = lanes.lowest(lanes.rotate_right(mask, start))
     pointer = lanes.address(lanes.add(start, distance))
-    return _rounds(lanes, terms, pointer, mask, spare_lanes=0)[0]
+    return rounds(lanes, terms, pointer, mask, spare_lanes=0)[0]
 
 
 def _along_chain(lanes: LaneBuilder, terms: list[Term], mask: Value) -> list[Term]:
@@ -42,17 +44,22 @@ def _along_chain(lanes: LaneBuilder, terms: list[Term], mask: Value) -> list[Ter
     pointer = lanes.address(lanes.add(lane, lanes.lowest(above, or_width=True)))  # a full turn leads back here
     first = lanes.address(lanes.lowest(mask))
     partials = [term.holding(lanes.select(has_next, term.value, term.identity)) for term in terms]
-    partials, last = _rounds(lanes, partials, pointer, mask, spare_lanes=1)
+    partials, last = rounds(lanes, partials, pointer, mask, spare_lanes=1)
     return [
         lanes.combine(partial.holding(lanes.shuffle(partial.value, first)), lanes.shuffle(term.value, last))
         for partial, term in zip(partials, terms, strict=True)
     ]
 
 
-def _rounds(
-    lanes: LaneBuilder, terms: list[Term], pointer: Value, mask: Value, spare_lanes: int
+def rounds(
+    lanes: LaneBuilder,
+    terms: list[Term],
+    pointer: Value,
+    mask: Value,
+    spare_lanes: int,
+    fold: Callable[[Term, Value, int], Term] | None = None,
 ) -> tuple[list[Term], Value]:
-    """`spare_lanes` of a group need not be covered."""
+    """`spare_lanes` of a group need not be covered. `fold` replaces `combine`, and is also told the pointers' reach."""
     size = lanes.count(mask)
     exits = Exits(lanes)
     for done in range((min(mask.type.width, lanes.target.wave) - 1).bit_length()):
@@ -63,7 +70,8 @@ def _rounds(
         onward = lanes.shuffle(pointer, pointer)
         lanes.keep_shuffles_in_order()
         fetched = [lanes.shuffle(term.value, pointer) for term in terms]
-        terms = list(map(lanes.combine, terms[::-1], fetched[::-1]))[::-1]
+        pairs = zip(terms[::-1], fetched[::-1], strict=True)
+        terms = [fold(*pair, 1 << done) if fold else lanes.combine(*pair) for pair in pairs][::-1]
         pointer = onward
     pointer, *values = exits.finish([pointer, *(term.value for term in terms)])
     return list(map(Term.holding, terms, values)), pointer

@@ -2,14 +2,15 @@
 
 A group's total lives in the accumulator's lane of its leader, the lowest lane of its effective mask. The loop visits
 each active lane in turn, folds its value into its leader's total on the scalar unit, and notes the leader's address
-in the visited lane. One `ds_bpermute` then hands every lane its leader's total.
+in the visited lane. One `ds_bpermute` then hands every lane its leader's total. A scan notes the total itself in the
+visited lane, from before or after the fold, and needs no exchange.
 """
 
 from wavecc.backend.mir.builder import M0, SGPR, SGPR_NOT_M0, SGPR_PAIR, VGPR, Builder
 from wavecc.backend.mir.model import BlockRef, Register
 from wavecc.backend.strategies import scalar_mir
 from wavecc.backend.strategies.scalar_mir import Words
-from wavecc.common.operations import Reduction
+from wavecc.common.operations import EXCLUSIVE, Reduction
 
 
 def expand(build: Builder, reduction: Reduction, result: Register, value: Register, mask: Register) -> None:
@@ -23,37 +24,43 @@ def expand(build: Builder, reduction: Reduction, result: Register, value: Regist
     masks = _effective_mask(build, mask, reduction.mask_bits, active)
     identity = scalar_mir.immediates(operation.worker.identity(scalar), scalar.bits)
     initial_totals = [build.value(VGPR, "V_MOV_B32_e32", word) for word in identity]
-    initial_addresses = build.value(VGPR, "V_MOV_B32_e32", 0)
+    is_scan = not reduction.kind.is_shared
+    initial_notes = initial_totals if is_scan else [build.value(VGPR, "V_MOV_B32_e32", 0)]
     entry, loop, end = build.block, build.new_block(), build.new_block()
     build.branch("S_BRANCH", loop)
 
     build.enter(loop)
     pending = build.phi(build.lane_mask, active, entry)
     totals = [build.phi(VGPR, word, entry) for word in initial_totals]
-    addresses = build.phi(VGPR, initial_addresses, entry)
+    notes = [build.phi(VGPR, word, entry) for word in initial_notes]
     old_totals = [phi.results[0] for phi in totals]
 
     lane = build.value(SGPR, f"S_FF1_I32_B{wave}", pending.results[0])
     lane_value = _read_lane(build, values, lane)
     leader = build.value(SGPR, f"S_FF1_I32_B{wave}", build.join(SGPR_PAIR, _read_lane(build, masks, lane)))
-    total = scalar_mir.combine(build, operation.worker, _read_lane(build, old_totals, leader), lane_value)
+    before = _read_lane(build, old_totals, leader)
+    total = scalar_mir.combine(build, operation.worker, before, lane_value)
     new_totals = _write_lane(build, total, leader, old_totals)
-    address = build.value(SGPR, "S_LSHL_B32", leader, 2)
-    (new_addresses,) = _write_lane(build, [address], lane, addresses.results)
+    prefix = before if reduction.kind == EXCLUSIVE else total
+    note = prefix if is_scan else [build.value(SGPR, "S_LSHL_B32", leader, 2)]
+    new_notes = _write_lane(build, note, lane, [phi.results[0] for phi in notes])
     remaining = build.value(build.lane_mask, f"S_BITSET0_B{wave}", lane, pending.results[0])
-    for phi, new in zip([pending, *totals, addresses], [remaining, *new_totals, new_addresses], strict=True):
+    for phi, new in zip([pending, *totals, *notes], [remaining, *new_totals, *new_notes], strict=True):
         build.close_phi(phi, new)
     build.add(f"S_CMP_LG_U{wave}", [], remaining, 0)
     build.branch("S_CBRANCH_SCC1", loop)
     build.branch("S_BRANCH", end)
 
     build.enter(end)
-    results = [build.value(VGPR, "DS_BPERMUTE_B32", new_addresses, word, 0) for word in new_totals]
-    if build.target.split_bpermute:
-        results = _fetch_across_halves(build, new_addresses, new_totals, results)
+    results = new_notes if is_scan else _fetch_totals(build, new_notes[0], new_totals)
     if operation.by_key:
-        results = scalar_mir.flip_negatives(build, results)
+        results = scalar_mir.from_keys(build, reduction, results)
     build.add("COPY", [result], build.join(build.vgpr_pair, results))
+
+
+def _fetch_totals(build: Builder, addresses: Register, totals: Words) -> Words:
+    near = [build.value(VGPR, "DS_BPERMUTE_B32", addresses, word, 0) for word in totals]
+    return _fetch_across_halves(build, addresses, totals, near) if build.target.split_bpermute else near
 
 
 def _effective_mask(build: Builder, mask: Register, bits: int, active: Register) -> Words:

@@ -2,7 +2,7 @@
 
 from wavecc.backend.mir.builder import SGPR, SGPR_NOT_M0, SGPR_PAIR, VGPR, Builder
 from wavecc.backend.mir.model import Register
-from wavecc.common.operations import Operation, Scalar
+from wavecc.common.operations import EXCLUSIVE, Operation, Reduction, Scalar
 from wavecc.common.targets import Feature
 
 Words = list[Register]  # a value's 32-bit words, low first
@@ -74,12 +74,25 @@ def _combine_floats(build: Builder, name: str, total: Words, value: Words) -> Wo
 def to_keys(build: Builder, operation: Operation, scalar: Scalar, value: Register, words: Words) -> Words:
     """See `Operation.by_key`."""
     is_nan = build.value(build.lane_mask, f"V_CMP_U_F{scalar.bits}_e64", 0, value, 0, value, 0)
-    nan = [build.value(VGPR, "V_MOV_B32_e32", word) for word in immediates(operation.keyed_nan(scalar), scalar.bits)]
-    chosen = [build.value(VGPR, "V_CNDMASK_B32_e64", 0, a, 0, b, is_nan) for a, b in zip(words, nan, strict=True)]
-    return flip_negatives(build, chosen)
+    return _flip_negatives(build, _replace_where(build, is_nan, words, operation.keyed_nan(scalar)))
 
 
-def flip_negatives(build: Builder, words: Words) -> Words:
+def from_keys(build: Builder, reduction: Reduction, keys: Words) -> Words:
+    words = _flip_negatives(build, keys)
+    if reduction.kind != EXCLUSIVE:
+        return words
+    # Only a group's first lane has the identity. No value's key has even its top word.
+    top = immediates(reduction.operation.worker.identity(reduction.scalar), reduction.scalar.bits)[-1]
+    is_first = build.value(build.lane_mask, "V_CMP_EQ_U32_e64", build.value(SGPR, "S_MOV_B32", top), keys[-1])
+    return _replace_where(build, is_first, words, reduction.first_result)
+
+
+def _replace_where(build: Builder, condition: Register, words: Words, bits: int) -> Words:
+    others = [build.value(VGPR, "V_MOV_B32_e32", word) for word in immediates(bits, 32 * len(words))]
+    return [build.value(VGPR, "V_CNDMASK_B32_e64", 0, a, 0, b, condition) for a, b in zip(words, others, strict=True)]
+
+
+def _flip_negatives(build: Builder, words: Words) -> Words:
     """Inverts all bits but the sign of a negative float. That gives its key, and from a key the float."""
     sign = build.value(VGPR, "V_ASHRREV_I32_e64", 31, words[-1])
     flips = [sign] * (len(words) - 1) + [build.value(VGPR, "V_LSHRREV_B32_e64", 1, sign)]

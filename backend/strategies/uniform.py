@@ -1,7 +1,8 @@
 """A value that is the same in every lane needs no data movement."""
 
 from wavecc.backend.strategies.lanes import I32, LaneBuilder, Term, Value
-from wavecc.common.operations import Operation
+from wavecc.common.llvm_types import constant
+from wavecc.common.operations import EXCLUSIVE, INCLUSIVE, Operation, Reduction
 
 
 def handles(operation: Operation) -> bool:
@@ -9,8 +10,15 @@ def handles(operation: Operation) -> bool:
 
 
 def reduce(lanes: LaneBuilder, terms: list[Term], mask: Value) -> list[Term]:
-    def scaled(term: Term) -> Term:
-        copies = lanes.and_(lanes.count(mask), I32(1)) if term.operation.name == "xor" else lanes.count(mask)
-        return term.holding(lanes.mul(term.value, lanes.resize(copies, term.value.type)))
+    return [term.holding(_result(lanes, term, mask)) for term in terms]
 
-    return [term if term.operation.idempotent else scaled(term) for term in terms]
+
+def _result(lanes: LaneBuilder, term: Term, mask: Value) -> Value:
+    copies = lanes.count(mask) if term.kind.is_shared else lanes.rank(mask, plus=int(term.kind == INCLUSIVE))
+    if not term.operation.idempotent:
+        copies = lanes.and_(copies, I32(1)) if term.operation.name == "xor" else copies
+        return lanes.mul(term.value, lanes.resize(copies, term.value.type))
+    if term.kind != EXCLUSIVE:
+        return term.value
+    first = constant(term.scalar, Reduction(term.operation, term.scalar, mask.type.width, term.kind).first_result)
+    return lanes.select(lanes.nonzero(copies), term.value, first)

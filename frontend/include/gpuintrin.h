@@ -162,24 +162,17 @@ static double __gpu_lane_sum_f64(uint64_t __mask, double __x) {
   return __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fadd_f64(__x, __mask, 0);
 }
 
-/* The sum over the lanes of the mask up to and including the caller. Each lane points at the nearest lane below it
- * that its sum lacks. A round adds that lane's sum and takes over its pointer, so the reach doubles. */
+/* The sum over the lanes of the mask up to and including the caller */
 
-#define __WAVECC_LANE_SCAN(__type, __suffix)                                                                           \
-  static __type __gpu_lane_scan_##__suffix(uint64_t __mask, __type __x) {                                              \
-    int __self = __gpu_lane_id();                                                                                      \
-    uint64_t __lower = __mask & __builtin_amdgcn_read_exec() & ((1ull << __self) - 1);                                 \
-    int __below = __lower ? 63 - __builtin_clzll(__lower) : -1;                                                        \
-    while (__builtin_amdgcn_ballot_w64(__below >= 0)) {                                                                \
-      int __source = __below >= 0 ? __below : __self;                                                                  \
-      __type __sum = __gpu_shuffle_idx_##__suffix(__mask, __source, __x, __gpu_num_lanes());                           \
-      __x = __below >= 0 ? __sum + __x : __x;                                                                          \
-      __below = __gpu_shuffle_idx_u32(__mask, __source, __below, __gpu_num_lanes());                                   \
-    }                                                                                                                  \
-    return __x;                                                                                                        \
-  }
-__WAVECC_LANE_SCAN(uint32_t, u32)
-__WAVECC_LANE_SCAN(uint64_t, u64)
-__WAVECC_LANE_SCAN(float, f32)
-__WAVECC_LANE_SCAN(double, f64)
-#undef __WAVECC_LANE_SCAN
+static uint32_t __gpu_lane_scan_u32(uint64_t __mask, uint32_t __x) {
+  return __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_add_i32(__x, __mask, 0);
+}
+static uint64_t __gpu_lane_scan_u64(uint64_t __mask, uint64_t __x) {
+  return __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_add_i64(__x, __mask, 0);
+}
+static float __gpu_lane_scan_f32(uint64_t __mask, float __x) {
+  return __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fadd_f32(__x, __mask, 0);
+}
+static double __gpu_lane_scan_f64(uint64_t __mask, double __x) {
+  return __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fadd_f64(__x, __mask, 0);
+}

@@ -30,6 +30,10 @@ BUILTINS = [
     *(f"{name}_f{bits}" for name in FLOAT_OPERATIONS for bits in (32, 64)),
     *("max_i32", "min_i32"),
 ]
+HALVES = [f"{name}_f16" for name in FLOAT_OPERATIONS]
+SCANS = [
+    f"{kind}_{name}" for name in BUILTINS[:-2] + HALVES for kind in ("inclusive", "exclusive") if "sub" not in name
+]
 
 PRELUDE = f"""\
 #define REDUCE(name, value, mask, strategy) {PREFIX}##name(value, mask, strategy)
@@ -43,15 +47,25 @@ def reduction_of(builtin, mask_bits=64):
     return parse_reduction(suffix + ".i64" * (mask_bits == 64))
 
 
+def c_name(builtin):
+    kind, scan, rest = builtin.partition("clusive_")
+    return f"__builtin_amdgcn_wave_{kind}clusive_scan_wrt_divergent_mask_{rest}" if scan else PREFIX + builtin
+
+
 def c_type(builtin):
-    base = {"i32": "int", "i64": "long", "f32": "float", "f64": "double"}[builtin[-3:]]
-    return f"unsigned {base}" if builtin.startswith("u") else base
+    base = {"i32": "int", "i64": "long", "f16": "_Float16", "f32": "float", "f64": "double"}[builtin[-3:]]
+    return f"unsigned {base}" if builtin.split("_")[-2].startswith("u") else base
+
+
+def cluster_mask(lane_bits):
+    pattern = sum(1 << lane for lane in range(64) if lane & ~lane_bits == 0)
+    return f"{pattern:#x}ul << (LANE & {63 & ~lane_bits})"
 
 
 def c_function(name, builtin, strategy, value="v", mask="m", mask_bits=64):
     """A function of a value `v` and a mask `m`."""
     type, mask_type = c_type(builtin), "u64" if mask_bits == 64 else "unsigned"
-    return f"{type} {name}({type} v, {mask_type} m) {{ return REDUCE({builtin}, {value}, {mask}, {strategy}); }}\n"
+    return f"{type} {name}({type} v, {mask_type} m) {{ return {c_name(builtin)}({value}, {mask}, {strategy}); }}\n"
 
 
 def call(program, name, *arguments, exec, stage):

@@ -6,7 +6,7 @@ import pytest
 
 import wavecc
 from support.spirv import compiled, disassemble
-from wavecc.common.operations import INTRINSIC_PREFIX, SCALARS
+from wavecc.common.operations import REDUCE, SCALARS
 
 ARITHMETIC, CLUSTERED = "Shader GroupNonUniformArithmetic", "Shader GroupNonUniformClustered"
 SHUFFLES = "Shader Int64 GroupNonUniformShuffle GroupNonUniformBallot GroupNonUniformVote"
@@ -17,7 +17,7 @@ def reduction(name, pattern=2**64 - 1, environment=None, version="1.3", extensio
     """A kernel with one unused reduction over groups that look like `pattern`."""
     type = SCALARS[name.split(".")[1]].llvm
     lane_bits = max(lane for lane in range(64) if pattern >> lane & 1)
-    callee = f"@{INTRINSIC_PREFIX}{name}.i64"
+    callee = f"@{REDUCE.intrinsic_prefix}{name}.i64"
     source = f"""
     declare {type} {callee}({type}, i64, i32)
     define amdgpu_kernel void @k({type} %x) {{

@@ -16,14 +16,10 @@ from support.reductions import (
     assert_verifies,
     c_function,
     c_type,
+    cluster_mask,
     expect,
     subject_of,
 )
-
-
-def cluster_mask(lane_bits):
-    pattern = sum(1 << lane for lane in range(64) if lane & ~lane_bits == 0)
-    return f"{pattern:#x}ul << (LANE & {63 & ~lane_bits})"
 
 
 def assert_functions_right(program, subjects):
