@@ -28,7 +28,7 @@ class Call:
 def find_calls(module: ir.Module, file: str) -> list[Call]:
     calls = []
     for function in module.functions.values():
-        if not any(prefix in line for line in function.body or [] for prefix in INTRINSIC_PREFIXES):
+        if not function.may_have(*INTRINSIC_PREFIXES):
             continue
         for block in function.blocks:
             for instruction in block.instructions:

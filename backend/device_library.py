@@ -71,17 +71,22 @@ _UNSIGNED_CODES = "htjm"  # in a mangled name
 
 
 def supply(module: ir.Module, target: Target) -> list[ir.Function]:
-    """Turns the declarations that it knows into definitions, and returns them. They print, but are not parsed."""
+    """Replaces the declarations that it knows with definitions, and returns those.
+
+    Their bodies leave out the intrinsics' type suffixes, so LLVM must read them before any pass of ours does.
+    """
     supplied = []
-    for function in module.functions.values():
+    for name, function in module.functions.items():
         if function.body is None and (body := _body(function, target)):
-            parameters = ", ".join(
-                f"{p.value.type} %{name}" for p, name in zip(function.parameters, "abc", strict=False)
+            parameters = zip(function.parameters, "abc", strict=False)
+            module.functions[name] = ir.Function(
+                name,
+                function.result,
+                [ir.Parameter(ir.Local(parameter.value.type, f"%{letter}")) for parameter, letter in parameters],
+                ("internal",),
+                body=[*body, "ret void" if function.result == types.VOID else f"ret {function.result} %r"],
             )
-            function.head = f'define internal {function.result} @"{function.name}"({parameters})'
-            function.body = [*body, "ret void" if function.result == types.VOID else f"ret {function.result} %r"]
-            function.tail, function.attachments = [], {}
-            supplied.append(function)
+            supplied.append(module.functions[name])
     return supplied
 
 
@@ -90,7 +95,7 @@ def require_defined(module: ir.Module, file: str) -> None:
     declared = (name for name, function in module.functions.items() if function.body is None)
     missing = {name for name in declared if not name.startswith("llvm.") or re.match(_NEEDS_A_LIBRARY, name)}
     for function in module.functions.values() if missing else ():
-        for call in function.instructions() if function.body is not None else ():
+        for call in function.instructions() if missing & function.globals_read() else ():
             if call.callee_name in missing:
                 raise CompileError(
                     f"'{function.name}' calls '{call.callee_name}', which has no definition; call a function that the "

@@ -5,7 +5,8 @@ import re
 from wavecc.backend import device_library, unmasked
 from wavecc.backend.calls import find_calls
 from wavecc.backend.ir import model as ir
-from wavecc.backend.ir import text as ir_text
+from wavecc.backend.ir.parser import parse_module
+from wavecc.backend.ir.printer import print_module
 from wavecc.backend.llvm import jobs
 from wavecc.common.diagnostics import CompileError, Location, diagnostics_of, did_you_mean
 from wavecc.common.operations import (
@@ -14,6 +15,9 @@ from wavecc.common.operations import (
     KINDS,
     OPERATIONS,
     SCALARS,
+    SUBGROUP_SIZE,
+    SUBGROUP_SIZE_ATTRIBUTES,
+    WAVE_SIZE,
     parse_intrinsic,
 )
 from wavecc.common.targets import DATA_LAYOUT, DEFAULT_TARGET, TRIPLE, Target, find_target
@@ -21,10 +25,13 @@ from wavecc.common.targets import DATA_LAYOUT, DEFAULT_TARGET, TRIPLE, Target, f
 
 def from_user(source: str | bytes, file: str, name: str | None, wave: int | None, level: int) -> tuple[str, Target]:
     """Reads `.ll` text or `.bc` bytes. The target is the one asked for, or else the one that the IR names."""
-    module = ir_text.parse_module(jobs.normalize(source, file))
+    module = parse_module(jobs.normalize(source, file))
     _require_amdgpu(module, source, file)
+    _require_text_names(module, file)
     target = _agreed_target(module, file, name, wave)
-    module = unmasked.with_masks(module, lambda pattern: _line_of(pattern, source, file))
+    unmasked.add_masks(module, lambda pattern: _line_of(pattern, source, file))
+    if target.is_spirv:
+        _hide_wave_size(module)
     module = _with_device_library(module, file, target)
     _set_target(module, target)
     for function in module.functions.values():
@@ -34,10 +41,23 @@ def from_user(source: str | bytes, file: str, name: str | None, wave: int | None
         elif function.body is not None:
             # Without `convergent`, calls to a helper merge across a branch. clang -O0 adds the other two to all.
             set_attributes(module, function, add=["convergent"], remove={"optnone", "noinline"})
-    text = ir_text.print_module(module)
+    text = print_module(module)
     optimized = jobs.optimize(text, file, target, level)
     _check_strategies(optimized, source, file)
     return optimized, target
+
+
+def _require_text_names(module: ir.Module, file: str) -> None:
+    for name in module.global_names():
+        if "\ufffd" in name:
+            raise CompileError(f"the name '{name}' is not UTF-8", Location(file))
+
+
+def _hide_wave_size(module: ir.Module) -> None:
+    if WAVE_SIZE in module.functions:
+        for call in module.calls_to(WAVE_SIZE):
+            call.words = tuple(word for word in call.words if not word.startswith("range("))
+        module.redirect_calls(WAVE_SIZE, SUBGROUP_SIZE, SUBGROUP_SIZE_ATTRIBUTES)
 
 
 def _with_device_library(module: ir.Module, file: str, target: Target) -> ir.Module:
@@ -47,7 +67,7 @@ def _with_device_library(module: ir.Module, file: str, target: Target) -> ir.Mod
         set_attributes(module, function, add=["alwaysinline", "convergent", "nounwind"], remove=set())
     for name, group in module.attribute_groups.items():  # the new bodies read inputs that clang saw no use for
         module.attribute_groups[name] = [word for word in group if not word.startswith('"amdgpu-no-')] or ["nounwind"]
-    return ir_text.parse_module(jobs.normalize(ir_text.print_module(module), file))
+    return parse_module(jobs.normalize(print_module(module), file))
 
 
 def place_of(name: str, source: str | bytes, file: str) -> Location:
@@ -110,7 +130,7 @@ def _agreed_target(module: ir.Module, file: str, name: str | None, wave: int | N
 def _check_strategies(text: str, source: str | bytes, file: str) -> None:
     """This follows the optimiser, so that a helper which is inlined may pass its strategy on."""
     try:
-        find_calls(ir_text.parse_module(text), file)
+        find_calls(parse_module(text), file)
     except CompileError as error:
         (diagnostic,) = diagnostics_of(error)
         if diagnostic.location == Location(file):  # without debug information, the IR's own line is the best there is

@@ -25,7 +25,7 @@ class Expansion:
 
 def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
     """Reorders instructions in the module, where that brings calls together."""
-    batches = []
+    expansions = []
     for function, calls in groupby(find_calls(module, file), key=lambda call: call.function):
         uniformity = Uniformity(function)
         gatherer = Gatherer(module, function, uniformity.definitions)
@@ -38,8 +38,8 @@ def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
             }
             keys = {i: _sharing_key(by_instruction[i], choice) for i, choice in choices.items()}
             for run in gatherer.gather(block, keys):
-                batches.append(Expansion(tuple(by_instruction[instruction] for instruction in run), choices[run[0]]))
-    return batches
+                expansions.append(Expansion(tuple(by_instruction[instruction] for instruction in run), choices[run[0]]))
+    return expansions
 
 
 def _choose(call: Call, lane_bits: int | None, uniformity: Uniformity, target: Target) -> Choice:

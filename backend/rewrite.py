@@ -1,16 +1,23 @@
 """Replaces the calls in the IR with what instruction selection can take."""
 
+from dataclasses import replace
 from enum import Enum, auto
-from itertools import count
+from itertools import count, groupby
 
 from wavecc.backend.calls import Call
 from wavecc.backend.ir import model as ir
-from wavecc.backend.ir import text as ir_text
+from wavecc.backend.ir import types
+from wavecc.backend.ir.builder import Builder
+from wavecc.backend.ir.names import Names
+from wavecc.backend.ir.types import Type
 from wavecc.backend.mir import pseudo, sites
 from wavecc.backend.plan import Expansion
 from wavecc.backend.strategies.choice import Method
 from wavecc.backend.strategies.library import Library
 from wavecc.common.operations import INTRINSIC_PREFIXES, SCALARS, Reduction
+
+# Touching no memory that the kernel can see leaves LLVM free to keep uniform loads scalar.
+_ASSEMBLY_ATTRIBUTES = ("convergent", "nounwind", "memory(inaccessiblemem: readwrite)")
 
 
 class Form(Enum):
@@ -20,24 +27,24 @@ class Form(Enum):
     STOCK = auto()  # every call is expanded here
 
 
-def rewrite(module: ir.Module, batches: list[Expansion], form: Form, library: Library) -> str:
-    """The module's text with the calls replaced. It may call functions that this adds to the library."""
-    writer = _Writer(form, library)
-    replacements: dict[ir.Instruction, list[str]] = {}
-    for batch in batches:
-        replacements.update({call.instruction: [] for call in batch.calls})
-        replacements[batch.calls[0].instruction] = writer.replacement(batch)
+def rewrite(module: ir.Module, expansions: list[Expansion], form: Form, library: Library) -> ir.Module:
+    """A module with the calls replaced. It may call functions that this adds to the library.
 
-    # The module is planned once and printed in several forms, so the calls are put back afterwards.
-    originals = {instruction: instruction.text for instruction in replacements}
-    for instruction, lines in replacements.items():
-        instruction.text = "\n  ".join(lines)
-    functions = {name: f for name, f in module.functions.items() if not name.startswith(INTRINSIC_PREFIXES)}
-    lines = [*module.lines, *library.declarations()]
-    text = ir_text.print_module(ir.Module(lines, {}, functions, module.attribute_groups, module.metadata))
-    for instruction, original in originals.items():
-        instruction.text = original
-    return text
+    The given one stays as it is, since it is planned once and rewritten in several forms. They share what is unchanged.
+    """
+    kept = {name: function for name, function in module.functions.items() if not name.startswith(INTRINSIC_PREFIXES)}
+    rewritten = replace(module, functions=kept)
+    names, site_numbers = Names(module.global_names()), count()
+    for function, own in groupby(expansions, key=lambda expansion: expansion.calls[0].function):
+        function = kept[function.name]
+        writer = _Writer(Builder(rewritten, function), form, library, names, site_numbers)
+        new: dict[ir.Instruction, list[ir.Instruction]] = {}
+        for expansion in own:
+            new.update({call.instruction: [] for call in expansion.calls})
+            new[expansion.calls[0].instruction] = writer.replacement(expansion)
+        blocks = [ir.Block(b.name, [i for old in b.instructions for i in new.get(old, [old])]) for b in function.blocks]
+        kept[function.name] = function.with_blocks(blocks)
+    return rewritten
 
 
 def _widened(reduction: Reduction, keep: bool) -> tuple[Reduction, str, str]:
@@ -51,81 +58,69 @@ def _widened(reduction: Reduction, keep: bool) -> tuple[Reduction, str, str]:
 
 
 class _Writer:
-    def __init__(self, form: Form, library: Library) -> None:
+    def __init__(
+        self, builder: Builder, form: Form, library: Library, names: Names, site_numbers: "count[int]"
+    ) -> None:
+        self._builder = builder
         self._form = form
         self._library = library
-        self._names = count()
-        self._site_numbers = count()
-        self._lines: list[str] = []
+        self._names = names
+        self._site_numbers = site_numbers
 
-    def _emit(self, call: Call, type: str, text: str, name: str = "") -> str:
-        """Appends an instruction at the call's source position, and returns its result with the type."""
-        name = "" if type == "void" else name or f"%wavecc.{next(self._names)}"
-        debug = call.instruction.debug and f", !dbg {call.instruction.debug}"
-        self._lines.append(f"{name and name + ' = '}{text}{debug}")
-        return f"{type} {name}"
+    def _at(self, call: Call) -> Builder:
+        self._builder.debug = call.instruction.debug
+        return self._builder
 
-    def _assembly(self, call: Call, type: str, text: str, constraints: str, *operands: str) -> str:
-        # Touching no memory that the kernel can see leaves LLVM free to keep uniform loads scalar.
-        attributes = "convergent nounwind memory(inaccessiblemem: readwrite)"
-        callee = f'asm sideeffect "{text}", "{constraints}"'
-        return self._emit(call, type, f"call {type} {callee}({', '.join(operands)}) {attributes}")
+    def _assembly(self, call: Call, type: Type, text: str, constraints: str, *operands: ir.Value) -> ir.Value:
+        callee = ir.Assembly(types.Pointer(), text, constraints, ("sideeffect",))
+        return self._at(call).add("call", type, *operands, callee=callee, attributes=_ASSEMBLY_ATTRIBUTES)
 
-    def replacement(self, batch: Expansion) -> list[str]:
-        self._lines = []
-        reductions, values = [], []
-        keep_width = self._library.takes_narrow_types(batch.choice)
-        for call in batch.calls:
+    def replacement(self, expansion: Expansion) -> list[ir.Instruction]:
+        calls, reductions, values = expansion.calls, [], []
+        keep_width = self._library.takes_narrow_types(expansion.choice)
+        for call in calls:
             reduction, widen, _ = _widened(call.reduction, keep_width)
-            value, type = ir_text.print_value(call.value), reduction.scalar.llvm
-            values.append(self._emit(call, type, f"{widen} {value} to {type}") if widen else value)
+            type = types.of_scalar(reduction.scalar)
+            values.append(self._at(call).add(widen, type, call.value) if widen else call.value)
             reductions.append(reduction)
-        mask = ir_text.print_value(batch.calls[0].mask)
+        mask = calls[0].mask
 
-        if self._form == Form.PSEUDO or (batch.choice.method == Method.LOOP and self._form != Form.STOCK):
-            results = [
-                self._assembly(
-                    call,
-                    r.scalar.llvm,
-                    pseudo.placeholder_text(r, call.strategy),
-                    pseudo.PLACEHOLDER_CONSTRAINTS,
-                    v,
-                    mask,
-                )
-                for call, r, v in zip(batch.calls, reductions, values, strict=True)
-            ]
+        if self._form == Form.PSEUDO or (expansion.choice.method == Method.LOOP and self._form != Form.STOCK):
+            results = []
+            for call, reduction, value in zip(calls, reductions, values, strict=True):
+                text = pseudo.placeholder_text(reduction, call.strategy)
+                results.append(self._assembly(call, value.type, text, pseudo.PLACEHOLDER_CONSTRAINTS, value, mask))
         elif self._form == Form.MARKED:
-            results = self._marked_expansion(batch, reductions, values, mask)
+            results = self._between_marks(expansion, reductions, values, mask)
         else:
-            results = self._expansion(batch, reductions, values, mask)
+            results = self._from_library(expansion, reductions, values, mask)
 
-        for call, result in zip(batch.calls, results, strict=True):
-            cast, type = _widened(call.reduction, keep_width)[2] or "bitcast", call.reduction.scalar.llvm
-            self._emit(call, type, f"{cast} {result} to {type}", call.instruction.result)
-        return self._lines
+        for call, result in zip(calls, results, strict=True):
+            cast = _widened(call.reduction, keep_width)[2] or "bitcast"
+            self._at(call).add(cast, call.instruction.type, result, result=call.instruction.result)
+        return self._builder.take()
 
-    def _expansion(self, batch: Expansion, reductions: list[Reduction], values: list[str], mask: str) -> list[str]:
-        name, type = self._library.function(batch.choice, reductions)
-        results = self._emit(batch.calls[0], type, f"call {type} @{name}({', '.join([mask, *values])})")
-        return [
-            self._emit(call, reduction.scalar.llvm, f"extractvalue {results}, {index}")
-            for index, (call, reduction) in enumerate(zip(batch.calls, reductions, strict=True))
-        ]
+    def _from_library(
+        self, expansion: Expansion, reductions: list[Reduction], values: list[ir.Value], mask: ir.Value
+    ) -> list[ir.Value]:
+        name = self._library.function(expansion.choice, reductions, self._names)
+        type = types.Struct(tuple(value.type for value in values))
+        results = self._at(expansion.calls[0]).call(name, type, mask, *values, declared=("convergent", "nounwind"))
+        return [self._at(call).extract(results, index) for index, call in enumerate(expansion.calls)]
 
-    def _marked_expansion(
-        self, batch: Expansion, reductions: list[Reduction], values: list[str], mask: str
-    ) -> list[str]:
-        choice, marked_values, marks = batch.choice, [], []
-        for call, reduction, value in zip(batch.calls, reductions, values, strict=True):
-            site = sites.Site(
-                next(self._site_numbers), reduction, call.strategy, choice.lane_bits, choice.uniform_value
-            )
-            value_type, mask_type = reduction.scalar.llvm, f"i{reduction.mask_bits}"
-            pair = self._assembly(call, f"{{{value_type}, {mask_type}}}", site.begin_text, "=v,=v,0,1", value, mask)
-            marked_values.append(self._emit(call, value_type, f"extractvalue {pair}, 0"))
-            mask = self._emit(call, mask_type, f"extractvalue {pair}, 1")
+    def _between_marks(
+        self, expansion: Expansion, reductions: list[Reduction], values: list[ir.Value], mask: ir.Value
+    ) -> list[ir.Value]:
+        choice, marked_values, marks = expansion.choice, list[ir.Value](), []
+        for call, reduction, value in zip(expansion.calls, reductions, values, strict=True):
+            number = next(self._site_numbers)
+            site = sites.Site(number, reduction, call.strategy, choice.lane_bits, choice.uniform_value)
+            type = types.Struct((value.type, mask.type))
+            pair = self._assembly(call, type, site.begin_text, "=v,=v,0,1", value, mask)
+            marked_values.append(self._builder.extract(pair, 0))
+            mask = self._builder.extract(pair, 1)
             marks.append(site)
-        results = self._expansion(batch, reductions, marked_values, mask)
-        for call, site, result in zip(batch.calls, marks, results, strict=True):
-            self._assembly(call, "void", site.end_text, "v", result)
+        results = self._from_library(expansion, reductions, marked_values, mask)
+        for call, site, result in zip(expansion.calls, marks, results, strict=True):
+            self._assembly(call, types.VOID, site.end_text, "v", result)
         return results

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from wavecc.backend.ir import model as ir
-from wavecc.backend.ir import text as ir_text
+from wavecc.backend.ir.builder import i32
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.operations import SCALARS, Strategy, parse_reduction
 
@@ -19,17 +19,11 @@ _SCALAR_NAMES = {scalar.llvm: name for name, scalar in SCALARS.items()}
 LineFinder = Callable[[str], Location]  # the first line of the user's file that matches a pattern
 
 
-def with_masks(module: ir.Module, line_of: LineFinder) -> ir.Module:
-    names = set(filter(_NAME.fullmatch, module.functions))
-    if not names:
-        return module
-    for function in module.functions.values():
-        if any(_PREFIX in line for line in function.body or ()):
-            for call in function.instructions():
-                if call.callee_name in names:
-                    _add_mask(module, call, line_of)
-    module.functions = {name: function for name, function in module.functions.items() if name not in names}
-    return ir_text.parse_module(ir_text.print_module(module))
+def add_masks(module: ir.Module, line_of: LineFinder) -> None:
+    for name in list(filter(_NAME.fullmatch, module.functions)):
+        for call in module.calls_to(name):
+            _add_mask(module, call, line_of)
+        del module.functions[name]
 
 
 def _add_mask(module: ir.Module, call: ir.Instruction, line_of: LineFinder) -> None:
@@ -49,7 +43,6 @@ def _add_mask(module: ir.Module, call: ir.Instruction, line_of: LineFinder) -> N
         raise error(f"the strategy of '{name}' must be a constant 0, 1 or 2", r"(?!.*\s[012]\s*\))")
     # LLVM's strategies have our numbers, but are only hints.
     strategy = Strategy(hint.bits) if reduction.takes(Strategy(hint.bits)) else Strategy.FASTEST
-    call.text = re.sub(
-        rf"@{re.escape(name)}\((.*), i32 [a-z ]*\d\)", rf"@{reduction.intrinsic}(\1, i32 -1, i32 {strategy})", call.text
-    )
-    module.declare(reduction.intrinsic, type, f"{type}, i32, i32")
+    call.operands[1:] = i32(-1), i32(strategy)
+    call.argument_attributes.pop(1, None)
+    call.callee = module.declare(reduction.intrinsic, call.type, [operand.type for operand in call.operands])

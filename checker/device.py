@@ -11,6 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import types
+from wavecc.backend.ir.builder import Builder, i32
+from wavecc.backend.ir.printer import print_module
 from wavecc.backend.llvm import jobs
 from wavecc.backend.plan import Expansion
 from wavecc.backend.spirv.code import SpirvCode
@@ -79,10 +83,10 @@ def check_modules(
     chosen = choose_device(device)
     specialized = [requirements.specialize(module, chosen) for module in modules]
     sites = [
-        (call, module, _site(batch, position, lanes, module.level))
+        (call, module, _site(expansion, position, lanes, module.level))
         for module, lanes in specialized
-        for batch in module.batches
-        for position, call in enumerate(batch.calls)
+        for expansion in module.expansions
+        for position, call in enumerate(expansion.calls)
     ]
 
     @cache
@@ -105,9 +109,9 @@ def check_modules(
     return CheckReport(tuple(verdicts), f"{chosen.name} with subgroups of {specialized[0][1]}", count, seed)
 
 
-def _site(batch: Expansion, position: int, lanes: int, level: int) -> _Site:
-    calls = tuple((call.reduction, call.strategy) for call in batch.calls)
-    return _Site(calls, position, _unexplained(batch.choice), lanes, level)
+def _site(expansion: Expansion, position: int, lanes: int, level: int) -> _Site:
+    calls = tuple((call.reduction, call.strategy) for call in expansion.calls)
+    return _Site(calls, position, _unexplained(expansion.choice), lanes, level)
 
 
 def _unexplained(choice: Choice) -> Choice:
@@ -117,7 +121,7 @@ def _unexplained(choice: Choice) -> Choice:
 def _executor(site: _Site, file: str, device: Device) -> search.Executor:
     target = find_target("vulkan", site.lanes)
     code = SpirvCode(jobs.optimize(_function(site), file, target, site.level), file, target, site.level)
-    if [_unexplained(batch.choice) for batch in code.batches] != [site.choice]:
+    if [_unexplained(expansion.choice) for expansion in code.expansions] != [site.choice]:
         raise SimulationError("on its own, this call would be expanded in another way", Location(file))
     requirements.check_module(requirements.specialize(code, device)[0], device, None)
     reduction = site.subject.reduction
@@ -142,46 +146,46 @@ def _narrow(bits: Array, width: int) -> Array:
 
 def _function(site: _Site) -> str:
     """IR. Values travel as bits in 32 or 64, and the results of the other calls are stored, which keeps them alive."""
-    mask = f"i{site.subject.reduction.mask_bits}"
-    parameters, before, calls, after, declarations = [f"{mask} %given"], _mask(site.subject), [], [], set()
-    for n, (reduction, strategy) in enumerate(site.calls):
-        type, bits, word = reduction.scalar.llvm, f"i{reduction.scalar.bits}", f"i{max(reduction.scalar.bits, 32)}"
-        narrow, widen = ("bitcast", "bitcast") if bits == word else ("trunc", "zext")
-        parameters.append(f"{word} %argument{n}")
-        source = f"%argument{n}"
+    given = ir.Local(types.Int(site.subject.reduction.mask_bits), "%given")
+    words = [ir.Local(types.Int(max(r.scalar.bits, 32)), f"%argument{n}") for n, (r, _) in enumerate(site.calls)]
+    spare = ir.Local(types.Pointer(types.GLOBAL), "%spare")
+    parameters, block = [ir.Parameter(value) for value in (given, *words, spare)], ir.Block("%entry")
+    function = ir.Function("site", words[site.position].type, parameters, tail=["convergent"]).with_blocks([block])
+    module = ir.Module([f'target datalayout = "{DATA_LAYOUT}"', f'target triple = "{TRIPLE}"'], {}, {"site": function})
+    build = Builder(module, function)
+
+    mask, values = _mask(build, site.subject, given), []
+    for (reduction, _), word in zip(site.calls, words, strict=True):
         if site.choice.uniform_value:
-            before.append(f"%uniform{n} = call {word} @llvm.amdgcn.readfirstlane.{word}({word} {source})")
-            source = f"%uniform{n}"
-        before += [f"%bits{n} = {narrow} {word} {source} to {bits}", f"%value{n} = bitcast {bits} %bits{n} to {type}"]
-        calls.append(f"%total{n} = call {type} @{reduction.intrinsic}({type} %value{n}, {mask} %mask, i32 {strategy})")
-        after += [f"%raw{n} = bitcast {type} %total{n} to {bits}", f"%result{n} = {widen} {bits} %raw{n} to {word}"]
-        if n != site.position:
-            after.append(f"%place{n} = getelementptr i64, ptr addrspace(1) %spare, i32 {n}")
-            after.append(f"store {word} %result{n}, ptr addrspace(1) %place{n}, align 8")
-        declarations.add(f"declare {type} @{reduction.intrinsic}({type}, {mask}, i32 immarg) {INTRINSIC_ATTRIBUTES}")
-    result = f"i{max(site.subject.reduction.scalar.bits, 32)}"
-    return "\n".join(
-        [
-            f'target datalayout = "{DATA_LAYOUT}"\ntarget triple = "{TRIPLE}"',
-            f"define {result} @site({', '.join(parameters)}, ptr addrspace(1) %spare) convergent {{",
-            *(*before, *calls, *after),
-            f"ret {result} %result{site.position}\n}}",
-            *sorted(declarations),
-        ]
-    )
-
-
-def _mask(subject: Subject) -> list[str]:
-    """Instructions for the mask, in a form that shows its shape if that is known."""
-    type, width = f"i{subject.reduction.mask_bits}", subject.reduction.mask_bits
-    if subject.lane_bits is None:
-        return [f"%mask = bitcast {type} %given to {type}"]
-    lanes = min(subject.wave, width)
-    pattern = sum(1 << lane for lane in range(lanes) if not lane & ~subject.lane_bits)
-    return [
-        "%low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)",
-        "%lane = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)",
-        f"%first = and i32 %lane, {~subject.lane_bits & lanes - 1}",
-        f"%distance = {'zext' if width == 64 else 'bitcast'} i32 %first to {type}",
-        f"%mask = shl {type} {pattern}, %distance",
+            word = build.call(f"llvm.amdgcn.readfirstlane.{word.type}", word.type, word)
+        bits = _resize(build, "trunc", word, types.Int(reduction.scalar.bits))
+        values.append(build.add("bitcast", types.of_scalar(reduction.scalar), bits))
+    totals = [
+        build.call(reduction.intrinsic, value.type, value, mask, i32(strategy), declared=INTRINSIC_ATTRIBUTES.split())
+        for (reduction, strategy), value in zip(site.calls, values, strict=True)
     ]
+    results = []
+    for n, ((reduction, _), total) in enumerate(zip(site.calls, totals, strict=True)):
+        bits = build.add("bitcast", types.Int(reduction.scalar.bits), total)
+        results.append(_resize(build, "zext", bits, words[n].type))
+        if n != site.position:
+            place = build.add("getelementptr", spare.type, spare, i32(n), element=types.Int(64))
+            build.add("store", types.VOID, results[n], place, alignment=8)
+    build.add("ret", types.VOID, results[site.position])
+    build.insert(block, 0)
+    return print_module(module)
+
+
+def _resize(build: Builder, cast: str, value: ir.Local, type: types.Type) -> ir.Local:
+    return value if value.type == type else build.add(cast, type, value)
+
+
+def _mask(build: Builder, subject: Subject, given: ir.Local) -> ir.Local:
+    """The mask, in a form that shows its shape if that is known."""
+    if subject.lane_bits is None:
+        return given
+    lanes, word = min(subject.wave, subject.reduction.mask_bits), types.Int(32)
+    pattern = sum(1 << lane for lane in range(lanes) if not lane & ~subject.lane_bits)
+    lane = build.call("llvm.amdgcn.mbcnt.hi", word, i32(-1), build.call("llvm.amdgcn.mbcnt.lo", word, i32(-1), i32(0)))
+    first = build.add("and", word, lane, i32(~subject.lane_bits & lanes - 1))
+    return build.add("shl", given.type, ir.Constant(given.type, pattern), _resize(build, "zext", first, given.type))

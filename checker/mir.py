@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wavecc.backend.ir import text as ir_text
+from wavecc.backend.ir.parser import parse_module
 from wavecc.backend.mir import model as mir
 from wavecc.checker import search
 from wavecc.checker.cases import Cases, Subject
@@ -69,7 +69,7 @@ def _check_site(module: mir.Module, cutter: Cutter, marks: Marks, cases: int, se
 
 
 def executor_of(module: mir.Module, cut: mir.Function, bits: int, max_steps: int) -> search.Executor:
-    declared = ir_text.parse_module(f"define i{bits} @cut(i64 %value, i64 %mask, i64 %other) {{\n  unreachable\n}}\n")
+    declared = parse_module(f"define i{bits} @cut(i64 %value, i64 %mask, i64 %other) {{\n  unreachable\n}}\n")
     source = replace(declared.functions["cut"], name=cut.name)
     alone = replace(module, ir=replace(module.ir, functions={cut.name: source}), functions={cut.name: cut})
     if module.file:  # a fault is then reported at its line of the user's MIR, and not at the call in their C

@@ -6,6 +6,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 INTRINSIC_ATTRIBUTES = "convergent nocallback nofree nounwind willreturn memory(none)"
+# LLVM takes the wave's size for 32 or 64, so IR for SPIR-V asks a function that it does not know.
+WAVE_SIZE, SUBGROUP_SIZE = "llvm.amdgcn.wavefrontsize", "wavecc.subgroup.size"
+SUBGROUP_SIZE_ATTRIBUTES = ("nounwind", "speculatable", "willreturn", "memory(none)")
 
 
 class Strategy(IntEnum):

@@ -90,7 +90,7 @@ class Compilation:
     @cached_property
     def ir(self) -> ir.Module:
         """For the functions' names and signatures."""
-        from wavecc.backend.ir.text import parse_module
+        from wavecc.backend.ir.parser import parse_module
 
         with self.quoting():
             return parse_module(self.unit.text) if self.unit.target else self.code.marked_mir.ir
@@ -98,9 +98,15 @@ class Compilation:
     def module(self, stage: str) -> mir.Module:
         return self.code.final_mir if stage == "final" else self.code.marked_mir
 
-    def batches(self) -> list[Expansion]:
+    def expansions(self) -> list[Expansion]:
         with self.quoting():
-            return (self.spirv if self.target.is_spirv else self.code).batches
+            return (self.spirv if self.target.is_spirv else self.code).expansions
+
+    def dump_after(self, stage: str) -> str:
+        """The IR or MIR after a stage of the back end, for each part."""
+        with self.quoting():
+            dumps = [(part.spirv if part.target.is_spirv else part.code).dump_after(stage) for part in self.parts]
+        return f"{'#' if dumps[0].startswith('---') else ';'} -----\n".join(dumps)
 
     def emit(self, kind: str) -> str | bytes:
         if kind not in KINDS:

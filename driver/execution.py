@@ -4,9 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.ir.reader import tokenize
 from wavecc.backend.mir.sites import has_marks
 from wavecc.checker.verdicts import CheckReport
 from wavecc.common.diagnostics import CompileError, SimulationError, no_such_function
@@ -54,9 +52,7 @@ def call_function(
     function = part.ir.functions[name]
     shared = {variable.name for variable in part.ir.variables.values() if variable.space == types.LDS}
     if shared and not function.is_kernel and not part.target.is_spirv:  # LLVM would compile the access to a trap
-        used = shared & {
-            ir.plain_name(token) for line in function.body or () for token in tokenize(line) if token[0] == "@"
-        }
+        used = shared & function.globals_read()
         if used:
             place = part.ir.location(function.attachments.get("dbg", "")) or part.place
             raise SimulationError(

@@ -102,7 +102,7 @@ def _run_front_end(sources: Sources, file: str, language: str, options: Options)
 def _uniform_branches(text: str, file: str, target: Target) -> set[Location]:
     from wavecc.backend import inlining
     from wavecc.backend.analysis.branches import uniform_branches
-    from wavecc.backend.ir.text import parse_module
+    from wavecc.backend.ir.parser import parse_module
 
     inlined = inlining.inline_all(jobs.normalize(text, file), file, target, 0)
     return uniform_branches(parse_module(jobs.transform(inlined, file, target, 0, ["sroa"])), target.wave)

@@ -6,7 +6,14 @@ from typing import Any
 from llvmlite import ir
 
 from wavecc.common.diagnostics import Location
-from wavecc.common.operations import INTRINSIC_ATTRIBUTES, Reduction, Strategy
+from wavecc.common.operations import (
+    INTRINSIC_ATTRIBUTES,
+    SUBGROUP_SIZE,
+    SUBGROUP_SIZE_ATTRIBUTES,
+    WAVE_SIZE,
+    Reduction,
+    Strategy,
+)
 from wavecc.common.signatures import METADATA_NAME, Signature
 from wavecc.common.targets import DATA_LAYOUT, TRIPLE, Target
 
@@ -17,6 +24,7 @@ I1, I8, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 32, 64))
 STACK_SPACE = 5
 
 _MODULE_FLAGS = ((1, "amdhsa_code_object_version", 600), (2, "Debug Info Version", 3))
+_RESERVED = ("llvm.", "wavecc.")
 _LARGEST_COLUMN = 0xFFFF
 
 
@@ -65,6 +73,7 @@ class Module(ir.Module):
         super().__init__(name="wavecc")
         self.triple, self.data_layout = TRIPLE, DATA_LAYOUT
         self._main_file = file
+        self._is_spirv = bool(target and target.is_spirv)
         self._function_attributes = ["convergent", "nounwind"]
         if target and not target.is_spirv:
             self._function_attributes += [f'"target-cpu"="{target.cpu}"', f'"target-features"="{target.features}"']
@@ -106,12 +115,18 @@ class Module(ir.Module):
         return function
 
     def variable(self, name: str, type: ir.Type, space: int, align: int) -> ir.GlobalVariable:
+        if name.startswith(_RESERVED):  # a static variable of a function `llvm`, say
+            name = self.get_unique_name(f"static.{name}")
         variable = ir.GlobalVariable(self, type, name, space)
         variable.type, variable.align = pointer_type(space), align
         return variable
 
     def intrinsic(self, name: str, result: ir.Type, parameters: Iterable[ir.Type]) -> ir.Function:
         """LLVM supplies the attributes of the intrinsics that it knows."""
+        if name == WAVE_SIZE and self._is_spirv:
+            size = self.intrinsic(SUBGROUP_SIZE, result, parameters)
+            size.attributes = Attributes(SUBGROUP_SIZE_ATTRIBUTES)
+            return size
         return self.globals.get(name) or ir.Function(self, ir.FunctionType(result, parameters), name)
 
     def loop(self, option: str, *values: Value) -> Value:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
+from wavecc.backend.ir.names import plain_name
 from wavecc.common.diagnostics import Location, SimulationError, no_such_function
 from wavecc.common.signatures import Array, Field, Number, Parameter, Pointer, Record, Signature, Type
 from wavecc.runners.buffers import Buffer
@@ -28,7 +29,7 @@ def signature_of(module: ir.Module, function: ir.Function) -> Signature:
         return recorded
     parameters = []
     for parameter in function.parameters:
-        name = ir.plain_name(parameter.value.name) if parameter.value.name else ""
+        name = plain_name(parameter.value.name) if parameter.value.name else ""
         type = _from_ir(parameter.in_memory or parameter.value.type, parameter.attributes)
         parameters.append(Parameter("" if name.isdecimal() else name.removesuffix(".coerce"), type))
     result = None if function.result == types.VOID else _from_ir(function.result, function.words)

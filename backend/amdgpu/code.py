@@ -1,45 +1,54 @@
-"""The AMDGPU back end, from IR or from a user's MIR. Each output is a short list of stages, run on first use."""
+"""The outputs of the AMDGPU back end, from IR or from a user's MIR. Each is made on first use."""
 
+import copy
 import logging
 from functools import cached_property
 
-from wavecc.backend import device_library, inlining, plan
-from wavecc.backend.amdgpu import division, hoisting, resources
-from wavecc.backend.ir import model as ir
-from wavecc.backend.ir import text as ir_text
-from wavecc.backend.llvm import jobs, tools
+from wavecc.backend import plan
+from wavecc.backend.amdgpu import assembly, resources, stages
+from wavecc.backend.amdgpu.stages import Draft
+from wavecc.backend.ir.printer import print_module as print_ir
+from wavecc.backend.llvm import tools
 from wavecc.backend.mir import model as mir
-from wavecc.backend.mir import parser, printer, pseudo, restart, sites
+from wavecc.backend.mir import parser, printer
 from wavecc.backend.mir.verifier import Verifier
-from wavecc.backend.rewrite import Form, rewrite
-from wavecc.backend.strategies.library import Library
+from wavecc.backend.rewrite import Form
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 from wavecc.common.targets import Target
 
-# What a marked expansion needs. LLVM's whole pipeline could unroll a loop again, and copy the marks in it.
-_CLEAN_UP = ("sroa", "instruction_combine", "aggressive_dce", "simplify_cfg")
-
 
 class Code:
-    """The stages from expanded MIR on."""
+    _STAGES = stages.FROM_IR
 
-    def __init__(self, file: str, target: Target, level: int) -> None:
+    def __init__(self, text: str, file: str, target: Target, level: int) -> None:
         self.file = file
         self.target = target
         self.level = level
-        # At level 0 LLVM 22 leaves divisions of every width to the faulty shortcut that division.py describes.
-        self._codegen_level = max(level, 1)
+        self._text = text
+        self._codegen_level = stages.codegen_level(level)
 
     @cached_property
-    def batches(self) -> list[plan.Expansion]:
+    def expansions(self) -> list[plan.Expansion]:
         """The calls, with the expansion that was chosen for each. In MIR there is nothing left to choose."""
         return []
 
+    def _new_draft(self) -> Draft:
+        return Draft(self._STAGES, self._text, self.file, self.target, self.level)
+
+    def _draft(self, form: Form) -> Draft:
+        draft = self._new_draft()
+        draft.form = form
+        return draft
+
+    def dump_after(self, stage: str) -> str:
+        """Of the code that becomes the assembly."""
+        return self._new_draft().after(stage).dump()
+
     def pseudo_mir(self) -> mir.Module:
-        raise NotImplementedError
+        return self._draft(Form.PSEUDO).after("complete").mir
 
     def _expanded(self, marked: bool) -> mir.Module:
-        raise NotImplementedError
+        return self._draft(Form.MARKED if marked else Form.PLAIN).after(list(self._STAGES)[-1]).mir
 
     @cached_property
     def marked_mir(self) -> mir.Module:
@@ -64,7 +73,7 @@ class Code:
             case "mir":
                 return printer.print_module(self.marked_mir)
             case "asm":
-                return self._llc().decode(errors="replace")
+                return assembly.quote_names(self._llc().decode(errors="replace"))
             case "hsaco":
                 return tools.link(self._llc("-filetype=obj"), self.file)
         return self.stock_ir()
@@ -78,63 +87,34 @@ class Code:
 
 
 class CodeFromIR(Code):
-    def __init__(self, text: str, file: str, target: Target, level: int) -> None:
-        super().__init__(file, target, level)
-        self._text = text
+    @cached_property
+    def _planned(self) -> Draft:
+        return self._new_draft().after("plan")
 
     @cached_property
-    def _module(self) -> ir.Module:
-        module = ir_text.parse_module(inlining.inline_all(self._text, self.file, self.target, self.level))
-        inlining.check_variables(module, self.file)
-        return module
+    def expansions(self) -> list[plan.Expansion]:
+        return self._planned.expansions
 
-    @cached_property
-    def batches(self) -> list[plan.Expansion]:
-        return plan.plan(self._module, self.file, self.target)
+    def _draft(self, form: Form) -> Draft:
+        draft = copy.copy(self._planned)
+        draft.form = form
+        return draft
 
     def stock_ir(self) -> str:
-        module = ir_text.parse_module(self._rewritten(Form.STOCK))
-        hoisting.prevent_hoisting(module)
-        return ir_text.print_module(module)
-
-    def _rewritten(self, form: Form) -> str:
-        library = Library(self.target)
-        text = rewrite(self._module, self.batches, form, library)
-        if not self.batches:
-            return text
-        # Only now can LLVM's pipeline see which kernel inputs go unused: it must assume that an unknown call reads all.
-        optimize = () if not self.level else _CLEAN_UP if form == Form.MARKED else ("default",)
-        passes = ["always_inliner", *optimize, "global_dead_code_eliminate"]
-        return jobs.transform(text, self.file, self.target, self.level, passes, library.text())
-
-    def pseudo_mir(self, form: Form = Form.PSEUDO) -> mir.Module:
-        device_library.require_defined(self._module, self.file)
-        # Level 3 specialises an expansion to the lanes that can reach it, and the checker tries it on all of them.
-        level = min(self._codegen_level, 2) if form == Form.MARKED else self._codegen_level
-        prepared = ir_text.parse_module(jobs.prepare_selection(self._rewritten(form), self.file, self.target, level))
-        hoisting.prevent_hoisting(prepared)
-        division.hide_divisors(prepared)
-        text = ir_text.print_module(prepared)
-        module = parser.parse_module(jobs.select_instructions(text, self.file, self.target, level))
-        module.target = self.target  # a module without functions names none
-        resources.check_functions(module, self.file)
-        pseudo.form_pseudos(module)
-        restart.complete_kernels(module)
-        return module
-
-    def _expanded(self, marked: bool) -> mir.Module:
-        module = self.pseudo_mir(Form.MARKED if marked else Form.PLAIN)
-        pseudo.expand_pseudos(module, marked)
-        return module
+        draft = self._draft(Form.STOCK).after("link")
+        draft.ir = draft.text  # parsed anew, as it may still share its functions with the other forms
+        stages.pin(draft)
+        return print_ir(draft.module)
 
 
 class CodeFromMIR(Code):
     """A user's file: with pseudos, expanded, or already after register allocation."""
 
+    _STAGES = stages.FROM_MIR
+
     def __init__(self, text: str, file: str, name: str | None, wave: int | None, level: int) -> None:
-        self._text = text
         module = parser.parse_module(text, file)
-        super().__init__(file, module.target, level)
+        super().__init__(text, file, module.target, level)
         if not module.functions:
             raise CompileError("the file has no machine function", Location(file, 1))
         if str(name or self.target.name).lower() != self.target.name or wave not in (None, self.target.wave):
@@ -142,11 +122,6 @@ class CodeFromMIR(Code):
         resources.check_functions(module, file)
         self._is_final = module.is_allocated
         self._is_verified = False
-
-    def pseudo_mir(self) -> mir.Module:
-        module = parser.parse_module(self._text, self.file)
-        restart.complete_kernels(module)
-        return module
 
     @cached_property
     def _verifier(self) -> Verifier:
@@ -161,13 +136,6 @@ class CodeFromMIR(Code):
             message = f"this MIR was not verified, since that needs llc {tools.VERSION}"
             logging.getLogger("wavecc").warning("%s", Diagnostic("warning", message, Location(self.file)))
         self._is_verified = True
-
-    def _expanded(self, marked: bool) -> mir.Module:
-        module = self.pseudo_mir()
-        pseudo.expand_pseudos(module, marked)
-        if not marked:
-            sites.remove_marks(module)
-        return module
 
     @cached_property
     def final_mir(self) -> mir.Module:

@@ -6,25 +6,18 @@ hides what is known of their divisors.
 """
 
 from wavecc.backend.ir import model as ir
-from wavecc.backend.ir import text as ir_text
 from wavecc.backend.ir import types
+from wavecc.backend.ir.builder import Builder, i32
 
-_OPAQUE = "llvm.amdgcn.alignbyte"
-
-
-def hide_divisors(module: ir.Module) -> None:
-    for function in list(module.functions.values()):
-        if any(" = udiv " in line or " = urem " in line for line in function.body or ()):
-            for block in function.blocks:
-                block.instructions = [new for old in block.instructions for new in _hidden(module, old)]
+SIGNS = (" = udiv ", " = urem ")
 
 
-def _hidden(module: ir.Module, division: ir.Instruction) -> list[ir.Instruction]:
-    match division.opcode, division.operands:
-        case (("udiv" | "urem"), [dividend, ir.Local(types.Int(32), divisor)]):
-            name = f'%"wavecc.divisor.{division.result[1:].strip(chr(34))}"'
-            debug = division.debug and f", !dbg {division.debug}"
-            division.text = f"{division.result} = {division.opcode} {ir_text.print_value(dividend)}, {name}{debug}"
-            module.declare(_OPAQUE, "i32", "i32, i32, i32")
-            return [ir.Instruction("call", text=f"{name} = call i32 @{_OPAQUE}(i32 0, i32 {divisor}, i32 0)"), division]
-    return [division]
+def hide_divisors(module: ir.Module, function: ir.Function) -> None:
+    builder = Builder(module, function, "wavecc.divisor")
+    for block in function.blocks:
+        for index, division in reversed(list(enumerate(block.instructions))):
+            match division.opcode, division.operands:
+                case (("udiv" | "urem"), [_, ir.Local(types.Int(32)) as divisor]):
+                    division.operands[1] = builder.call("llvm.amdgcn.alignbyte", divisor.type, i32(0), divisor, i32(0))
+                    division.words = ()
+                    builder.insert(block, index)

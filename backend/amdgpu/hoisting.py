@@ -9,40 +9,26 @@ can only run before all of them.
 """
 
 from wavecc.backend.ir import model as ir
-from wavecc.backend.ir.reader import tokenize
+from wavecc.backend.ir import types
+from wavecc.backend.ir.builder import Builder, i32
 
+SIGNS = (" = phi ",)
 _FREE = {"trunc", "zext", "sext", "bitcast", "ptrtoint", "inttoptr", "addrspacecast", "fpext", "freeze", "fneg"}
 _FREE |= {"getelementptr", "extractvalue", "insertvalue", "extractelement", "insertelement", "shufflevector"}
-_OPAQUE_TRUE = "llvm.annotation.i1.p0"
+_TRUE, _NULL = ir.Constant(types.Int(1), 1), ir.Constant(types.Pointer(), 0)
 
 
-def prevent_hoisting(module: ir.Module) -> None:
-    changed = [_hide_free_inputs(function) for function in module.functions.values()]
-    if any(changed):
-        module.declare(_OPAQUE_TRUE, "i1", "i1, ptr, ptr, i32")
-
-
-def _hide_free_inputs(function: ir.Function) -> bool:
-    if not any(" = phi " in line for line in function.body or ()):
-        return False
+def prevent_hoisting(module: ir.Module, function: ir.Function) -> None:
+    builder = Builder(module, function, "wavecc.pinned")
     blocks = {block.name: block for block in function.blocks}
     free = {i.result for i in function.instructions() if i.opcode in _FREE or i.callee_name.startswith("llvm.fabs.")}
-    hidden: dict[tuple[str, str], str] = {}
+    hidden: dict[tuple[str, str], ir.Value] = {}
     for phi in [instruction for instruction in function.instructions() if instruction.opcode == "phi"]:
-        for value, label in zip(phi.operands, phi.labels, strict=True):
+        for position, (value, label) in enumerate(zip(phi.operands, phi.labels, strict=True)):
             if not (isinstance(value, ir.Local) and value.name in free):
                 continue
             if (value.name, label) not in hidden:
-                name = hidden[value.name, label] = f"%wavecc.pinned.{len(hidden)}"
-                select = f"{name} = select i1 {name}.true, {value.type} {value.name}, {value.type} zeroinitializer"
-                blocks[label].instructions[-1:-1] = [
-                    ir.Instruction(
-                        "call", text=f"{name}.true = call i1 @{_OPAQUE_TRUE}(i1 true, ptr null, ptr null, i32 0)"
-                    ),
-                    ir.Instruction("select", text=select),
-                ]
-            tokens = tokenize(phi.text)
-            starts = (n for n in range(len(tokens)) if tokens[n : n + 5] == ["[", value.name, ",", label, "]"])
-            tokens[next(starts) + 1] = hidden[value.name, label]
-            phi.text = " ".join(tokens)
-    return bool(hidden)
+                true = builder.call("llvm.annotation.i1.p0", _TRUE.type, _TRUE, _NULL, _NULL, i32(0))
+                hidden[value.name, label] = builder.add("select", value.type, true, value, ir.Constant(value.type, 0))
+                builder.insert(blocks[label], -1)
+            phi.operands[position] = hidden[value.name, label]

@@ -4,7 +4,8 @@ from functools import cached_property
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.ir.reader import BINARY, CASTS
+from wavecc.backend.ir.model import BINARY, CASTS
+from wavecc.common import graphs
 
 _PURE = BINARY | CASTS | {"icmp", "fcmp", "select", "fneg", "getelementptr", "extractvalue", "extractelement"}
 _PURE_CALLS = ("llvm.smin.", "llvm.smax.", "llvm.umin.", "llvm.umax.", "llvm.abs.", "llvm.fabs.", "llvm.ctpop.")
@@ -59,20 +60,8 @@ class Uniformity:
 
     @cached_property
     def _in_loops(self) -> set[str]:
-        """The blocks in or between loops: those left when blocks without a way in or out are peeled off."""
-        after = {block.name: set(block.successors) for block in self._function.blocks}
-        before: dict[str, set[str]] = {name: set() for name in after}
-        for name, successors in after.items():
-            for successor in successors:
-                before[successor].add(name)
-        remaining, candidates = set(after), list(after)
-        while candidates:
-            name = candidates.pop()
-            if name in remaining and not (before[name] and after[name]):
-                remaining.remove(name)
-                for successor in after[name]:
-                    before[successor].discard(name)
-                for predecessor in before[name]:
-                    after[predecessor].discard(name)
-                candidates += after[name] | before[name]
-        return remaining
+        """The blocks in or between loops: those that a loop leads to, and that lead to one."""
+        graph = {block.name: block.successors for block in self._function.blocks}
+        looping = [name for cycle in graphs.cycles(graph, graph) for name in cycle]
+        after = graphs.reverse_postorder(graph, looping)
+        return set(graphs.reverse_postorder(graphs.predecessors(graph, after), looping))

@@ -1,25 +1,26 @@
-"""The objects of an IR module. Each keeps the text that it came from, and prints as that until it is replaced."""
+"""The objects of an IR module. Their fields hold all that LLVM printed, so a pass changes only those."""
 
+import copy
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
 from wavecc.backend.ir import types
+from wavecc.backend.ir.names import NAME, plain_name, symbol
 from wavecc.backend.ir.types import Type
 from wavecc.common.diagnostics import Location
 from wavecc.common.signatures import METADATA_NAME, Signature, parse_signature
 
-
-def unescape(text: str) -> bytes:
-    """The bytes of an IR string, given without its quotes."""
-    return re.sub(rb"\\([0-9A-Fa-f]{2})|\\(\\)", lambda m: m[2] or bytes([int(m[1], 16)]), text.encode())
-
-
-def plain_name(token: str) -> str:
-    """A name without its sigil and quotes."""
-    return unescape(token[2:-1]).decode(errors="replace") if token[1:2] == '"' else token[1:]
+CASTS = frozenset(
+    "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp "
+    "ptrtoint ptrtoaddr inttoptr bitcast addrspacecast".split()
+)
+BINARY = frozenset("add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem".split())
+CALLS = frozenset(("call", "invoke", "callbr"))
+ORDERINGS = frozenset("unordered monotonic acquire release acq_rel seq_cst".split())
+IN_MEMORY = ("byref", "byval", "sret")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,7 @@ class Undefined:
     """`undef` or `poison`."""
 
     type: Type
+    is_poison: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,14 +68,24 @@ class Expression:
 
 
 @dataclass(frozen=True, slots=True)
+class Assembly:
+    """Inline assembly, as a callee. Its strings are still escaped."""
+
+    type: Type
+    template: str
+    constraints: str
+    words: tuple[str, ...] = ()  # "sideeffect", ...
+
+
+@dataclass(frozen=True, slots=True)
 class Opaque:
-    """Metadata, or inline assembly."""
+    """Metadata."""
 
     type: Type
     text: str
 
 
-Value: TypeAlias = Local | Global | Constant | Undefined | Aggregate | Expression | Opaque
+Value: TypeAlias = Local | Global | Constant | Undefined | Aggregate | Expression | Assembly | Opaque
 
 
 @dataclass(eq=False, slots=True)
@@ -84,7 +96,8 @@ class Instruction:
     operands: list[Value] = field(default_factory=list)
     result: str = ""  # with its sigil
     labels: list[str] = field(default_factory=list)  # branch targets (a switch's default first), or a phi's sources
-    # Bare words: a predicate, an atomicrmw's operation, orderings, `volatile`, `nsw`, `inbounds`, ...
+    # A predicate, a call's convention and result attributes,
+    # an atomicrmw's operation, orderings, `volatile`, `nsw`, `inbounds`, ...
     words: tuple[str, ...] = ()
     callee: Value | None = None
     element: Type | None = None  # what an alloca allocates, or a getelementptr indexes
@@ -92,7 +105,15 @@ class Instruction:
     alignment: int = 0
     scope: str = ""  # of an atomic: `syncscope`
     debug: str = ""  # "!12"
-    text: str = ""
+    attachments: dict[str, str] = field(default_factory=dict)  # the other metadata: "tbaa" to "!5"
+    # Of a call:
+    tail: str = ""  # "tail", "musttail" or "notail"
+    attributes: tuple[str, ...] = ()  # after the arguments: "#3", "nounwind"; or a landingpad's "cleanup"
+    argument_attributes: dict[int, tuple[str, ...]] = field(default_factory=dict)  # by position: "align 4", ...
+    bundles: tuple[tuple[str, tuple[Value, ...]], ...] = ()  # each tag, in its quotes, with its operands
+    fixed_parameters: tuple[Type, ...] | None = None  # of a variadic callee
+    # A debug record has an opcode such as "#dbg_value". Its arguments are not uses, so they are not operands.
+    described: tuple[Value, ...] = ()
 
     @property
     def callee_name(self) -> str:
@@ -112,9 +133,14 @@ class Block:
 @dataclass(frozen=True, slots=True)
 class Parameter:
     value: Local
-    attributes: tuple[str, ...] = ()  # the words alone: "inreg", "signext", "readonly", ...
+    words: tuple[str, ...] = ()  # "inreg", "dereferenceable(16)", "byref", ...
     in_memory: Type | None = None  # the type of `byref`, `byval` or `sret`
     alignment: int = 0
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """The words without their arguments."""
+        return tuple(word.partition("(")[0] for word in self.words)
 
 
 @dataclass(eq=False)
@@ -122,17 +148,43 @@ class Function:
     name: str
     result: Type
     parameters: list[Parameter]
-    words: tuple[str, ...]  # before the result type: linkage, calling convention, `signext`, ...
-    head: str  # the text up to and with the parameters
-    tail: list[str]  # the words after them, up to the attachments
-    attachments: dict[str, str]  # "dbg" to "!4"
-    body: list[str] | None  # its lines, or None for a declaration
-    parse_body: Callable[["Function"], list[Block]]
+    words: tuple[str, ...] = ()  # before the result type: linkage, calling convention, `signext`, ...
+    tail: list[str] = field(default_factory=list)  # the words after the parameters
+    attachments: dict[str, str] = field(default_factory=dict)  # "dbg" to "!4"
+    is_variadic: bool = False
+    body: list[str] | None = None  # the lines that it was read from, or None for a declaration
+    parse_body: Callable[["Function"], list[Block]] = lambda _: []
 
     @cached_property
     def blocks(self) -> list[Block]:
         """Parsed on first use. From then on, the function prints from these."""
         return self.parse_body(self)
+
+    @property
+    def is_parsed(self) -> bool:
+        return "blocks" in vars(self)
+
+    def with_blocks(self, blocks: list[Block]) -> "Function":
+        other = copy.copy(self)
+        other.body, other.blocks = [], blocks
+        return other
+
+    def may_have(self, *texts: str) -> bool:
+        """False if the body surely has none of these, which lets a pass leave it unparsed."""
+        if self.body is None or self.is_parsed:
+            return self.body is not None
+        body = "\n".join(self.body)
+        return any(text in body for text in texts)
+
+    def globals_read(self) -> set[str]:
+        """The functions and variables that the body named when it was read."""
+        tokens = re.findall(rf'"[^"]*"|(@{NAME})', "\n".join(self.body or ()))
+        return {plain_name(token) for token in tokens if token}
+
+    def local_names(self) -> Iterator[str]:
+        yield from (parameter.value.name for parameter in self.parameters)
+        yield from (block.name for block in self.blocks)
+        yield from (instruction.result for instruction in self.instructions())
 
     @property
     def is_kernel(self) -> bool:
@@ -169,10 +221,26 @@ class Module:
     attribute_groups: dict[str, list[str]] = field(default_factory=dict)  # "#0" to its attributes
     metadata: dict[str, str] = field(default_factory=dict)  # "!4" or "!llvm.ident" to its text
 
-    def declare(self, name: str, result: str, parameters: str) -> None:
-        line = f"declare {result} @{name}({parameters})"
-        if name not in self.functions and line not in self.lines:
-            self.lines.append(line)
+    def declare(self, name: str, result: Type, parameters: Sequence[Type], attributes: Sequence[str] = ()) -> Global:
+        if name not in self.functions:
+            unnamed = [Parameter(Local(type, f"%{number}")) for number, type in enumerate(parameters)]
+            self.functions[name] = Function(name, result, unnamed, tail=list(attributes))
+        return Global(types.Pointer(), name)
+
+    def global_names(self) -> Iterator[str]:
+        yield from self.functions
+        yield from (plain_name(found[0]) for line in self.lines if (found := re.match(f"@{NAME}", line)))
+
+    def calls_to(self, name: str) -> list[Instruction]:
+        callers = [function for function in self.functions.values() if function.may_have(symbol(name))]
+        return [call for function in callers for call in function.instructions() if call.callee_name == name]
+
+    def redirect_calls(self, old: str, new: str, attributes: Sequence[str]) -> None:
+        """Replaces an intrinsic with a function of the same type, which this declares."""
+        calls, intrinsic = self.calls_to(old), self.functions.pop(old)
+        callee = self.declare(new, intrinsic.result, [p.value.type for p in intrinsic.parameters], attributes)
+        for call in calls:
+            call.callee = callee
 
     def attributes(self, function: Function) -> dict[str, str]:
         """The function's attributes by name, without quotes. One with no value has ""."""

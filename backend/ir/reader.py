@@ -3,40 +3,34 @@
 import re
 import struct
 from collections.abc import Callable
+from itertools import pairwise
 from typing import TypeVar
 
 from wavecc.backend.ir import model, types
-from wavecc.backend.ir.model import Instruction, Value
+from wavecc.backend.ir.model import BINARY, CALLS, CASTS, IN_MEMORY, ORDERINGS, Instruction, Value
+from wavecc.backend.ir.names import NAME, plain_name, unescape
 from wavecc.backend.ir.types import Type
 
 T = TypeVar("T")
 
-NAME = r'(?:"[^"]*"|[-\w$.]+)'
 _TOKEN = re.compile(rf'[%@!$]{NAME}|c?"[^"]*"|[-+#\w$.]+|;.*|\S')
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 MAX_INTEGER_BITS = 1 << 23  # as in LLVM
 _UNSIZED = {"void", "label", "metadata", "token"}
 _FLOAT_FORMATS = {"half": "e", "float": "f", "double": "d"}
 
-CASTS = frozenset(
-    "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp "
-    "ptrtoint ptrtoaddr inttoptr bitcast addrspacecast".split()
-)
-BINARY = frozenset("add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem".split())
 _CONSTANT_EXPRESSIONS = CASTS | BINARY | {"getelementptr"}
 _CONSTANT_WORDS = {"true": 1, "false": 0, "null": 0, "none": 0, "zeroinitializer": 0}
-_VALUE_WORDS = {*_CONSTANT_WORDS, *_CONSTANT_EXPRESSIONS, "undef", "poison", "splat", "asm"}
-
-
-def tokenize(text: str) -> list[str]:
-    return [token for token in _TOKEN.findall(text) if token[0] != ";"]
+_VALUE_WORDS = {*_CONSTANT_WORDS, *_CONSTANT_EXPRESSIONS, "undef", "poison", "splat", "asm", "blockaddress"}
+_TYPE_STARTS = {"ptr", "[", "<", "{", *_UNSIZED, *types.FLOAT_BITS}
+_ATTRIBUTE_START = re.compile(r'[a-bd-z"]|c[a-z]')
 
 
 class Reader:
     """A cursor over a statement's tokens. Malformed text raises ValueError."""
 
     def __init__(self, text: str, named_type: Callable[[str], Type]) -> None:
-        self._tokens = tokenize(text)
+        self._tokens = [token for token in _TOKEN.findall(text) if token[0] != ";"]
         self._position = 0
         self._named_type = named_type
 
@@ -65,6 +59,28 @@ class Reader:
         while closer and not self.accept(closer):
             self.skip_group()
 
+    def word(self) -> str:
+        """A flag, an attribute or a metadata node, with its arguments: `nsw`, `align 4`, `memory(none)`, `"a"="b"`."""
+        start, word = self._position, self.take()
+        if word in ("align", "cc"):
+            return f"{word} {self.take()}"
+        if self.peek() == "=":
+            return word + self.take() + self.take()
+        if self.peek() != "(" and word != "!":
+            return word
+        self.skip_group()
+        tokens = self._tokens[start : self._position]
+        return word + "".join(b if a in "({" or b in "(){},:" else " " + b for a, b in pairwise(tokens))
+
+    def attachments(self) -> dict[str, str]:
+        attachments: dict[str, str] = {}
+        while self.peek()[:1] == "!":
+            kind = self.take()[1:]
+            # A function may have several of one kind, such as `!type`.
+            node = self.word()
+            attachments[kind] = f"{attachments[kind]} !{kind} {node}" if kind in attachments else node
+        return attachments
+
     def until(self, closer: str, read: Callable[[], T]) -> list[T]:
         items = []
         while not self.accept(closer):
@@ -77,15 +93,13 @@ class Reader:
     def at_type(self, ahead: int = 0) -> bool:
         token = self.peek(ahead)
         is_int = token[:1] == "i" and token[1:].isdecimal()
-        return is_int or token in ("ptr", "[", "<", "{", *_UNSIZED, *types.FLOAT_BITS) or token[:1] == "%"
+        return is_int or token in _TYPE_STARTS or token[:1] == "%"
 
     def words(self) -> tuple[str, ...]:
         """The flags and attributes before a type."""
         words = []
         while not self.at_type():
-            words.append(self.take())
-            if self.peek() == "(":
-                self.skip_group()
+            words.append(self.word())
         return tuple(words)
 
     def address_space(self) -> int:
@@ -123,46 +137,54 @@ class Reader:
     # Values
 
     def parameter(self, number: int) -> model.Parameter:
-        type, attributes, in_memory, alignment = self.type(), [], None, 0
+        type, words, in_memory, alignment = self.type(), [], None, 0
         while self.peek() not in (",", ")") and self.peek()[:1] != "%":
-            attributes.append(self.take())
-            if attributes[-1] == "align":
+            if self.accept("align"):
                 alignment = int(self.take())
-            elif attributes[-1] in ("byref", "byval", "sret"):
+            elif self.peek() in IN_MEMORY:
+                words.append(self.take())
                 self.expect("(")
                 (in_memory,) = self.until(")", self.type)
-            elif self.peek() == "(":
-                self.skip_group()
+            else:
+                words.append(self.word())
         name = self.take() if self.peek()[:1] == "%" else f"%{number}"
-        return model.Parameter(model.Local(type, name), tuple(attributes), in_memory, alignment)
+        return model.Parameter(model.Local(type, name), tuple(words), in_memory, alignment)
 
     def typed_value(self) -> Value:
-        type = self.type()
-        if type == types.Unsized("metadata"):
+        return self.value(self.type())
+
+    def _argument(self, call: Instruction) -> None:
+        type, words = self.type(), []
+        if type == types.METADATA:
             start = self._position
             while self.peek() not in (",", ")"):
                 self.skip_group()
-            return model.Opaque(type, " ".join(self._tokens[start : self._position]))
-        while re.match(r'[a-bd-z"]|c[a-z]', self.peek()) and self.peek() not in _VALUE_WORDS:  # its attributes
-            word = self.take()
-            if word == "align" or self.peek() == "(":
-                self.skip_group()
-            elif self.accept("="):
-                self.take()
-        return self.value(type)
+            call.operands.append(model.Opaque(type, " ".join(self._tokens[start : self._position])))
+            return
+        while _ATTRIBUTE_START.match(self.peek()) and self.peek() not in _VALUE_WORDS:
+            words.append(self.word())
+        if words:
+            call.argument_attributes[len(call.operands)] = tuple(words)
+        call.operands.append(self.value(type))
+
+    def _described(self) -> Value:
+        if self.accept("!DIArgList"):
+            self.expect("(")
+            return model.Aggregate(types.METADATA, tuple(self.until(")", self.typed_value)))
+        return self.typed_value() if self.at_type() else model.Opaque(types.METADATA, self.word())
 
     def value(self, type: Type) -> Value:
         token = self.take()
         if token[0] == "%":
             return model.Local(type, token)
         if token[0] == "@":
-            return model.Global(type, model.plain_name(token))
+            return model.Global(type, plain_name(token))
         if token in _CONSTANT_WORDS:
             return model.Constant(type, _CONSTANT_WORDS[token])
         if token in ("undef", "poison"):
-            return model.Undefined(type)
+            return model.Undefined(type, token == "poison")
         if token.startswith('c"'):
-            return model.Aggregate(type, model.unescape(token[2:-1]))
+            return model.Aggregate(type, unescape(token[2:-1]))
         if token == "splat" and isinstance(type, types.Vector) and self.accept("("):
             return model.Aggregate(type, tuple(self.until(")", self.typed_value)) * type.length)
         if token == "<" and self.accept("{"):
@@ -174,17 +196,19 @@ class Reader:
         if token in _CONSTANT_EXPRESSIONS:
             return model.Expression(type, self._constant_expression(token, type))
         if token == "asm":
+            words = []
             while self.peek()[:1] != '"':
-                self.take()
-            template, _comma, _constraints = self.take(), self.take(), self.take()
-            return model.Opaque(type, template[1:-1])
+                words.append(self.take())
+            template, _comma, constraints = self.take(), self.take(), self.take()
+            return model.Assembly(type, template[1:-1], constraints[1:-1], tuple(words))
+        if token == "blockaddress":
+            raise ValueError("a label's address is not supported")
         return model.Constant(type, _number_bits(token, type))
 
     def _constant_expression(self, opcode: str, type: Type) -> Instruction:
-        instruction, start = Instruction(opcode, type), self._position - 1
+        instruction = Instruction(opcode, type)
         while not self.accept("("):
-            if self.take() == "inrange":
-                self.skip_group()
+            instruction.words += (self.word() if self.peek() == "inrange" else self.take(),)
         if opcode == "getelementptr":
             instruction.element = self.type()
             self.expect(",")
@@ -192,7 +216,6 @@ class Reader:
             instruction.operands.append(self.typed_value())
             if not self.accept(",") and self.accept("to"):
                 self.type()
-        instruction.text = " ".join(self._tokens[start : self._position])
         return instruction
 
     # Instructions
@@ -201,12 +224,12 @@ class Reader:
         result = ""
         if self.peek(1) == "=":
             result, _ = self.take(), self.take()
-        if self.peek() in ("tail", "musttail", "notail"):
-            self.take()
-        instruction = Instruction(self.take(), result=result)
-        if instruction.opcode[0] == "#":  # a debug record
-            return instruction
-        if instruction.opcode not in ("unreachable", "fence"):
+        tail = self.take() if self.peek() in ("tail", "musttail", "notail") else ""
+        instruction = Instruction(self.take(), result=result, tail=tail)
+        if instruction.opcode[0] == "#":
+            self.expect("(")
+            instruction.described = tuple(self.until(")", self._described))
+        elif instruction.opcode not in ("unreachable", "fence"):
             instruction.words = self.words()
             self._operands(instruction)
         self._trailer(instruction)
@@ -230,13 +253,17 @@ class Reader:
             instruction.operands = [self.typed_value()]
             self.expect("to")
             instruction.type = self.type()
-        elif opcode == "call":
+        elif opcode in CALLS:
+            self._call(instruction)
+        elif opcode == "va_arg":
+            instruction.operands = [self.typed_value()]
+            self.expect(",")
             instruction.type = self.type()
-            if self.peek() == "(":  # a variadic callee's type
-                self.skip_group()
-            instruction.callee = self.value(types.Pointer())
-            self.expect("(")
-            instruction.operands = self.until(")", self.typed_value)
+        elif opcode == "landingpad":
+            instruction.type = self.type()
+            instruction.attributes = ("cleanup",) if self.accept("cleanup") else ()
+            while self.accept("catch") or self.accept("filter"):
+                instruction.operands.append(self.typed_value())
         elif opcode == "phi":
             instruction.type = self.type()
             while self.accept("["):
@@ -252,7 +279,7 @@ class Reader:
                 instruction.type = named
             else:
                 instruction.element = named
-                instruction.type = types.Pointer(types.PRIVATE) if opcode == "alloca" else instruction.operands[0].type
+                instruction.type = types.Pointer() if opcode == "alloca" else instruction.operands[0].type
         elif not (opcode == "ret" and self.accept("void")):
             values = self._typed_values()
             if opcode == "switch" and self.accept("["):
@@ -265,17 +292,44 @@ class Reader:
                 instruction.indices += (int(self.take()),)
             instruction.type = _result_type(instruction)
 
+    def _call(self, call: Instruction) -> None:
+        call.type = self.type()
+        if self.accept("("):
+            call.fixed_parameters = tuple(self.until("...", self.type))
+            self.expect(")")
+        call.callee = self.value(types.Pointer())
+        self.expect("(")
+        self.until(")", lambda: self._argument(call))
+        while self.peek() not in ("", ",", "[", "to"):
+            call.attributes += (self.word(),)
+        if self.accept("["):
+            call.bundles = tuple(self.until("]", self._bundle))
+        while self.peek() in ("to", "unwind", "label", "[", "]") or self.peek(1) == "label":
+            if self.take() == "label":
+                call.labels.append(self.take())
+
+    def _bundle(self) -> tuple[str, tuple[Value, ...]]:
+        tag = self.take()
+        self.expect("(")
+        return tag, tuple(self.until(")", self.typed_value))
+
     def _trailer(self, instruction: Instruction) -> None:
         while token := self.peek():
             self.take()
             if token == "align":
                 instruction.alignment = int(self.take())
             elif token == "!dbg":
-                instruction.debug = self.take()
+                instruction.debug = self.word()
+            elif token[0] == "!":
+                instruction.attachments[token[1:]] = self.word()
             elif token == "syncscope" and self.accept("("):
                 instruction.scope = self.until(")", self.take)[0].strip('"')
-            elif token in ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"):
+            elif token == "addrspace" and self.accept("("):
+                instruction.type = types.Pointer(int(self.until(")", self.take)[0]))
+            elif token in ORDERINGS:
                 instruction.words += (token,)
+            elif token != ",":
+                raise ValueError(f"'{token}' is not expected here")
 
 
 def _like(shape: Type, element: types.Int) -> Type:

@@ -1,7 +1,9 @@
 """IR types, and their sizes under the AMDGPU data layout."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
+
+from wavecc.common.operations import Scalar
 
 FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
 FLAT, GLOBAL, LDS, CONSTANT, PRIVATE = 0, 1, 3, 4, 5
@@ -61,8 +63,11 @@ class Array:
 class Struct:
     fields: tuple["Type", ...]
     packed: bool = False
+    name: str = field(default="", compare=False)  # with its sigil
 
     def __str__(self) -> str:
+        if self.name:
+            return self.name
         body = "{ " + ", ".join(map(str, self.fields)) + " }"
         return f"<{body}>" if self.packed else body
 
@@ -78,7 +83,11 @@ class Unsized:
 
 
 Type: TypeAlias = Int | Float | Pointer | Vector | Array | Struct | Unsized
-VOID = Unsized("void")
+VOID, METADATA = Unsized("void"), Unsized("metadata")
+
+
+def of_scalar(scalar: Scalar) -> Int | Float:
+    return Float(scalar.llvm) if scalar.is_float else Int(scalar.bits)
 
 
 def align_up(size: int, alignment: int) -> int:
@@ -118,7 +127,7 @@ def size_of(type: Type) -> int:
 
 def field_offsets(struct: Struct) -> list[int]:
     offsets, end = [], 0
-    for field in struct.fields:
-        offsets.append(end if struct.packed else align_up(end, alignment_of(field)))
-        end = offsets[-1] + size_of(field)
+    for member in struct.fields:
+        offsets.append(end if struct.packed else align_up(end, alignment_of(member)))
+        end = offsets[-1] + size_of(member)
     return offsets

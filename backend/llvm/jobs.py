@@ -60,17 +60,13 @@ def transform(text: str, file: str, target: Target, level: int, passes: Sequence
 
 
 def optimize(text: str, file: str, target: Target, level: int) -> str:
-    if target.is_spirv:
-        from wavecc.backend.spirv.sizing import hide_wave_size
-
-        text = hide_wave_size(text)
     return transform(text, file, target, level, ["default"] if level else [])
 
 
 def prepare_selection(text: str, file: str, target: Target, level: int) -> str:
     """The IR after the code generator's own passes, up to those that structure control flow."""
     mir = _run(file, "generate", text, _machine(target, level), "", _BEFORE_STRUCTURING)
-    return mir.partition("\n")[2].partition("\n...\n")[0]
+    return mir.partition("\n")[2].partition("\n...\n")[0].replace("\n  ", "\n").lstrip()
 
 
 def select_instructions(text: str, file: str, target: Target, level: int) -> str:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from wavecc.backend.ir import model as ir
-from wavecc.backend.ir import text as ir_text
-from wavecc.backend.ir.reader import NAME
+from wavecc.backend.ir import parser as ir_parser
+from wavecc.backend.ir.names import NAME, plain_name
 from wavecc.backend.mir import model
 from wavecc.backend.mir.model import Instruction, Operand, Register
 from wavecc.common.diagnostics import CompileError, Location
@@ -28,6 +28,8 @@ _COMMENT = re.compile(r'("[^"]*")|\s*/\*.*?\*/|;.*')
 _PUNCTUATION = re.compile(r'"[^"]*"|[(),]|::')
 _FLOW_ITEM = re.compile(r"([-\w]+):\s*\{([^{}]*)\}|-\s*\{([^{}]*)\}")
 _FLOW_FIELD = re.compile(r"([-\w]+):\s*('[^']*'|[^,\s]+)")
+_ESCAPE = re.compile(r"\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U000[\da-fA-F]{5}|U0010[\da-fA-F]{4}|.)")
+_ESCAPES = dict(zip("0abtnvfreN_LP", "\0\a\b\t\n\v\f\r\x1b\x85\xa0\u2028\u2029", strict=True))
 
 
 def parse_module(text: str, file: str | None = None) -> model.Module:
@@ -49,7 +51,7 @@ class _Parser:
         if not documents or not re.fullmatch(r"---\s*\|\s*", documents[0][0][1]):
             raise self._error("expected '--- |' and the IR module, as `wavecc compile --emit mir` writes them")
         embedded = "\n".join(line.removeprefix("  ") for _, line in documents[0][1:])
-        module = ir_text.parse_module(embedded, self._file, documents[0][0][0] + 1)
+        module = ir_parser.parse_module(embedded, self._file, documents[0][0][0] + 1)
         functions: dict[str, model.Function] = {}
         targets = set()
         for document in documents[1:]:
@@ -89,7 +91,7 @@ class _Parser:
                 raise self._error(f"the function has no '{required}:'")
         body = sections.pop("body")
         entries = {key: "\n".join(text for _, text in lines) for key, lines in sections.items()}
-        name = entries["name"].partition(":")[2].strip().strip("'\"")
+        name = _scalar(entries["name"].partition("\n")[0].partition(":")[2].strip(" \t"))
         try:
             self._classes = {f"%{row['id']}": row["class"] for _, row in _rows(entries.pop("registers", ""))}
             function = model.Function(name, self._blocks(body), self._classes, entries)
@@ -170,7 +172,7 @@ class _Parser:
         if found := _STACK_SLOT.fullmatch(text):
             return model.StackSlot(int(found[2]), fixed=bool(found[1]))
         if found := _SYMBOL.fullmatch(text):
-            return model.Symbol(ir.plain_name(found[2]), int((found[3] or "") + (found[4] or "0")), found[1] or "")
+            return model.Symbol(plain_name(found[2]), int((found[3] or "") + (found[4] or "0")), found[1] or "")
         if found := re.fullmatch(r'&"([^"]*)"', text):
             return model.String(found[1])
         if not text or text.count('"') % 2 or re.match(r"[-\d$]|%(?!ir|const|jump)", text):
@@ -215,6 +217,18 @@ def _split_operands(text: str) -> tuple[list[str], str]:
             if mark[0] == "::":
                 return ([] if pieces == [""] else pieces), text[start:].strip()
     return ([*pieces, text[start:].strip()] if text else []), ""
+
+
+def _scalar(text: str) -> str:
+    """A YAML string in any of its three spellings."""
+    if text[:1] == "'":
+        return text[1:-1].replace("''", "'")
+    return _ESCAPE.sub(_escaped, text[1:-1]) if text[:1] == '"' else text
+
+
+def _escaped(found: re.Match[str]) -> str:
+    code = found[1]
+    return chr(int(code[1:], 16)) if code[1:] else _ESCAPES.get(code, code)
 
 
 def _rows(text: str) -> Iterator[tuple[str, dict[str, str]]]:

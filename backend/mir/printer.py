@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from wavecc.backend.ir.names import symbol
 from wavecc.backend.mir import model
 from wavecc.backend.mir.model import Instruction, Operand, Register
 
@@ -67,10 +68,8 @@ def print_operand(operand: Operand) -> str:
         case model.StackSlot(number, fixed):
             return f"%{'fixed-' if fixed else ''}stack.{number}"
         case model.Symbol(name, offset, relocation):
-            if not re.fullmatch(r"[-\w$.]+", name, re.ASCII):
-                name = '"' + "".join(f"\\{byte:02X}" for byte in name.encode()) + '"'
             flags = relocation and f"target-flags({relocation}) "
-            return f"{flags}@{name}" + (f" {'+' if offset > 0 else '-'} {abs(offset)}" if offset else "")
+            return f"{flags}{symbol(name)}" + (f" {'+' if offset > 0 else '-'} {abs(offset)}" if offset else "")
         case model.String(text):
             return f'&"{text}"'
         case model.Opaque(text):

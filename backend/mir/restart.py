@@ -5,11 +5,9 @@
 
 import re
 
-from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.ir.reader import tokenize
-from wavecc.backend.mir.model import Function, Module, Symbol
-from wavecc.backend.mir.printer import print_operand
+from wavecc.backend.ir.names import symbol
+from wavecc.backend.mir.model import Function, Module
 
 _USER_SGPRS = {
     "privateSegmentBuffer": 4,
@@ -52,6 +50,5 @@ def _declare_dynamic_lds(module: Module, kernel: Function) -> None:
     dynamic = {v.name for v in variables.values() if v.space == types.LDS and not types.size_of(v.type)}
     if not dynamic or name in variables:
         return
-    body = module.ir.functions[kernel.name].body or ()
-    if dynamic & {ir.plain_name(token) for line in body for token in tokenize(line) if token[0] == "@"}:
-        module.ir_text += f"\n{print_operand(Symbol(name))} = external addrspace({types.LDS}) global [0 x i8]"
+    if dynamic & module.ir.functions[kernel.name].globals_read():
+        module.ir_text += f"\n{symbol(name)} = external addrspace({types.LDS}) global [0 x i8]"

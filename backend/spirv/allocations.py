@@ -5,12 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import pairwise
 from typing import NamedTuple
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.ir.reader import tokenize
 from wavecc.backend.spirv import model
 from wavecc.backend.spirv.builder import Builder
 from wavecc.backend.spirv.model import Refusal, Value
@@ -266,7 +264,8 @@ class Allocations:
 
     def transfer_unit(self, call: ir.Instruction) -> int:
         """The bytes that a memcpy, memmove or memset can move at a time."""
-        alignments = [int(after) for word, after in pairwise(tokenize(call.text)) if word == "align"]
+        words = [word for attributes in call.argument_attributes.values() for word in attributes]
+        alignments = [int(word.removeprefix("align ")) for word in words if word.startswith("align ")]
         is_aligned = len(alignments) == (1 if "memset" in call.callee_name else 2)
         return math.gcd(4, self._known_factor(call.operands[2]), *alignments) if is_aligned else 1
 

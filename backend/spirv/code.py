@@ -1,10 +1,10 @@
-"""The SPIR-V back end, as a list of stages: inline, plan, expand the reductions, translate, lay out, write."""
+"""The SPIR-V back end: its stages on IR, and the module that is then translated, laid out and written."""
 
+import copy
 from functools import cached_property
 
-from wavecc.backend import inlining, plan
+from wavecc.backend import plan, stages
 from wavecc.backend.ir import model as ir
-from wavecc.backend.ir import text as ir_text
 from wavecc.backend.llvm import jobs
 from wavecc.backend.rewrite import Form, rewrite
 from wavecc.backend.spirv import entries, expansions, layout, output
@@ -12,12 +12,38 @@ from wavecc.backend.spirv.builder import Globals
 from wavecc.backend.spirv.environment import DeviceModes, Environment, read_environment
 from wavecc.backend.spirv.grammar import Version
 from wavecc.backend.spirv.interface import EntryPoint
-from wavecc.backend.spirv.sizing import fix_subgroup_size, hide_wave_size
+from wavecc.backend.spirv.sizing import fix_subgroup_size
 from wavecc.common.diagnostics import CompileError, Location, diagnostics_of
 from wavecc.common.targets import Target, find_target
 
 DEFAULT_WORKGROUP = (64, 1, 1)
 _CLEAN_UP = ("instruction_combine", "aggressive_dce", "simplify_cfg")
+
+
+class _Draft(stages.Draft):
+    library: expansions.SubgroupLibrary  # from `rewrite` on
+
+
+def _rewrite(draft: _Draft) -> None:
+    environment = read_environment(draft.module, draft.target, draft.file)
+    draft.library = expansions.SubgroupLibrary(environment)
+    refined = expansions.refine(draft.module, draft.expansions, environment, draft.file)
+    draft.ir = rewrite(draft.module, refined, Form.STOCK, draft.library)
+
+
+def _link(draft: _Draft) -> None:
+    """Even at -O0 variables leave memory, since a pointer that is loaded from it could point anywhere."""
+    passes = ["always_inliner", "sroa", *(_CLEAN_UP if draft.level else ()), "global_dead_code_eliminate"]
+    draft.ir = jobs.transform(draft.text, draft.file, draft.target, draft.level, passes, draft.library.text())
+
+
+STAGES: stages.Stages = {
+    "fix-size": fix_subgroup_size,
+    "inline": stages.inline,
+    "plan": stages.plan_calls,
+    "rewrite": _rewrite,
+    "link": _link,
+}
 
 
 class SpirvCode:
@@ -27,6 +53,7 @@ class SpirvCode:
         self.level = level
         self.uncallable: dict[str, CompileError] = {}  # why a function is not among `entry_points`, once those are made
         self._text = text
+        self._draft = _Draft(STAGES, text, file, target, level)  # goes no further than the plan
         self._device: DeviceModes | None = None
         self._specialized: dict[tuple[int, DeviceModes], SpirvCode] = {}
 
@@ -38,6 +65,9 @@ class SpirvCode:
             code = self._specialized[key] = SpirvCode(self._text, self.file, target, self.level)
             code._device = device
         return self._specialized[key]
+
+    def dump_after(self, stage: str) -> str:
+        return _Draft(STAGES, self._text, self.file, self.target, self.level).after(stage).text
 
     def binary(self) -> bytes:
         return self._binary
@@ -67,28 +97,19 @@ class SpirvCode:
 
     @cached_property
     def ir_module(self) -> ir.Module:
-        text = fix_subgroup_size(hide_wave_size(self._text), self.file, self.target, self.level)
-        module = ir_text.parse_module(inlining.inline_all(text, self.file, self.target, self.level))
-        inlining.check_variables(module, self.file)
-        return module
+        return self._draft.after("inline").module
 
     @cached_property
     def _environment(self) -> Environment:
         return read_environment(self.ir_module, self.target, self.file)
 
     @cached_property
-    def batches(self) -> list[plan.Expansion]:
-        return plan.plan(self.ir_module, self.file, self.target)
+    def expansions(self) -> list[plan.Expansion]:
+        return self._draft.after("plan").expansions
 
     @cached_property
     def _expanded(self) -> ir.Module:
-        """Even at -O0 variables leave memory, since a pointer that is loaded from it could point anywhere."""
-        library = expansions.SubgroupLibrary(self._environment)
-        batches = expansions.refine(self.ir_module, self.batches, self._environment, self.file)
-        text = rewrite(self.ir_module, batches, Form.STOCK, library)
-        passes = ["always_inliner", "sroa", *(_CLEAN_UP if self.level else ()), "global_dead_code_eliminate"]
-        helpers = hide_wave_size(library.text())
-        return ir_text.parse_module(jobs.transform(text, self.file, self.target, self.level, passes, helpers))
+        return copy.copy(self._draft.after("plan")).after("link").module
 
     @cached_property
     def _globals(self) -> Globals:

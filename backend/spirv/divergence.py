@@ -7,9 +7,9 @@ from collections import defaultdict
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.spirv.allocations import PACKETS
-from wavecc.backend.spirv.sizing import SUBGROUP_SIZE
 from wavecc.backend.spirv.structure import END, Graph
 from wavecc.common import graphs
+from wavecc.common.operations import SUBGROUP_SIZE
 
 BARRIER = "llvm.amdgcn.s.barrier"
 _ON_THREADS = ("llvm.amdgcn.", "wavecc.")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
+from wavecc.backend.ir.names import plain_name
 from wavecc.backend.spirv import model, subgroup, values
 from wavecc.backend.spirv.allocations import (
     Access,
@@ -106,7 +107,7 @@ class EntryMaker:
 
     def _name(self, position: int) -> str:
         named = self._signature.parameters[position : position + 1] if self._signature else ()
-        return named[0].name if named else ir.plain_name(self._function.parameters[position].value.name)
+        return named[0].name if named else plain_name(self._function.parameters[position].value.name)
 
     def _body(self, parameters: list[Leaves]) -> list[Value]:
         for allocation in self._allocations.all:

@@ -19,20 +19,29 @@ from wavecc.backend.strategies.choice import Choice, Method, Reach
 from wavecc.backend.strategies.lanes import I1, I32, I64, Exits, LaneBuilder, Term, Value, has_scan
 from wavecc.backend.strategies.library import Library
 from wavecc.common.diagnostics import CompileError, Location
-from wavecc.common.operations import INCLUSIVE, KINDS, OPERATIONS, SCALARS, Strategy, parse_reduction
+from wavecc.common.operations import (
+    INCLUSIVE,
+    KINDS,
+    OPERATIONS,
+    SCALARS,
+    SUBGROUP_SIZE,
+    SUBGROUP_SIZE_ATTRIBUTES,
+    Strategy,
+    parse_reduction,
+)
 
 WORKGROUP_PREFIX = "wavecc.workgroup.reduce."
 UNIFORM_ATTRIBUTE = '"wavecc-uniform"'
 ARITHMETIC, CLUSTERED = "GroupNonUniformArithmetic", "GroupNonUniformClustered"
 
 
-def refine(module: ir.Module, batches: list[Expansion], environment: Environment, file: str) -> list[Expansion]:
+def refine(module: ir.Module, expansions: list[Expansion], environment: Environment, file: str) -> list[Expansion]:
     """The plan for SPIR-V: native reductions share nothing, and a stride is better served by shuffles."""
     target, refined = environment.target, []
     needs = ("GroupNonUniformShuffle", "GroupNonUniformBallot", "Int64")  # a stride's mask is computed in 64 bits
-    for batch in batches:
-        choice, lane_bits = batch.choice, batch.choice.lane_bits
-        if lane_bits and not all(call.reduction.kind.is_shared for call in batch.calls):  # a cluster has no scans
+    for expansion in expansions:
+        choice, lane_bits = expansion.choice, expansion.choice.lane_bits
+        if lane_bits and not all(call.reduction.kind.is_shared for call in expansion.calls):  # a cluster has no scans
             is_native = lane_bits == target.wave - 1 and (not environment.is_vulkan or environment.allows(ARITHMETIC))
         elif not lane_bits or not environment.allows(*needs):
             is_native = lane_bits is not None
@@ -42,25 +51,24 @@ def refine(module: ir.Module, batches: list[Expansion], environment: Environment
             is_native = not _residues(lane_bits) and environment.allows(CLUSTERED)
         if not is_native:
             refined.append(
-                batch if lane_bits is None else replace(batch, choice=choice._replace(method=Method.LOG_STEP))
+                expansion if lane_bits is None else replace(expansion, choice=choice._replace(method=Method.LOG_STEP))
             )
             continue
-        need = subgroup_need(module, batch.calls[0].function)
+        need = subgroup_need(module, expansion.calls[0].function)
         least = target.wave if target.exact_wave else max(LEAST_SUBGROUP, need.lanes if need else 0)
-        for call in batch.calls:
+        for call in expansion.calls:
             refined.append(
                 Expansion((call,), choice._replace(reach=Reach(least, _is_uniform(module, call.instruction))))
             )
-    return refined + _workgroup_batches(module, target.wave, file)
+    return refined + _workgroup_expansions(module, target.wave, file)
 
 
 def _is_uniform(module: ir.Module, call: ir.Instruction) -> bool:
-    words = call.text.rpartition(")")[2].replace(",", " ").split()
-    return any(UNIFORM_ATTRIBUTE in module.attribute_groups.get(word, [word]) for word in words)
+    return any(UNIFORM_ATTRIBUTE in module.attribute_groups.get(word, [word]) for word in call.attributes)
 
 
-def _workgroup_batches(module: ir.Module, wave: int, file: str) -> list[Expansion]:
-    batches = []
+def _workgroup_expansions(module: ir.Module, wave: int, file: str) -> list[Expansion]:
+    expansions = []
     functions = module.functions.values() if any(name.startswith(WORKGROUP_PREFIX) for name in module.functions) else ()
     for function, block in ((f, block) for f in functions for block in f.blocks):
         for instruction in (i for i in block.instructions if i.callee_name.startswith(WORKGROUP_PREFIX)):
@@ -71,13 +79,20 @@ def _workgroup_batches(module: ir.Module, wave: int, file: str) -> list[Expansio
             instruction.operands[1:] = [ir.Constant(types.Int(32), 0)]  # in the place of a mask, which goes unused
             reach = Reach(wave, _is_uniform(module, instruction), is_workgroup=True)
             call = Call(function, block, instruction, reduction, Strategy.FASTEST, location)
-            batches.append(Expansion((call,), Choice(Method.CLUSTERS, "the whole workgroup", wave - 1, reach=reach)))
-    return batches
+            expansions.append(Expansion((call,), Choice(Method.CLUSTERS, "the whole workgroup", wave - 1, reach=reach)))
+    return expansions
 
 
 def _residues(lane_bits: int) -> int:
     """The bits that tell apart the groups within the smallest cluster that holds one."""
     return (1 << lane_bits.bit_length()) - 1 & ~lane_bits
+
+
+class _Attributes(list[str]):
+    """A function's, as written. llvmlite's own set knows too few."""
+
+    def _to_list(self, type: Any) -> list[str]:
+        return self
 
 
 class SubgroupBuilder(LaneBuilder):
@@ -98,6 +113,11 @@ class SubgroupBuilder(LaneBuilder):
 
     def lane(self, plus: Value | None = None) -> Value:
         return self.add(self._call("lane", I32), plus or I32(0))
+
+    def size(self) -> Value:
+        size = self.intrinsic(SUBGROUP_SIZE, I32)
+        size.callee.attributes = _Attributes(SUBGROUP_SIZE_ATTRIBUTES)
+        return size
 
     def address(self, lane: Value) -> Value:
         return self.and_(lane, I32(self.mask_type.width - 1))
@@ -218,7 +238,7 @@ def _within(lanes: SubgroupBuilder, term: Term, span: int, reach: Reach) -> Valu
         return clustered()
     if span >= lanes.target.wave:
         return whole()
-    fits = lanes.icmp_unsigned(">=", lanes.intrinsic("llvm.amdgcn.wavefrontsize", I32), I32(span))
+    fits = lanes.icmp_unsigned(">=", lanes.size(), I32(span))
     return lanes.either(fits, lambda: [clustered()], lambda: [whole()])[0]
 
 

@@ -12,8 +12,7 @@ from wavecc.backend.spirv.divergence import BARRIER
 from wavecc.backend.spirv.integers import Integers, Number, integers
 from wavecc.backend.spirv.model import Refusal, Value, u32
 from wavecc.backend.spirv.operations import Leaves, element_of
-from wavecc.backend.spirv.sizing import SUBGROUP_SIZE
-from wavecc.common.operations import KINDS, OPERATIONS
+from wavecc.common.operations import KINDS, OPERATIONS, SUBGROUP_SIZE
 
 _OVERLOAD = re.compile(r"(\.(v\d+)?[ifp]\d+)+$")
 _HINTS = (
@@ -57,7 +56,7 @@ def call(b: Builder, instruction: ir.Instruction, arguments: list[Leaves], keep_
         raise Refusal(f"'{full_name}' is not supported in SPIR-V")
     if name:
         raise Refusal(f"'{full_name}' is declared, but not defined")
-    is_assembly = isinstance(instruction.callee, ir.Opaque)
+    is_assembly = isinstance(instruction.callee, ir.Assembly)
     raise Refusal(f"SPIR-V has no {'inline assembly' if is_assembly else 'calls through pointers'}")
 
 

@@ -6,7 +6,7 @@ from itertools import cycle
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.ir.reader import BINARY, CASTS
+from wavecc.backend.ir.model import BINARY, CASTS
 from wavecc.backend.spirv import floats, values
 from wavecc.backend.spirv.allocations import gep_terms
 from wavecc.backend.spirv.builder import Builder

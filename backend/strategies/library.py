@@ -4,6 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 
+from wavecc.backend.ir.names import Names
 from wavecc.backend.strategies import chain_scan, clusters, loop, majority, per_group, uniform
 from wavecc.backend.strategies.choice import Choice, Method
 from wavecc.backend.strategies.lanes import LaneBuilder, Term, Value, has_scan
@@ -24,20 +25,15 @@ class Library:
         self._target = target
         self._module = ir.Module()
         self._module.triple, self._module.data_layout = TRIPLE, DATA_LAYOUT
-        self._functions: dict[tuple[Choice, tuple[Reduction, ...]], Any] = {}
+        self._functions: dict[tuple[Choice, tuple[Reduction, ...]], str] = {}
 
-    def function(self, choice: Choice, reductions: list[Reduction]) -> tuple[str, str]:
-        """The name and result type of a function that takes the mask and the values, and returns a struct."""
+    def function(self, choice: Choice, reductions: list[Reduction], names: Names) -> str:
+        """The name of a function that takes the mask and the values, and returns a struct of the results."""
         key = choice, tuple(reductions)
         if key not in self._functions:
-            self._functions[key] = self._build(choice, reductions)
-        return self._functions[key].name, str(self._functions[key].ftype.return_type)
-
-    def declarations(self) -> list[str]:
-        return [
-            f"declare {f.ftype.return_type} @{f.name}({', '.join(map(str, f.ftype.args))}) convergent nounwind"
-            for f in self._functions.values()
-        ]
+            self._functions[key] = names.fresh("wavecc.expansion")
+            self._build(self._functions[key], choice, reductions)
+        return self._functions[key]
 
     def text(self) -> str:
         return str(self._module) if self._functions else ""
@@ -57,11 +53,11 @@ class Library:
             )
         return clusters.reduce(lanes, terms, choice.lane_bits)
 
-    def _build(self, choice: Choice, reductions: list[Reduction]) -> Any:
+    def _build(self, name: str, choice: Choice, reductions: list[Reduction]) -> None:
         value_types = [llvm_type(reduction.scalar) for reduction in reductions]
         result_type = ir.LiteralStructType(value_types)
         type = ir.FunctionType(result_type, [ir.IntType(reductions[0].mask_bits), *value_types])
-        function = ir.Function(self._module, type, f"wavecc.expansion.{len(self._functions)}")
+        function = ir.Function(self._module, type, name)
         for attribute in ("alwaysinline", "convergent", "nounwind"):
             function.attributes.add(attribute)
         lanes = self._lanes(function.append_basic_block("entry"))
@@ -73,7 +69,6 @@ class Library:
         for index, (reduction, term) in enumerate(zip(reductions, terms, strict=True)):
             results = lanes.insert_value(results, _leave(lanes, reduction, term), index)
         lanes.ret(results)
-        return function
 
 
 def _enter(lanes: LaneBuilder, method: Method, reduction: Reduction, value: Value) -> Term:

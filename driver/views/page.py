@@ -10,7 +10,7 @@ from string import Template
 from typing import Any, NamedTuple
 
 from wavecc.backend.ir import model as ir
-from wavecc.backend.ir.text import parse_module
+from wavecc.backend.ir.parser import parse_module
 from wavecc.backend.mir import model as mir
 from wavecc.common.diagnostics import Error
 from wavecc.driver.compilation import Compilation

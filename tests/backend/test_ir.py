@@ -6,7 +6,7 @@ import struct
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wavecc.backend.ir import model, text, types
+from wavecc.backend.ir import model, parser, printer, types
 from wavecc.backend.llvm import jobs
 from wavecc.common.targets import DATA_LAYOUT, find_target
 
@@ -32,15 +32,15 @@ def test_types_read_back_with_the_size_that_llvm_gives_them(type):
     @g = external global {type}
     define ptr @f(ptr %p) {{ %next = getelementptr {type}, ptr %p, i64 1  ret ptr %next }}"""
     folded = jobs.transform(source, "test", find_target(), 2, ["instruction_combine"])
-    assert text.parse_module(folded).variables["g"].type == type
+    assert parser.parse_module(folded).variables["g"].type == type
     assert types.size_of(type) == int(re.search(r"getelementptr i8, ptr %p, i64 (\d+)", folded)[1])
 
 
 @given(st.integers(0, 2**32 - 1) | st.floats(width=32).map(lambda x: int.from_bytes(struct.pack(">f", x))))
 def test_a_float_keeps_its_bits(bits):
     constant = model.Constant(types.Float("float"), bits)
-    printed = jobs.normalize(f"@g = global {text.print_value(constant)}", "test")
-    assert text.parse_module(printed).variables["g"].initializer == constant
+    printed = jobs.normalize(f"@g = global {printer.print_value(constant)}", "test")
+    assert parser.parse_module(printed).variables["g"].initializer == constant
 
 
 def test_printing_parsed_bodies_changes_nothing():
@@ -58,9 +58,9 @@ def test_printing_parsed_bodies_changes_nothing():
         }""",
         "test",
     )
-    module = text.parse_module(source)
+    module = parser.parse_module(source)
     entry, middle, _ = module.functions["f"].blocks
     assert (entry.name, entry.successors) == ("%1", ['%"b;c"', "%end", "%end"])
     assert (middle.instructions[0].words, middle.instructions[0].scope) == (("add", "monotonic"), "agent")
     assert module.variables["odd; name"].initializer.elements[1].elements == b'";'
-    assert jobs.normalize(text.print_module(module), "test") == source
+    assert jobs.normalize(printer.print_module(module), "test") == source

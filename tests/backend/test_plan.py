@@ -17,15 +17,15 @@ typedef unsigned long long u64;
 """
 
 
-def batches(source, target="gfx942", wave=None):
-    return wavecc.compile(PRELUDE + source, target, wave)._compilation.code.batches
+def expansions(source, target="gfx942", wave=None):
+    return wavecc.compile(PRELUDE + source, target, wave)._compilation.code.expansions
 
 
 def lane_bits(mask, target="gfx942", wave=None):
-    (batch,) = batches(
+    (expansion,) = expansions(
         f"KERNEL k(int *p, u64 *q, u64 u) {{ p[THREAD] = R(add_i32, p[THREAD], {mask}); }}", target, wave
     )
-    return batch.choice.lane_bits
+    return expansion.choice.lane_bits
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_ballot_from_inside_a_loop_is_not_uniform_after_it():
       do m = __builtin_amdgcn_ballot_w64(n == 1); while (--n > 0);
       p[THREAD] = R(add_i32, (int)THREAD, m);
     }"""
-    assert batches(source)[0].choice.method == "log-step"
+    assert expansions(source)[0].choice.method == "log-step"
     rounds = np.arange(64, dtype=np.int32) % 3 + 1
     wavecc.compile(PRELUDE + source, "gfx942").run("k", rounds)
     assert list(rounds) == [sum(range(lane % 3, 64, 3)) for lane in range(64)]
@@ -101,8 +101,8 @@ def test_a_ballot_from_inside_a_loop_is_not_uniform_after_it():
     ],
 )
 def test_uniform_values(call, method):
-    (batch,) = batches(f"KERNEL k(int *p, u64 *q, unsigned n) {{ u64 m = q[THREAD]; p[THREAD] = {call}; }}")
-    assert batch.choice.method == method
+    (expansion,) = expansions(f"KERNEL k(int *p, u64 *q, unsigned n) {{ u64 m = q[THREAD]; p[THREAD] = {call}; }}")
+    assert expansion.choice.method == method
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_uniform_values(call, method):
 )
 def test_calls_on_one_mask_share_an_expansion_if_they_may(parameters, body, sizes):
     source = f"KERNEL k({parameters}, u64 *q) {{ u64 m = q[THREAD]; a += 4 * THREAD; b += 4 * THREAD; {body} }}"
-    assert [len(batch.calls) for batch in batches(source)] == sizes
+    assert [len(expansion.calls) for expansion in expansions(source)] == sizes
 
 
 def test_a_store_is_not_moved_past_a_load_of_the_same_place():
