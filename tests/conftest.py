@@ -3,10 +3,23 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.devices import LAVAPIPE_LANES, need_device
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def device(monkeypatch):
+    return need_device(monkeypatch)
+
+
+@pytest.fixture(params=LAVAPIPE_LANES)
+def sized_device(monkeypatch, request):
+    """lavapipe in each of its subgroup sizes."""
+    return need_device(monkeypatch, request.param)
 
 
 def fail_if_skipped(report):
