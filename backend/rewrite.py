@@ -4,13 +4,14 @@ from dataclasses import replace
 from enum import Enum, auto
 from itertools import count, groupby
 
+from wavecc.backend import pseudo
 from wavecc.backend.calls import Call
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.ir.builder import Builder
 from wavecc.backend.ir.names import Names
 from wavecc.backend.ir.types import Type
-from wavecc.backend.mir import pseudo, sites
+from wavecc.backend.mir import sites
 from wavecc.backend.plan import Expansion
 from wavecc.backend.strategies.choice import Method
 from wavecc.backend.strategies.library import Library

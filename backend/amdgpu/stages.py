@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from wavecc.backend import device_library, stages
+from wavecc.backend import device_library, pseudo, stages
 from wavecc.backend.amdgpu import division, hoisting, labels, resources
 from wavecc.backend.ir import model as ir
 from wavecc.backend.llvm import jobs
 from wavecc.backend.mir import model as mir
-from wavecc.backend.mir import parser, printer, pseudo, restart, sites
+from wavecc.backend.mir import parser, printer, restart, sites
 from wavecc.backend.rewrite import Form, rewrite
 from wavecc.backend.strategies.library import Library
 
