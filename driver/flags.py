@@ -48,6 +48,8 @@ def read(words: Iterable[str]) -> tuple[tuple[str, ...], Options]:
         if flag in SANITIZE_FLAGS:
             continue
         try:
+            if not flag.startswith(tuple(_FLAGS)):  # argparse takes `-W` for `-Werror`, even without abbreviations
+                raise ValueError
             parser.parse_args([flag], arguments)
         except ValueError:
             known = ", ".join([*map(_form, _FLAGS), "--sanitize=error"])
