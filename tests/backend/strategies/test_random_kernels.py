@@ -75,7 +75,8 @@ def test_random_kernel(seed):
     state = {"a": a, "b": b, "n": np.full(wave, 77, np.uint32), "t": np.arange(wave, dtype=np.uint32), "groups": groups}
     run(state, np.ones(wave, bool))
     program = wavecc.compile(KERNEL.format(text), target, wave, optimization=rng.choice([0, 2, 2, 3]))
-    for stage in ("mir", "final"):
+    stock = wavecc.compile(program.emit("stock-ll"), language="ll", optimization=0)  # which keeps our names
+    for code, stage in [(program, "mir"), (program, "final"), (stock, "mir")]:
         got = a.copy(), b.copy()
-        program.run("k", *got, masks, 77, stage=stage)
+        code.run("k", *got, masks, 77, stage=stage)
         np.testing.assert_array_equal(got, [state["a"], state["b"]])
