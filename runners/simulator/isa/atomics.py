@@ -35,7 +35,7 @@ def _add_halves(old: Array, new: Array) -> Array:
     return (np.ascontiguousarray(old).view("f2") + np.ascontiguousarray(new).view("f2")).view(U32)
 
 
-_INTEGER: dict[str, Function | None] = {
+INTEGER: dict[str, Function | None] = {
     "ADD": np.add,
     "SUB": np.subtract,
     "RSUB": lambda old, new: new - old,
@@ -46,6 +46,8 @@ _INTEGER: dict[str, Function | None] = {
     "XOR": np.bitwise_xor,
     "INC": lambda old, limit: np.where(old >= limit, 0, old + 1),
     "DEC": lambda old, limit: np.where((old == 0) | (old > limit), limit, old - 1),
+    "COND_SUB": lambda old, new: np.where(old >= new, old - new, old),
+    **dict.fromkeys(("SUB_CLAMP", "CSUB"), lambda old, new: old - np.minimum(old, new)),
     **dict.fromkeys(("SWAP", "WRXCHG"), _exchange),
     **dict.fromkeys(("CMPSWAP", "CMPST", "CMPSTORE")),
 }
@@ -56,7 +58,7 @@ def for_lds(name: str, kind: str, bits: str, target: Target) -> Atomic | None:
         return Atomic(U32, _add_halves) if (name, kind) == ("PK_ADD", "F") else None
     dtype = np.dtype(f"{'u' if kind == 'B' else kind.lower()}{int(bits) // 8}")
     if kind != "F":
-        return Atomic(dtype, _INTEGER[name]) if name in _INTEGER else None
+        return Atomic(dtype, INTEGER[name]) if name in INTEGER else None
     if name in ("MIN", "MAX"):
         return Atomic(
             dtype,
@@ -69,7 +71,7 @@ def for_lds(name: str, kind: str, bits: str, target: Target) -> Atomic | None:
 
 def for_memory(name: str, target: Target) -> Atomic | None:
     bits = "64" if name.endswith("_X2") else "32"
-    name = name.removesuffix("_X2").replace("_NUM", "")
+    name = name.removesuffix("_X2").removesuffix("_U32").replace("_NUM", "")
     if name[-4:] in ("_F16", "_F32", "_F64"):
         return for_lds(name[:-4], "F", name[-2:], target)
     if name[1:] in ("MIN", "MAX") and name[0] in "SUF":

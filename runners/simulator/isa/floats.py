@@ -50,6 +50,10 @@ def _legacy_product(a: Array, b: Array) -> Array:
     return np.where((a == 0) | (b == 0), 0, a * b)
 
 
+def _legacy_fma(a: Array, b: Array, c: Array) -> Array:
+    return np.where((a == 0) | (b == 0), c, ieee.fma(a, b, c))
+
+
 def _chain(inner: Function, outer: Function) -> Function:
     return lambda a, b, c: outer(inner(a, b), c)
 
@@ -60,7 +64,9 @@ def _negated(function: Function) -> Function:
 
 def _median(least: Function, greatest: Function, a: Array, b: Array, c: Array) -> Array:
     any_nan = np.isnan(a) | np.isnan(b) | np.isnan(c)
-    return np.where(any_nan, least(least(a, b), c), greatest(least(a, b), least(greatest(a, b), c)))
+    top = greatest(greatest(a, b), c)  # the first that equals it is dropped, even if that is the other zero
+    others = greatest(np.where(top == a, c, a), np.where((top != a) & (top == b), c, b))
+    return np.where(any_nan, least(least(a, b), c), others)
 
 
 def _of_width(t: str, ieee_mode: bool) -> Iterator[tuple[str, Formula]]:
@@ -122,7 +128,7 @@ def _packed_fma(*operands: Array) -> Array:
 
 
 def _dot(a: Array, b: Array, c: Array) -> Array:
-    return sum((x.astype(F64) * y for x, y in zip(_halves(a), _halves(b), strict=True)), c.astype(F64))
+    return sum((x.astype(F32) * y for x, y in zip(_halves(a), _halves(b), strict=True)), c)
 
 
 def _to_bfloat(x: Array) -> Array:
@@ -138,12 +144,13 @@ def _conversions() -> Iterator[tuple[str, Formula]]:
             convert: Function = np.asarray if dtype.kind == "f" else partial(ieee.to_integer, dtype=dtype)
             yield f"CVT_{result}_{source}".upper(), Formula(f"{result} {source}", convert)
     yield "CVT_HI_F32_F16", Formula("f32 high16", lambda x: _halves(x)[1])
-    for name, rounding in (("FLR", np.floor), ("RPI", lambda x: np.floor(x.astype(F64) + 0.5))):
+    for name, rounding in (("FLR", np.floor), ("RPI", lambda x: np.floor(x + 0.5))):
         yield f"CVT_{name}_I32_F32", Formula("i32 f32", lambda x, f=rounding: ieee.to_integer(f(x), np.dtype("i4")))
     yield "CVT_PKRTZ_F16_F32", _packing(ieee.to_half_toward_zero)
     yield "CVT_PK_RTZ_F16_F32", _packing(ieee.to_half_toward_zero)
     yield "CVT_PK_F16_F32", _packing(lambda x: bits_of(x.astype("f2")))
     yield "CVT_PK_BF16_F32", _packing(_to_bfloat)
+    yield "CVT_F32_BF16", Formula("f32 u16", lambda x: (x.astype(U32) << 16).view(F32))
     yield "DOT2_F32_F16", Formula("f32 u32 u32 f32", _dot)
     yield "DOT2C_F32_F16", Formula("f32 u32 u32 f32", _dot)
     yield "PK_FMAC_F16", Formula("u32 u32 u32 u32", _packed_fma, Rule.HALVES)
@@ -158,6 +165,7 @@ def float_operations(target: Target) -> dict[str, Formula]:
 def _table(ieee_mode: bool) -> dict[str, Formula]:
     table = {f"{name}_{t.upper()}": op for t in ("f16", "f32", "f64") for name, op in _of_width(t, ieee_mode)}
     table.update(_conversions())
+    table.update(dict.fromkeys(("FMA_LEGACY_F32", "FMAC_LEGACY_F32"), Formula("f32 f32 f32 f32", _legacy_fma)))
     for index in range(4):
         table[f"CVT_F32_UBYTE{index}"] = Formula("f32 u32", partial(_byte, 8 * index))
         table[f"CVT_F32_UBYTE{index}"].operands[0] = TYPES["u32"]._replace(significant=0xFF << 8 * index)

@@ -138,8 +138,8 @@ def _scale_step(x: Array) -> int:
 
 def _division_scales(denominator: Array, numerator: Array) -> tuple[Array, Array]:
     """The powers of two, in steps, by which to scale each."""
-    info = np.finfo(numerator.dtype)
-    huge_quotient = _exponent(numerator) - _exponent(denominator) >= (96 if numerator.dtype == F32 else 768)
+    widest_gap, least_exponent = (96, 23) if numerator.dtype == F32 else (768, 53)
+    huge_quotient = _exponent(numerator) - _exponent(denominator) >= widest_gap
     tiny_reciprocal, tiny_quotient = _is_tiny(1 / denominator), _is_tiny(numerator / denominator)
     cases = [
         (huge_quotient, 1, 0),
@@ -147,7 +147,7 @@ def _division_scales(denominator: Array, numerator: Array) -> tuple[Array, Array
         (tiny_reciprocal & tiny_quotient, -1, 0),
         (tiny_reciprocal, -1, -1),
         (tiny_quotient, 0, 1),
-        (_exponent(numerator) <= info.nmant + 1, 1, 1),
+        (_exponent(numerator) <= least_exponent, 1, 1),
     ]
     conditions, for_denominator, for_numerator = zip(*cases, strict=True)
     return np.select(conditions, for_denominator), np.select(conditions, for_numerator)
@@ -172,7 +172,9 @@ def div_fmas(a: Array, b: Array, c: Array, is_scaled: Array) -> Array:
 def div_fixup(quotient: Array, denominator: Array, numerator: Array) -> Array:
     info = np.finfo(quotient.dtype)
     special = ~np.isfinite(numerator) | ~np.isfinite(denominator) | (numerator == 0) | (denominator == 0)
-    vanishes = _exponent(numerator) - _exponent(denominator) < info.minexp - info.nmant - 1
-    size = np.where(vanishes, 0, np.where(np.isnan(quotient), np.inf, np.abs(quotient)))
+    size = np.abs(quotient)
+    if quotient.dtype in (F32, F64):  # a quotient of halves is computed in single precision, and stays in range
+        vanishes = _exponent(numerator) - _exponent(denominator) < info.minexp - info.nmant - 1
+        size = np.where(vanishes, 0, np.where(np.isnan(quotient), np.inf, size))
     signed = np.where(np.signbit(numerator) != np.signbit(denominator), -size, size)
     return np.where(special, numerator / denominator, signed)

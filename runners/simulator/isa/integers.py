@@ -1,7 +1,7 @@
 """The integer operations of the vector and scalar units, by the names that follow `V_` or `S_`."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -127,6 +127,33 @@ def _sum_of_differences(width: int, a: Array, b: Array, c: Array) -> Array:
     return sum(map(_difference, _parts(a, width, False), _parts(b, width, False)), c)
 
 
+def _masked_differences(a: Array, b: Array, c: Array) -> Array:
+    """A zero byte of `b` adds nothing."""
+    pairs = zip(_parts(a, 8, False), _parts(b, 8, False), strict=True)
+    return sum((np.where(y == 0, 0, _difference(x, y)) for x, y in pairs), c)
+
+
+def _sliding(differences: Function, a: Array, b: Array, c: Array) -> Array:
+    """Four 16-bit sums, each with `a` moved on by a byte."""
+    sums = (differences((a >> 8 * i).astype(U32), b, c >> 16 * i) for i in range(4))
+    return reduce(np.bitwise_or, ((total & 0xFFFF) << 16 * i for i, total in enumerate(sums)))
+
+
+def _average_bytes(a: Array, b: Array, round_up: Array) -> Array:
+    return (a & b) + ((a ^ b) >> 1 & 0x7F7F7F7F) + ((a ^ b) & round_up & 0x01010101)
+
+
+def _shift_and_pack(least: int, a: Array, b: Array, count: Array) -> Array:
+    low, high = (np.clip(_shift_right(x, count), least, least + 255) & 0xFF for x in (a, b))
+    return low | high << 8
+
+
+def _regroup(a: Array, size: int, width: int) -> Array:
+    """Each group of `size` bits that has a one becomes `width` ones, and each other as many zeros."""
+    groups = ((a >> start & (1 << size) - 1 != 0).astype(U64) for start in range(0, 8 * a.itemsize, size))
+    return reduce(np.bitwise_or, (group * ((1 << width) - 1) << width * i for i, group in enumerate(groups)))
+
+
 def _bit(a: Array, index: Array) -> Array:
     return np.ones(1, a.dtype) << index
 
@@ -231,6 +258,13 @@ VECTOR = {
     "SAD_U32": Formula("u32 u32 u32 u32", partial(_sum_of_differences, 32)),
     "SAD_U16": Formula("u32 u32 u32 u32", partial(_sum_of_differences, 16)),
     "SAD_U8": Formula("u32 u32 u32 u32", partial(_sum_of_differences, 8)),
+    "SAD_HI_U8": Formula("u32 u32 u32 u32", lambda a, b, c: (_sum_of_differences(8, a, b, c & 0) << 16) + c),
+    "MSAD_U8": Formula("u32 u32 u32 u32", _masked_differences),
+    "QSAD_PK_U16_U8": Formula("u64 u64 u32 u64", partial(_sliding, partial(_sum_of_differences, 8))),
+    "MQSAD_PK_U16_U8": Formula("u64 u64 u32 u64", partial(_sliding, _masked_differences)),
+    "LERP_U8": Formula("u32 u32 u32 u32", _average_bytes),
+    "ASHR_PK_I8_I32": Formula("u16 i32 i32 n5", partial(_shift_and_pack, -128)),
+    "ASHR_PK_U8_I32": Formula("u16 i32 i32 n5", partial(_shift_and_pack, 0)),
     "MOV_B16": Formula("u16 u16", np.asarray, BITWISE),
     "CVT_U32_U16": Formula("u32 u16", np.asarray, BITWISE),
     "CVT_I32_I16": Formula("i32 i16", np.asarray, BITWISE),
@@ -274,6 +308,8 @@ def _scalar_of_width(bits: int) -> Iterator[tuple[str, Formula]]:
     yield f"BITCMP1_B{bits}", Formula(f"flag {u} {count}", lambda a, n: a & _bit(a, n) != 0, BITWISE)
     yield f"BCNT1_I32_B{bits}", Formula(f"u32 {u}", np.bitwise_count, flag=nonzero)
     yield f"BCNT0_I32_B{bits}", Formula(f"u32 {u}", lambda a: np.bitwise_count(~a), flag=nonzero)
+    yield f"WQM_B{bits}", Formula(f"{u} {u}", lambda a: _regroup(a, 4, 4), flag=nonzero)
+    yield f"QUADMASK_B{bits}", Formula(f"{u} {u}", lambda a: _regroup(a, 4, 1), flag=nonzero)
     yield f"FF1_I32_B{bits}", Formula(f"i32 {u}", _first_one, ORDER)
     yield f"FF0_I32_B{bits}", Formula(f"i32 {u}", lambda a: _first_one(~a), ORDER)
     yield f"FLBIT_I32_B{bits}", Formula(f"i32 {u}", _leading_zeros, ORDER)
@@ -304,6 +340,7 @@ SCALAR = {
     "ABS_I32": Formula("i32 i32", np.abs, flag=nonzero),
     "ABSDIFF_I32": Formula("i32 i32 i32", lambda a, b: np.abs(a - b), flag=nonzero),
     "BFM_B64": Formula("u64 n6 n6", lambda width, start: (1 << width.astype(U64)) - 1 << start),
+    "BITREPLICATE_B64_B32": Formula("u64 u32", lambda a: _regroup(a, 1, 2), BITWISE),
     "FLBIT_I32": Formula("i32 i32", _leading_sign_bits, ORDER),
     "FLBIT_I32_I64": Formula("i32 i64", _leading_sign_bits, ORDER),
     "SEXT_I32_I8": Formula("i32 u32", lambda a: a.astype(np.int8), BITWISE),

@@ -123,6 +123,8 @@ class Decoded:
                 self.old = (
                     given[-1] if re.match(r"F?MAC_|DOT\dC", opcode.name) and opcode.encoding != "_e64" else given.pop(0)
                 )
+        if opcode.name == "PK_FMAC_F16" and len(given) != 3:  # LLVM gives its accumulator no operand
+            given[4:4] = [0, *instruction.results] if len(given) > 2 else instruction.results
         self.fields = _split(opcode, given)
         self.selectors = self._take_selectors() if opcode.encoding == "_sdwa" else []
         if opcode.name.startswith("BITOP3"):
