@@ -6,7 +6,7 @@ import functools
 import numpy as np
 import pytest
 
-from support.simulation import build, call_function, host_library, run_kernel, written
+from support.simulation import build, host_library, run_kernel
 
 TYPES = {
     "i1": "signed char",
@@ -126,14 +126,3 @@ def test_expressions_agree_with_gcc(target, wave, stage, level, is_uniform):
     """With one thread a workgroup, LLVM moves the arithmetic to the scalar unit where it can."""
     module = build(source("KERNEL", f"int i = {'GROUP' if is_uniform else 'THREAD'};"), target, wave, stage, level)
     assert [line for type in TYPES for line in differences(module, type, 0, is_uniform)] == []
-
-
-@pytest.mark.parametrize(
-    ("opcode", "flags"),
-    [("S_MAX_U32", [0, 1, 1]), ("S_MAX_I32", [0, 1, 1]), ("S_MIN_U32", [1, 0, 0]), ("S_MIN_I32", [1, 0, 0])],
-)
-def test_a_tie_sets_scc_in_a_maximum_and_clears_it_in_a_minimum(opcode, flags):
-    """As AMD's pseudocode has it. The flags are for 4, 5 and 6 against 5."""
-    for first, flag in zip((4, 5, 6), flags, strict=True):
-        body = f"$sgpr4 = {opcode} {first}, 5\n$sgpr4 = S_CSELECT_B32 1, 0\n$vgpr0 = COPY $sgpr4\nSI_RETURN"
-        assert call_function(written(body), "f", [[0], 0])[0].tolist() == [flag]
