@@ -34,30 +34,33 @@ def _within(lanes: LaneBuilder, terms: list[Term], mask: Value) -> tuple[list[Te
     below = lanes.and_(lanes.shl(mask, to_top), mask.type((1 << width - 1) - 1))
     pointer = lanes.address(lanes.sub(lane, lanes.leading_zeros(below, or_width=True)))  # a full turn leads back here
 
+    # One operation goes one way: a scan and a reduction of one value are then the same code, which LLVM merges.
+    back = {term.operation for term in terms if _starts_back(lanes, term)}
+
     def start(term: Term) -> Term:
         """A lane may fetch from the first any number of times. Starting one lane back leaves the identity there."""
-        if not _starts_back(lanes, term):
+        if term.operation not in back:
             return term
         return term.holding(lanes.select(lanes.nonzero(below), lanes.shuffle(term.value, pointer), term.identity))
 
     def fold(partial: Term, fetched: Value, reach: int) -> Term:
         combined = lanes.combine(partial, fetched)
-        if _starts_back(lanes, partial) or partial.operation.idempotent:
+        if partial.operation in back or partial.operation.idempotent:
             return combined
         is_new = lanes.icmp_unsigned(">=", lanes.count(below), I32(reach))
         return partial.holding(lanes.select(is_new, combined.value, partial.value))
 
-    spare_lanes = int(all(_starts_back(lanes, term) for term in terms))
-    partials, _ = log_step.rounds(lanes, list(map(start, terms)), pointer, mask, spare_lanes, fold)
+    spare_lanes = int(all(term.operation in back for term in terms))
+    partials, _ = log_step.rounds(lanes, list(map(start, terms)), pointer, mask, lanes.count(mask), spare_lanes, fold)
     last = lanes.address(lanes.sub(lanes.or_(lane, I32(width - 1)), lanes.leading_zeros(mask)))
     results, totals = [], []
     for term, partial in zip(terms, partials, strict=True):
-        inclusive = lanes.combine(partial, term.value) if _starts_back(lanes, term) else partial
+        inclusive = lanes.combine(partial, term.value) if term.operation in back else partial
         totals.append(lanes.shuffle(inclusive.value, last))
         if term.kind == REDUCE:
             results.append(term.holding(totals[-1]))
         elif term.kind == EXCLUSIVE:
-            results.append(partial if _starts_back(lanes, term) else lanes.without(partial, term.value))
+            results.append(partial if term.operation in back else lanes.without(partial, term.value))
         else:
             results.append(inclusive)
     return results, totals

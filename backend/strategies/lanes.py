@@ -147,11 +147,29 @@ class LaneBuilder(ir.IRBuilder):
             return self.overloaded("llvm.ctpop", mask)
         return self.add(*map(self.count, self.words(mask)))  # of the whole, LLVM would compare the count in 64 bits
 
+    def count_from(self, mask: Value, start: int) -> Value:
+        """`v_bcnt` adds for free, unless LLVM moves the addition elsewhere."""
+        total = I32(start)
+        for word in self.words(mask) if mask.type == I64 else [mask]:
+            total = self.hide(self.add(self.count(word), total))
+        return total
+
     def words(self, mask: Value) -> tuple[Value, Value]:
         return self.trunc(mask, I32), self.trunc(self.lshr(mask, I64(32)), I32)
 
     def nonzero(self, value: Value) -> Value:
         return self.icmp_unsigned("!=", value, value.type(0))
+
+    def hide(self, value: Value) -> Value:
+        """The same value, of which LLVM's optimiser knows nothing. It leaves no code."""
+        nothing = ir.PointerType()(None)
+        return self.intrinsic(f"llvm.annotation.{value.type}.p0", value.type, value, nothing, nothing, I32(0))
+
+    def blend(self, ones: Value, yes: Value, no: Value) -> Value:
+        """A select by a word of ones or of zeros. Unlike `v_cndmask`, `v_bfi` takes an SGPR, and never waits."""
+        bits = ir.IntType(64 if yes.type in (I64, ir.DoubleType()) else 32)
+        ones, a, b = self.sext(ones, bits), self.bitcast(yes, bits), self.bitcast(no, bits)
+        return self.bitcast(self.or_(self.and_(ones, a), self.and_(self.not_(ones), b)), yes.type)
 
     def same_nan(self, term: Term) -> Term:
         """`a + b` and `b + a` can differ in a NaN's payload, but all lanes of a group must get the same bits."""
