@@ -1,8 +1,9 @@
-"""Finds the calls to the reduction and scan intrinsics."""
+"""Finds the calls to the reduction, scan and match intrinsics."""
 
 from dataclasses import dataclass
 
 from wavecc.backend.ir import model as ir
+from wavecc.backend.ir.builder import i32
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.operations import INTRINSIC_PREFIXES, Reduction, Strategy, parse_intrinsic
 
@@ -22,7 +23,7 @@ class Call:
 
     @property
     def mask(self) -> ir.Value:
-        return self.instruction.operands[1]
+        return i32(-1) if self.reduction.is_match else self.instruction.operands[1]
 
 
 def find_calls(module: ir.Module, file: str) -> list[Call]:
@@ -42,9 +43,9 @@ def _read_call(function: ir.Function, block: ir.Block, instruction: ir.Instructi
     name = instruction.callee_name
     reduction = parse_intrinsic(name)
     types = [str(type) for type in (instruction.type, *(operand.type for operand in instruction.operands))]
-    if not reduction or types != [reduction.scalar.llvm, reduction.scalar.llvm, f"i{reduction.mask_bits}", "i32"]:
+    if not reduction or types != [reduction.result.llvm, *reduction.parameters]:
         raise CompileError(f"in '{function.name}': the call to '{name}' has the wrong types", location)
-    strategy = instruction.operands[2]
+    strategy = i32(Strategy.FASTEST) if reduction.is_match else instruction.operands[2]
     if not isinstance(strategy, ir.Constant) or strategy.bits > max(Strategy):
         raise CompileError(f"in '{function.name}': the strategy of {reduction} must be a constant 0, 1 or 2", location)
     if not reduction.takes(Strategy(strategy.bits)):

@@ -13,6 +13,8 @@ from wavecc.common.operations import (
     INTRINSIC_ATTRIBUTES,
     INTRINSIC_PREFIXES,
     KINDS,
+    MATCH_PREFIX,
+    MATCHES,
     OPERATIONS,
     SCALARS,
     SUBGROUP_SIZE,
@@ -134,21 +136,24 @@ def _check_strategies(text: str, source: str | bytes, file: str) -> None:
     except CompileError as error:
         (diagnostic,) = diagnostics_of(error)
         if diagnostic.location == Location(file):  # without debug information, the IR's own line is the best there is
-            call = rf"^[^;\n]*\bcall\s.*@({'|'.join(map(re.escape, INTRINSIC_PREFIXES))})[\w.]+\((?!.*\s[012]\s*\))"
+            names = "|".join(re.escape(kind.intrinsic_prefix) for kind in KINDS)
+            call = rf"^[^;\n]*\bcall\s.*@({names})[\w.]+\((?!.*\s[012]\s*\))"
             diagnostic = diagnostic._replace(location=_line_of(call, source, file))
         raise CompileError(diagnostic) from None
 
 
 def _check_declaration(function: ir.Function, location: Location) -> None:
     if not (reduction := parse_intrinsic(function.name)):
+        if function.name.startswith(MATCH_PREFIX):
+            names = ", ".join(match.intrinsic.removeprefix(MATCH_PREFIX) for match in MATCHES)
+            raise CompileError(f"there is no '{function.name}'; the matches are {names}", location)
         kind = next(kind for kind in KINDS if function.name.startswith(kind.intrinsic_prefix))
         suffix = function.name.removeprefix(kind.intrinsic_prefix)
         known = (f"{operation}.{scalar}" for operation in OPERATIONS for scalar in SCALARS)
         hint = did_you_mean(suffix, (name for name in known if parse_intrinsic(kind.intrinsic_prefix + name)))
         noun = "reduction" if kind.is_shared else "scan"
         raise CompileError(f"there is no masked {noun} '{suffix}'{hint}", location)
-    value = reduction.scalar.llvm
-    expected = f"{value} ({value}, i{reduction.mask_bits}, i32)"
+    expected = f"{reduction.result.llvm} ({', '.join(reduction.parameters)})"
     found = f"{function.result} ({', '.join(str(parameter.value.type) for parameter in function.parameters)})"
     if found != expected:
         raise CompileError(f"'{function.name}' must have the type '{expected}', not '{found}'", location)

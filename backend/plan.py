@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from wavecc.backend.analysis.gathering import Gatherer
+from wavecc.backend.analysis.keys import find_key_bits
 from wavecc.backend.analysis.shapes import find_lane_bits
 from wavecc.backend.analysis.uniformity import Uniformity
 from wavecc.backend.calls import Call, find_calls
 from wavecc.backend.ir import model as ir
-from wavecc.backend.strategies import clusters, uniform
+from wavecc.backend.strategies import clusters, matches, uniform
 from wavecc.backend.strategies.choice import Choice, Method
 from wavecc.common.operations import Strategy
 from wavecc.common.targets import Target
@@ -43,6 +44,8 @@ def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
 
 
 def _choose(call: Call, lane_bits: int | None, uniformity: Uniformity, target: Target) -> Choice:
+    if call.reduction.is_match:
+        return _choose_match(call, find_key_bits(call.value, call.block, uniformity))
     if call.strategy == Strategy.LOOP:
         return Choice(Method.LOOP, "strategy 1 asks for the loop")
     operation = call.reduction.operation
@@ -61,6 +64,18 @@ def _choose(call: Call, lane_bits: int | None, uniformity: Uniformity, target: T
     return Choice(Method.LOG_STEP if fastest else Method.PER_GROUP, why)
 
 
+def _choose_match(call: Call, key_bits: int) -> Choice:
+    if not key_bits:
+        return Choice(Method.UNIFORM, "the key is the same in every lane", uniform_value=True)
+    count, is_run = key_bits.bit_count(), call.reduction.operation.name == "run"
+    if count <= matches.MOST_BALLOTS and not is_run:
+        return Choice(Method.BALLOTS, f"the keys differ in {count} bit{'s' * (count > 1)}", key_bits=key_bits)
+    method = Method.RUNS if is_run else Method.HASH
+    if call.reduction.scalar.bits > 32 >= key_bits.bit_length():
+        return Choice(method, "the keys differ only in their low words", key_bits=0xFFFFFFFF)
+    return Choice(method, "the keys are known only at run time")
+
+
 def _describe(lane_bits: int, wave: int) -> str:
     if lane_bits == wave - 1:
         return "the whole wave"
@@ -71,4 +86,5 @@ def _describe(lane_bits: int, wave: int) -> str:
 
 
 def _sharing_key(call: Call, choice: Choice) -> Hashable:
-    return call if choice.method in (Method.LOOP, Method.UNIFORM) else (call.mask, choice)
+    is_alone = call.reduction.is_match or choice.method in (Method.LOOP, Method.UNIFORM)
+    return call if is_alone else (call.mask, choice)

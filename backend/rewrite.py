@@ -22,7 +22,7 @@ _ASSEMBLY_ATTRIBUTES = ("convergent", "nounwind", "memory(inaccessiblemem: readw
 
 
 class Form(Enum):
-    PSEUDO = auto()  # every call becomes a placeholder for its pseudo
+    PSEUDO = auto()  # every call becomes a placeholder for its pseudo; a match has none, and is as in MARKED
     MARKED = auto()  # loops become placeholders; the others are expanded here, between marks
     PLAIN = auto()  # the same without marks, which would keep LLVM from folding across a call
     STOCK = auto()  # every call is expanded here
@@ -86,12 +86,13 @@ class _Writer:
             reductions.append(reduction)
         mask = calls[0].mask
 
-        if self._form == Form.PSEUDO or (expansion.choice.method == Method.LOOP and self._form != Form.STOCK):
+        is_loop = expansion.choice.method == Method.LOOP and self._form != Form.STOCK
+        if is_loop or (self._form == Form.PSEUDO and not reductions[0].is_match):
             results = []
             for call, reduction, value in zip(calls, reductions, values, strict=True):
                 text = pseudo.placeholder_text(reduction, call.strategy)
                 results.append(self._assembly(call, value.type, text, pseudo.PLACEHOLDER_CONSTRAINTS, value, mask))
-        elif self._form == Form.MARKED:
+        elif self._form in (Form.MARKED, Form.PSEUDO):
             results = self._between_marks(expansion, reductions, values, mask)
         else:
             results = self._from_library(expansion, reductions, values, mask)
@@ -105,7 +106,7 @@ class _Writer:
         self, expansion: Expansion, reductions: list[Reduction], values: list[ir.Value], mask: ir.Value
     ) -> list[ir.Value]:
         name = self._library.function(expansion.choice, reductions, self._names)
-        type = types.Struct(tuple(value.type for value in values))
+        type = types.Struct(tuple(types.of_scalar(reduction.result) for reduction in reductions))
         results = self._at(expansion.calls[0]).call(name, type, mask, *values, declared=("convergent", "nounwind"))
         return [self._at(call).extract(results, index) for index, call in enumerate(expansion.calls)]
 
@@ -115,7 +116,7 @@ class _Writer:
         choice, marked_values, marks = expansion.choice, list[ir.Value](), []
         for call, reduction, value in zip(expansion.calls, reductions, values, strict=True):
             number = next(self._site_numbers)
-            site = sites.Site(number, reduction, call.strategy, choice.lane_bits, choice.uniform_value)
+            site = sites.Site(number, reduction, call.strategy, choice.lane_bits, choice.uniform_value, choice.key_bits)
             type = types.Struct((value.type, mask.type))
             pair = self._assembly(call, type, site.begin_text, "=v,=v,0,1", value, mask)
             marked_values.append(self._builder.extract(pair, 0))

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from wavecc.checker import reference
+from wavecc.checker import matches, reference
 from wavecc.checker.reference import ONE, Array, low_bits
 from wavecc.common.operations import Reduction, Strategy
 
@@ -38,11 +38,14 @@ class Subject(NamedTuple):
     wave: int  # a power of two, up to 64
     lane_bits: int | None = None  # as in sites.Site
     uniform_value: bool = False
+    key_bits: int | None = None
 
     @property
     def assumptions(self) -> tuple[str, ...]:
         """What the cases keep to, in words."""
         value = ("a uniform value",) * self.uniform_value
+        if self.key_bits is not None:
+            return (f"keys that differ in the bits {self.key_bits:#x}",)
         if self.lane_bits is None:
             return value
         size, stride = 1 << self.lane_bits.bit_count(), self.lane_bits & -self.lane_bits
@@ -53,20 +56,31 @@ class Subject(NamedTuple):
         return (f"clusters of {size}" + (f" with stride {stride}" if stride > 1 else ""), *value)
 
     def leaders(self, cases: Cases) -> Array:
+        if self.reduction.is_match:
+            return matches.leaders(self.reduction, cases.values, cases.active)
         if self.lane_bits is None:
             return reference.leaders_of(self._effective(cases))
         return np.where(cases.active, np.arange(self.wave) & ~self.lane_bits, reference.NO_GROUP)
 
     def expected(self, cases: Cases) -> Array:
+        if self.reduction.is_match:
+            return reference.members_of(self.leaders(cases)) * cases.active
         return reference.reduce(self.reduction, cases.values, self.leaders(cases))
 
     def wrong_lanes(self, cases: Cases, got: Array) -> Array:
+        if self.reduction.is_match:
+            return (got != self.expected(cases)) & cases.active
         return reference.wrong_lanes(self.reduction, self.strategy, cases.values, self.leaders(cases), got)
 
     def accepts(self, cases: Cases) -> Array:
         """bool [waves]: whether the case keeps every promise that the expansion relies on."""
         effective, idle = self._effective(cases), ~cases.active
-        sound = (cases.exec != 0) & reference.meets_contract(effective, cases.exec, self.strategy)
+        sound = cases.exec != 0
+        if not self.reduction.is_match:
+            sound &= reference.meets_contract(effective, cases.exec, self.strategy)
+        if self.key_bits is not None:
+            fixed = cases.values & ~np.uint64(self.key_bits)
+            sound &= ((fixed == (fixed * ~idle).max(axis=1, keepdims=True)) | idle).all(axis=1)
         if self.lane_bits is not None:
             sound &= ((effective == reference.members_of(self.leaders(cases))) | idle).all(axis=1)
         if self.uniform_value:
@@ -197,6 +211,8 @@ _FLOATS: tuple[_Recipe, ...] = (
 def generate(subject: Subject, count: int, random: np.random.Generator) -> Cases:
     dice, scalar = _Dice(random, count, subject), subject.reduction.scalar
     active, labels = dice.mix(_ACTIVE_LANES, bool), dice.mix(_LABELS, np.intp)
+    if subject.reduction.is_match:
+        return _keyed(dice, active, labels)
     values = dice.mix(_ANY_VALUES + (_FLOATS if scalar.is_float else _INTEGERS), np.uint64)
 
     # The first cases take each lane in turn: alone, and then as the only one that counts in a full wave.
@@ -214,6 +230,14 @@ def generate(subject: Subject, count: int, random: np.random.Generator) -> Cases
         is_weak = (dice.each_wave(0, 4) == 0) & (np.arange(count)[:, None] >= one_hot.stop)
         masks = np.where(is_weak, _weak_masks(dice, labels, active), masks)
     return Cases(exec, values & low_bits(scalar.bits), masks & low_bits(subject.reduction.mask_bits))
+
+
+def _keyed(dice: _Dice, active: Array, labels: Array) -> Cases:
+    """Cases for a match."""
+    key_bits = 0 if dice.subject.uniform_value else dice.subject.key_bits
+    keys = matches.keys_for(labels, dice.edges(), dice.scalar.bits, key_bits, dice.random)
+    active |= ~active.any(axis=1, keepdims=True) & (dice.lane == dice.some_lane())
+    return Cases(reference.lane_masks(active), keys, np.full_like(keys, low_bits(32)))
 
 
 def _masks(dice: _Dice, labels: Array, exec: Array) -> Array:

@@ -239,7 +239,7 @@ class _Cut:
             for number in sorted(self.region, key=whole.layout.__getitem__)
         }
         blocks[start].instructions[:0] = head
-        result = _argument(0, marks.begin.site.reduction.scalar.bits)
+        result = _argument(0, marks.begin.site.reduction.result.bits)
         blocks[stop].instructions += [
             _copy(result, marks.end.result, marks.last),
             Instruction("SI_RETURN", debug=marks.last.debug, line=marks.last.line),

@@ -24,7 +24,7 @@ from wavecc.checker.cases import Cases, Subject
 from wavecc.checker.reference import Array
 from wavecc.checker.verdicts import CheckReport, Counterexample, Verdict
 from wavecc.common.diagnostics import Diagnostic, Location, SimulationError, diagnostics_of
-from wavecc.common.operations import INTRINSIC_ATTRIBUTES, Reduction, Strategy
+from wavecc.common.operations import INTRINSIC_ATTRIBUTES, Reduction, Scalar, Strategy
 from wavecc.common.targets import DATA_LAYOUT, TRIPLE, find_target
 from wavecc.runners.vulkan import launch, requirements
 from wavecc.runners.vulkan.devices import choose_device
@@ -68,7 +68,8 @@ class _Site(NamedTuple):
 
     @property
     def subject(self) -> Subject:
-        return Subject(*self.calls[self.position], self.lanes, self.choice.lane_bits, self.choice.uniform_value)
+        choice = self.choice
+        return Subject(*self.calls[self.position], self.lanes, choice.lane_bits, choice.uniform_value, choice.key_bits)
 
 
 def check_modules(
@@ -95,7 +96,7 @@ def check_modules(
         return search.find_counterexample(on_device(site.subject, chosen), execute, "vulkan", count, seed)
 
     verdicts = []
-    for call, module, site in sorted(sites, key=lambda row: row[0].location):
+    for call, module, site in sorted(sites, key=lambda row: (row[0].reduction.is_match, row[0].location)):
         assumptions = on_device(site.subject, chosen).assumptions
         verdict = Verdict(call.function.name, call.location, call.reduction, call.strategy, assumptions)
         try:
@@ -147,10 +148,12 @@ def _narrow(bits: Array, width: int) -> Array:
 def _function(site: _Site) -> str:
     """IR. Values travel as bits in 32 or 64, and the results of the other calls are stored, which keeps them alive."""
     given = ir.Local(types.Int(site.subject.reduction.mask_bits), "%given")
-    words = [ir.Local(types.Int(max(r.scalar.bits, 32)), f"%argument{n}") for n, (r, _) in enumerate(site.calls)]
+    words = [ir.Local(_word(r.scalar), f"%argument{n}") for n, (r, _) in enumerate(site.calls)]
     spare = ir.Local(types.Pointer(types.GLOBAL), "%spare")
     parameters, block = [ir.Parameter(value) for value in (given, *words, spare)], ir.Block("%entry")
-    function = ir.Function("site", words[site.position].type, parameters, tail=["convergent"]).with_blocks([block])
+    function = ir.Function("site", _word(site.subject.reduction.result), parameters, tail=["convergent"]).with_blocks(
+        [block]
+    )
     module = ir.Module([f'target datalayout = "{DATA_LAYOUT}"', f'target triple = "{TRIPLE}"'], {}, {"site": function})
     build = Builder(module, function)
 
@@ -159,21 +162,27 @@ def _function(site: _Site) -> str:
         if site.choice.uniform_value:
             word = build.call(f"llvm.amdgcn.readfirstlane.{word.type}", word.type, word)
         bits = _resize(build, "trunc", word, types.Int(reduction.scalar.bits))
+        if site.choice.key_bits is not None:
+            bits = build.add("and", bits.type, bits, ir.Constant(bits.type, site.choice.key_bits))
         values.append(build.add("bitcast", types.of_scalar(reduction.scalar), bits))
-    totals = [
-        build.call(reduction.intrinsic, value.type, value, mask, i32(strategy), declared=INTRINSIC_ATTRIBUTES.split())
-        for (reduction, strategy), value in zip(site.calls, values, strict=True)
-    ]
-    results = []
+    totals, results = [], []
+    for (reduction, strategy), value in zip(site.calls, values, strict=True):
+        operands = (value,) if reduction.is_match else (value, mask, i32(strategy))
+        type = types.of_scalar(reduction.result)
+        totals.append(build.call(reduction.intrinsic, type, *operands, declared=INTRINSIC_ATTRIBUTES.split()))
     for n, ((reduction, _), total) in enumerate(zip(site.calls, totals, strict=True)):
-        bits = build.add("bitcast", types.Int(reduction.scalar.bits), total)
-        results.append(_resize(build, "zext", bits, words[n].type))
+        bits = build.add("bitcast", types.Int(reduction.result.bits), total)
+        results.append(_resize(build, "zext", bits, _word(reduction.result)))
         if n != site.position:
             place = build.add("getelementptr", spare.type, spare, i32(n), element=types.Int(64))
             build.add("store", types.VOID, results[n], place, alignment=8)
     build.add("ret", types.VOID, results[site.position])
     build.insert(block, 0)
     return print_module(module)
+
+
+def _word(scalar: Scalar) -> types.Int:
+    return types.Int(max(scalar.bits, 32))
 
 
 def _resize(build: Builder, cast: str, value: ir.Local, type: types.Type) -> ir.Local:

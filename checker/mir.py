@@ -48,7 +48,9 @@ def find_sites(module: mir.Module) -> Iterator[tuple[Cutter, Marks]]:
     require_every_site(module, marked)
     for name in filter(marked.get, marked):
         cutter = Cutter(module.functions[name])
-        yield from ((cutter, marks) for marks in sorted(marked[name], key=lambda m: _location(module, m) or ()))
+        # Matches come last. Regression files name a site by its number, and the first ones did not count them.
+        order = sorted(marked[name], key=lambda m: (m.begin.site.reduction.is_match, _location(module, m) or ()))
+        yield from ((cutter, marks) for marks in order)
 
 
 def _location(module: mir.Module, marks: Marks) -> Location | None:
@@ -57,10 +59,12 @@ def _location(module: mir.Module, marks: Marks) -> Location | None:
 
 def _check_site(module: mir.Module, cutter: Cutter, marks: Marks, cases: int, seed: int, max_steps: int) -> Verdict:
     site, location = marks.begin.site, _location(module, marks)
-    subject = Subject(site.reduction, site.strategy, module.target.wave, site.lane_bits, site.uniform_value)
+    subject = Subject(
+        site.reduction, site.strategy, module.target.wave, site.lane_bits, site.uniform_value, site.key_bits
+    )
     verdict = Verdict(cutter.function.name, location, site.reduction, site.strategy, subject.assumptions)
     try:
-        execute = executor_of(module, cutter.cut(marks), site.reduction.scalar.bits, max_steps)
+        execute = executor_of(module, cutter.cut(marks), site.reduction.result.bits, max_steps)
     except CannotCut as refusal:
         place = module.place_in_file(refusal.instruction) or location
         return replace(verdict, refusal=Diagnostic("error", str(refusal), place))

@@ -1,5 +1,6 @@
 """The results of a check: plain data, and how it prints."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,10 @@ def show_value(bits: int, reduction: Reduction) -> str:
     if scalar.bits == 1 or (name in ("and", "or", "xor") and bits < 10):
         return str(bits)
     return f"{bits:#x}" if name in ("and", "or", "xor") or abs(int(number)) >= 1 << 20 else str(number)
+
+
+def show_result(bits: int, reduction: Reduction) -> str:
+    return hex(bits) if reduction.is_match else show_value(bits, reduction)
 
 
 @dataclass(frozen=True)
@@ -46,9 +51,15 @@ class Counterexample:
     def __str__(self) -> str:
         rows = [("lane", "mask", "value", "expected", "got", "")]
         for lane in self.lanes:
-            value, expected = (show_value(bits[lane], self.reduction) for bits in (self.values, self.expected))
-            got = show_value(self.got[lane], self.reduction) if self.got else "-"
+            value = show_value(self.values[lane], self.reduction)
+            expected = show_result(self.expected[lane], self.reduction)
+            got = show_result(self.got[lane], self.reduction) if self.got else "-"
             rows.append((str(lane), f"{self.masks[lane]:#x}", value, expected, got, "<- wrong" * (lane in self.wrong)))
+        if self.reduction.is_match:  # which has no mask
+            return self._table([(row[0], *row[2:]) for row in rows])
+        return self._table(rows)
+
+    def _table(self, rows: Sequence[tuple[str, ...]]) -> str:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         table = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in rows]
         return "\n".join([f"EXEC = {self.exec:#x}", *table, *([str(self.error)] if self.error else [])])
@@ -73,7 +84,8 @@ class Verdict:
     def __str__(self) -> str:
         place = f"{self.location}: " if self.location else ""
         given = f", given {' and '.join(self.assumptions)}" if self.assumptions else ""
-        head = f"{place}{self.reduction} in '{self.function}', strategy {self.strategy}{given}: "
+        strategy = "" if self.reduction.is_match else f", strategy {self.strategy}"
+        head = f"{place}{self.reduction} in '{self.function}'{strategy}{given}: "
         details = str(self.refusal or self.counterexample or "").splitlines()
         return "\n    ".join([head + (self.status.upper() if details else self.status), *details])
 

@@ -170,11 +170,14 @@ REDUCE = Kind("reduce", "", is_shared=True)
 INCLUSIVE = Kind("inclusive.scan", "inclusive.", is_shared=False)
 EXCLUSIVE = Kind("exclusive.scan", "exclusive.", is_shared=False)
 KINDS = (REDUCE, INCLUSIVE, EXCLUSIVE)
-INTRINSIC_PREFIXES = tuple(kind.intrinsic_prefix for kind in KINDS)
+MATCH_PREFIX = "llvm.amdgcn.wave.match."
+INTRINSIC_PREFIXES = (*(kind.intrinsic_prefix for kind in KINDS), MATCH_PREFIX)
+# A match finds groups, where the others use them. Its value is the key, and it has no mask, strategy or pseudo.
+MATCH = Kind("match", "match.", is_shared=True)
 
 
 class Reduction(NamedTuple):
-    """One overload of an intrinsic: a reduction proper, or a scan, which reduces a prefix for each lane."""
+    """One overload of an intrinsic: a reduction proper, a scan, which reduces a prefix for each lane, or a match."""
 
     operation: Operation
     scalar: Scalar
@@ -195,7 +198,23 @@ class Reduction(NamedTuple):
 
     @property
     def intrinsic(self) -> str:
-        return self.kind.intrinsic_prefix + self._overload
+        return (MATCH_PREFIX if self.is_match else self.kind.intrinsic_prefix) + self._overload
+
+    @property
+    def is_match(self) -> bool:
+        return self.kind == MATCH
+
+    @property
+    def result(self) -> Scalar:
+        return SCALARS["i64"] if self.is_match else self.scalar
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The intrinsic's, as IR types."""
+        return (self.scalar.llvm,) if self.is_match else (self.scalar.llvm, f"i{self.mask_bits}", "i32")
+
+    def title(self, strategy: Strategy) -> str:
+        return str(self) if self.is_match else f"{self}, strategy {strategy}"
 
     @property
     def exists(self) -> bool:
@@ -214,13 +233,20 @@ class Reduction(NamedTuple):
         return not (strategy is Strategy.LOOP and is_narrow_float and not self.operation.idempotent)
 
 
+MATCHES = tuple(
+    Reduction(Operation(name, "zero", ""), SCALARS[key], 32, MATCH) for name in ("any", "run") for key in ("i32", "i64")
+)
+
+
 def parse_reduction(suffix: str) -> Reduction | None:
     """The overload that a suffix such as `umax.i32` or `fadd.f32.i64` names."""
-    return _parse(suffix, {kind.label: kind for kind in KINDS})
+    matches = (match for match in MATCHES if match.suffix == suffix)
+    return next(matches, None) or _parse(suffix, {kind.label: kind for kind in KINDS})
 
 
 def parse_intrinsic(name: str) -> Reduction | None:
-    return _parse(name, {kind.intrinsic_prefix: kind for kind in KINDS})
+    matches = (match for match in MATCHES if match.intrinsic == name)
+    return next(matches, None) or _parse(name, {kind.intrinsic_prefix: kind for kind in KINDS})
 
 
 def _parse(text: str, prefixes: dict[str, Kind]) -> Reduction | None:

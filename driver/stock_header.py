@@ -88,8 +88,12 @@ _WIDEST = {"long long": "__wavecc_int64", "unsigned long long": "__wavecc_uint64
 
 
 def header_text() -> str:
-    reductions = [builtin for builtin in builtin_table().values() if builtin.reduction]
-    lines = [*_conversions(), *(line for builtin in reductions for line in _definition(builtin))]
+    lines = list(_conversions())
+    for builtin in builtin_table().values():
+        if builtin.reduction:
+            lines += (
+                _match(builtin, builtin.reduction.scalar.bits) if builtin.reduction.is_match else _definition(builtin)
+            )
     return _HEAD + "\n".join(lines) + "\n" + _TAIL
 
 
@@ -111,7 +115,17 @@ def _conversions() -> Iterator[str]:
                 yield _guarded(type, f'__WAVECC_LOSSY({name}, {type}, {result}, "this value is truncated to 32 bits")')
             else:
                 yield _guarded(type, f"__WAVECC_CONVERT({name}, {type}, {result})")
-        yield f'__WAVECC_LOSSY({name}, double, {signed}, "this builtin reduces integers, so the fraction is lost")'
+        yield f'__WAVECC_LOSSY({name}, double, {signed}, "this builtin takes integers, so the fraction is lost")'
+
+
+def _match(builtin: Builtin, bits: int) -> Iterator[str]:
+    name, key = (
+        builtin.name.replace("__builtin_amdgcn_wave_", "__wavecc_"),
+        _WIDEST.get(builtin.parameters[0].base, "int"),
+    )
+    yield ""
+    yield f'__WAVECC_FUNCTION __attribute__((convergent)) __wavecc_uint64 {name}({key}) __asm__("{builtin.intrinsic}");'
+    yield f"#define {builtin.name}(key) {name}(({key})__wavecc_value{bits}(key))"
 
 
 def _definition(builtin: Builtin) -> Iterator[str]:

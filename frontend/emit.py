@@ -8,6 +8,7 @@ from llvmlite import ir
 from wavecc.common.diagnostics import Location
 from wavecc.common.operations import (
     INTRINSIC_ATTRIBUTES,
+    MATCH_PREFIX,
     SUBGROUP_SIZE,
     SUBGROUP_SIZE_ATTRIBUTES,
     WAVE_SIZE,
@@ -127,7 +128,10 @@ class Module(ir.Module):
             size = self.intrinsic(SUBGROUP_SIZE, result, parameters)
             size.attributes = Attributes(SUBGROUP_SIZE_ATTRIBUTES)
             return size
-        return self.globals.get(name) or ir.Function(self, ir.FunctionType(result, parameters), name)
+        declaration = self.globals.get(name) or ir.Function(self, ir.FunctionType(result, parameters), name)
+        if name.startswith(MATCH_PREFIX):
+            declaration.attributes = Attributes([INTRINSIC_ATTRIBUTES])
+        return declaration
 
     def loop(self, option: str, *values: Value) -> Value:
         """A loop's own `!llvm.loop` node, with one option."""

@@ -70,7 +70,7 @@ __WAVECC_LONG_LONG(__WAVECC_LOSSY(__wavecc_value32, long long, int, "this value 
 __WAVECC_LONG_LONG(__WAVECC_LOSSY(__wavecc_value32, unsigned long long, unsigned, "this value is truncated to 32 bits"))
 __WAVECC_CONVERT(__wavecc_value32, unsigned char, unsigned)
 __WAVECC_CONVERT(__wavecc_value32, unsigned short, unsigned)
-__WAVECC_LOSSY(__wavecc_value32, double, int, "this builtin reduces integers, so the fraction is lost")
+__WAVECC_LOSSY(__wavecc_value32, double, int, "this builtin takes integers, so the fraction is lost")
 
 __WAVECC_CONVERT(__wavecc_value64, int, __wavecc_int64)
 __WAVECC_CONVERT(__wavecc_value64, unsigned, __wavecc_uint64)
@@ -80,7 +80,7 @@ __WAVECC_LONG_LONG(__WAVECC_CONVERT(__wavecc_value64, long long, long long))
 __WAVECC_LONG_LONG(__WAVECC_CONVERT(__wavecc_value64, unsigned long long, unsigned long long))
 __WAVECC_CONVERT(__wavecc_value64, unsigned char, __wavecc_uint64)
 __WAVECC_CONVERT(__wavecc_value64, unsigned short, __wavecc_uint64)
-__WAVECC_LOSSY(__wavecc_value64, double, __wavecc_int64, "this builtin reduces integers, so the fraction is lost")
+__WAVECC_LOSSY(__wavecc_value64, double, __wavecc_int64, "this builtin takes integers, so the fraction is lost")
 
 __WAVECC_DECLARE(__wavecc_masked_add_i32, int, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.add.i32")
 __WAVECC_DECLARE(__wavecc_masked_add_i32, unsigned, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.add.i32")
@@ -765,6 +765,18 @@ __WAVECC_DECLARE(__wavecc_fmin_f32, float, "llvm.amdgcn.wave.reduce.wrt.divergen
 __WAVECC_DECLARE(__wavecc_fmax_f32, float, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmax.f32")
 #define __builtin_amdgcn_wave_reduce_fmax_f32(value, strategy) \
   __WAVECC_CALL(__wavecc_fmax_f32, (value), ~0u, strategy)
+
+__WAVECC_FUNCTION __attribute__((convergent)) __wavecc_uint64 __wavecc_match_any_i32(int) __asm__("llvm.amdgcn.wave.match.any.i32");
+#define __builtin_amdgcn_wave_match_any_i32(key) __wavecc_match_any_i32((int)__wavecc_value32(key))
+
+__WAVECC_FUNCTION __attribute__((convergent)) __wavecc_uint64 __wavecc_match_any_i64(__wavecc_int64) __asm__("llvm.amdgcn.wave.match.any.i64");
+#define __builtin_amdgcn_wave_match_any_i64(key) __wavecc_match_any_i64((__wavecc_int64)__wavecc_value64(key))
+
+__WAVECC_FUNCTION __attribute__((convergent)) __wavecc_uint64 __wavecc_match_run_i32(int) __asm__("llvm.amdgcn.wave.match.run.i32");
+#define __builtin_amdgcn_wave_match_run_i32(key) __wavecc_match_run_i32((int)__wavecc_value32(key))
+
+__WAVECC_FUNCTION __attribute__((convergent)) __wavecc_uint64 __wavecc_match_run_i64(__wavecc_int64) __asm__("llvm.amdgcn.wave.match.run.i64");
+#define __builtin_amdgcn_wave_match_run_i64(key) __wavecc_match_run_i64((__wavecc_int64)__wavecc_value64(key))
 
 #ifdef __cplusplus
 }

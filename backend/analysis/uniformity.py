@@ -6,6 +6,7 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.ir.model import BINARY, CASTS
 from wavecc.common import graphs
+from wavecc.common.operations import MATCH_PREFIX
 
 _PURE = BINARY | CASTS | {"icmp", "fcmp", "select", "fneg", "getelementptr", "extractvalue", "extractelement"}
 _PURE_CALLS = ("llvm.smin.", "llvm.smax.", "llvm.umin.", "llvm.umax.", "llvm.abs.", "llvm.fabs.", "llvm.ctpop.")
@@ -52,6 +53,8 @@ class Uniformity:
             return None
         if callee.startswith(BROADCAST_CALLS):
             return []
+        if callee.startswith(MATCH_PREFIX):
+            return instruction.operands
         if instruction.opcode == "load" and not instruction.words:
             pointer = instruction.operands[0].type
             if isinstance(pointer, types.Pointer) and pointer.space in (types.GLOBAL, types.CONSTANT, types.LDS):

@@ -9,6 +9,7 @@ They are assembly comments, which `llc` accepts and which execute as nothing:
 The first passes the call's value and mask through, from its tied uses to its definitions, so the expansion reads only
 registers that the mark defines. That lets the checker put its own inputs there, and the simulator see the masks.
 Calls that share one expansion have their first marks in a row, each handing the mask on to the next.
+A match has no mask, so its mark passes a word of ones.
 """
 
 import re
@@ -22,7 +23,10 @@ _SIDE_EFFECT_CONVERGENT = 33
 _USE, _DEFINITION = 9, 10
 _TIED_USE = 0x80000009
 
-_BEGIN = re.compile(r"; wavecc\.begin (\d{1,9}) (\S+) strategy=([012]) groups=(any|\d\d?) values=(any|uniform)")
+_BEGIN = re.compile(
+    r"; wavecc\.begin (\d{1,9}) (\S+) strategy=([012]) groups=(any|\d\d?) "
+    r"values=(any|uniform|0x[0-9a-f]{1,16})"
+)
 _END = re.compile(r"; wavecc\.end (\d{1,9})")
 
 
@@ -36,11 +40,12 @@ class Site(NamedTuple):
     # clusters of 4 with stride 2, and the wave size less 1 is the whole wave. The expansion then ignores the mask.
     lane_bits: int | None = None
     uniform_value: bool = False
+    key_bits: int | None = None  # of a match: keys that agree in these bits are equal
 
     @property
     def begin_text(self) -> str:
         groups = "any" if self.lane_bits is None else self.lane_bits
-        values = "uniform" if self.uniform_value else "any"
+        values = "uniform" if self.uniform_value else "any" if self.key_bits is None else hex(self.key_bits)
         return (
             f"; wavecc.begin {self.number} {self.reduction.suffix} "
             f"strategy={self.strategy} groups={groups} values={values}"
@@ -78,9 +83,9 @@ def read_mark(instruction: Instruction) -> Begin | End | None:
     registers = [op.with_flags() for op in instruction.explicit if isinstance(op, Register)]
     if (found := _BEGIN.fullmatch(text)) and len(registers) == 4 and (reduction := parse_reduction(found[2])):
         lane_bits = None if found[4] == "any" else int(found[4])
-        return Begin(
-            Site(int(found[1]), reduction, Strategy(int(found[3])), lane_bits, found[5] == "uniform"), *registers
-        )
+        key_bits = int(found[5], 16) if found[5].startswith("0x") else None
+        site = Site(int(found[1]), reduction, Strategy(int(found[3])), lane_bits, found[5] == "uniform", key_bits)
+        return Begin(site, *registers)
     if (found := _END.fullmatch(text)) and len(registers) == 1:
         return End(int(found[1]), registers[0])
     return None

@@ -128,6 +128,9 @@ class SubgroupBuilder(LaneBuilder):
     def read_lane(self, value: Value, lane: Value) -> Value:
         return self.shuffle(value, lane)
 
+    def read_first(self, value: Value) -> Value:
+        return self.join([LaneBuilder.read_first(self, word) for word in self.split(value)])
+
     def keep_shuffles_in_order(self) -> None:
         pass
 

@@ -10,6 +10,10 @@ class Method(StrEnum):
     CLUSTERS = "clusters"
     UNIFORM = "uniform"
     PER_GROUP = "per-group"
+    # Of matches
+    BALLOTS = "ballots"
+    HASH = "hash"
+    RUNS = "runs"
 
 
 class Reach(NamedTuple):
@@ -26,3 +30,4 @@ class Choice(NamedTuple):
     lane_bits: int | None = None  # as in sites.Site
     uniform_value: bool = False
     reach: Reach = Reach()
+    key_bits: int | None = None  # as in sites.Site

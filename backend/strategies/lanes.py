@@ -157,6 +157,19 @@ class LaneBuilder(ir.IRBuilder):
     def words(self, mask: Value) -> tuple[Value, Value]:
         return self.trunc(mask, I32), self.trunc(self.lshr(mask, I64(32)), I32)
 
+    def split(self, value: Value) -> list[Value]:
+        """Into one word or two."""
+        return list(self.words(value)) if value.type == I64 else [value]
+
+    def join(self, words: list[Value]) -> Value:
+        if len(words) == 1:
+            return words[0]
+        return self.or_(self.zext(words[0], I64), self.shl(self.zext(words[1], I64), I64(32)))
+
+    def spread_bit(self, word: Value, bit: int) -> Value:
+        """All ones if the bit is set, and otherwise zero."""
+        return self.ashr(self.shl(word, I32(31 - bit)), I32(31))
+
     def nonzero(self, value: Value) -> Value:
         return self.icmp_unsigned("!=", value, value.type(0))
 
@@ -228,6 +241,9 @@ class LaneBuilder(ir.IRBuilder):
     def read_lane(self, value: Value, lane: Value) -> Value:
         """`lane` is the same in all lanes."""
         return self.by_words(lambda word: self.overloaded("llvm.amdgcn.readlane", word, lane), value)
+
+    def read_first(self, value: Value) -> Value:
+        return self.by_words(lambda word: self.overloaded("llvm.amdgcn.readfirstlane", word), value)
 
     # Whole-wave mode: from `fill_inactive` to `leave_whole_wave`, the inactive lanes compute too.
 

@@ -5,9 +5,9 @@ from typing import Any
 from llvmlite import ir
 
 from wavecc.backend.ir.names import Names
-from wavecc.backend.strategies import chain_scan, clusters, loop, majority, per_group, uniform
+from wavecc.backend.strategies import chain_scan, clusters, loop, majority, matches, per_group, uniform
 from wavecc.backend.strategies.choice import Choice, Method
-from wavecc.backend.strategies.lanes import LaneBuilder, Term, Value, has_scan
+from wavecc.backend.strategies.lanes import I64, LaneBuilder, Term, Value, has_scan
 from wavecc.common.llvm_types import constant, llvm_type
 from wavecc.common.operations import EXCLUSIVE, OPERATIONS, SCALARS, Reduction, Scalar
 from wavecc.common.targets import DATA_LAYOUT, TRIPLE, Target
@@ -53,9 +53,12 @@ class Library:
             )
         return clusters.reduce(lanes, terms, choice.lane_bits)
 
+    def _match(self, lanes: Any, choice: Choice, key: Value) -> Value:
+        return matches.match(lanes, choice, key)
+
     def _build(self, name: str, choice: Choice, reductions: list[Reduction]) -> None:
         value_types = [llvm_type(reduction.scalar) for reduction in reductions]
-        result_type = ir.LiteralStructType(value_types)
+        result_type = ir.LiteralStructType([llvm_type(reduction.result) for reduction in reductions])
         type = ir.FunctionType(result_type, [ir.IntType(reductions[0].mask_bits), *value_types])
         function = ir.Function(self._module, type, name)
         for attribute in ("alwaysinline", "convergent", "nounwind"):
@@ -63,11 +66,15 @@ class Library:
         lanes = self._lanes(function.append_basic_block("entry"))
         mask, *values = function.args
 
-        terms = [_enter(lanes, choice.method, *pair) for pair in zip(reductions, values, strict=True)]
-        terms = self._reduce(lanes, choice, terms, mask)
+        if reductions[0].is_match:
+            found = [lanes.resize(self._match(lanes, choice, *values), I64)]
+        else:
+            terms = [_enter(lanes, choice.method, *pair) for pair in zip(reductions, values, strict=True)]
+            terms = self._reduce(lanes, choice, terms, mask)
+            found = [_leave(lanes, *pair) for pair in zip(reductions, terms, strict=True)]
         results = result_type(ir.Undefined)
-        for index, (reduction, term) in enumerate(zip(reductions, terms, strict=True)):
-            results = lanes.insert_value(results, _leave(lanes, reduction, term), index)
+        for index, result in enumerate(found):
+            results = lanes.insert_value(results, result, index)
         lanes.ret(results)
 
 

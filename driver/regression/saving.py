@@ -23,7 +23,7 @@ def saved_text(program: Compilation, report: CheckReport, path: str) -> str:
     for verdict in report.sites:
         seen[verdict.function] = number = seen.get(verdict.function, 0) + 1
         if found := verdict.counterexample:
-            lines += ["", f"COM: `wavecc check` found this for {found.reduction}, strategy {found.strategy}."]
+            lines += ["", f"COM: `wavecc check` found this for {found.reduction.title(found.strategy)}."]
             lines += [f"COM: {row}" for row in str(found).split("\n")]
             lines += update.wrap(f"SITE: {verdict.function}({_arguments(found)}, exec={found.exec:#x}, site={number})")
     return "".join(f"{leader} {line}".rstrip() + "\n" for line in lines) + "\n" + _source(program, path)
@@ -60,6 +60,8 @@ def _flags(program: Compilation, path: str) -> Iterator[str]:
 def _arguments(found: Counterexample) -> str:
     count = found.exec.bit_length()
     values = [show_value(bits, found.reduction).replace("nan(", "bits(") for bits in found.values[:count]]
+    if found.reduction.is_match:
+        return list_text(values)
     return f"{list_text(values)}, {list_text(list(map(hex, found.masks[:count])))}"
 
 

@@ -26,13 +26,15 @@ def replay(program: Compilation, step: Execution) -> Counterexample | None:
         raise step.directive.error(f"there is no site {number} in '{step.function}', which has {len(found)}")
     module, cutter, marks = found[number - 1]
     site = marks.begin.site
-    subject = Subject(site.reduction, site.strategy, module.target.wave, site.lane_bits, site.uniform_value)
+    subject = Subject(
+        site.reduction, site.strategy, module.target.wave, site.lane_bits, site.uniform_value, site.key_bits
+    )
     with reader.blaming(step.directive, "an argument of this SITE"):
         case = _case(subject, arguments, keywords.get("exec"))
     if not subject.accepts(case).all():
         raise step.directive.error("these lanes break the mask contract, or what the compiler proved about the site")
     try:
-        execute = mir.executor_of(module, cutter.cut(marks), site.reduction.scalar.bits, mir.DEFAULT_MAX_STEPS)
+        execute = mir.executor_of(module, cutter.cut(marks), site.reduction.result.bits, mir.DEFAULT_MAX_STEPS)
     except CannotCut as refusal:
         raise step.directive.error(str(refusal)) from None
     counterexample = search.replay(subject, execute, module.target.name, case)
@@ -42,8 +44,10 @@ def replay(program: Compilation, step: Execution) -> Counterexample | None:
 
 
 def _case(subject: Subject, arguments: list[Any], exec: Any) -> Cases:
+    is_match = subject.reduction.is_match
+    arguments = [*arguments, 0xFFFFFFFF] if is_match else arguments
     if len(arguments) != 2:
-        raise ValueError("is missing or too many: it takes the values and the masks")
+        raise ValueError(f"is missing or too many: it takes {'the keys' if is_match else 'the values and the masks'}")
     scalar, mask_bits = subject.reduction.scalar, subject.reduction.mask_bits
     dtypes = (f"{'f' if scalar.is_float else 'u'}{scalar.bits // 8}", f"u{mask_bits // 8}")
     given = [arrays.to_array(value, np.dtype(dtype)) for value, dtype in zip(arguments, dtypes, strict=True)]

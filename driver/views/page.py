@@ -135,7 +135,7 @@ def _encode_steps(steps: list[Step], lines: dict[mir.Instruction, int]) -> dict[
         if id(visit) not in visits:
             visits[id(visit)] = {
                 "number": len(visits),
-                "title": f"{visit.site.reduction}, strategy {visit.site.strategy}",
+                "title": visit.site.reduction.title(visit.site.strategy),
                 "groups": shared.number(tuple(map(tuple, groups_of(visit)))),
                 "values": shared.number(visit.values),
                 "begin": len(encoded),

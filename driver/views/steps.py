@@ -1,7 +1,7 @@
 """Turns what the simulator shows an observer into plain records of one wave."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import sites
 from wavecc.checker import reference
 from wavecc.checker.cases import Cases, Subject
-from wavecc.checker.verdicts import show_value
+from wavecc.checker.verdicts import show_result, show_value
 from wavecc.common.operations import Reduction
 from wavecc.runners.simulator.observation import ObservedStep, Transfer
 
@@ -89,7 +89,8 @@ class Recorder:
         visits = tuple(self._visits.values())
         ended = self._visits.pop(mark.number, None) if isinstance(mark, sites.End) else None
         if ended and (result := next(iter(before.values()))):
-            read = (Contents(sources[0].name, self._values(result * (self._lanes // len(result)), ended.site)),)
+            cells = self._values(result * (self._lanes // len(result)), ended.site, show_result)
+            read = (Contents(sources[0].name, cells),)
         route = observed.transfer(row)
         written = tuple(self._show(observed, after, instruction.opcode))
         if not self._visits:
@@ -123,13 +124,18 @@ class Recorder:
         self, mark: sites.Begin, values: list[int | None] | None, masks: list[int | None] | None, exec: int
     ) -> None:
         site, nothing = mark.site, [None] * self._lanes
-        bits = np.resize(np.array([(mask or 0) & (1 << 64) - 1 for mask in masks or nothing], np.uint64), self._lanes)
+        operands = (
+            np.resize(np.array([(bits or 0) & (1 << 64) - 1 for bits in lanes or nothing], np.uint64), (1, self._lanes))
+            for lanes in (values, masks)
+        )
         subject = Subject(site.reduction, site.strategy, self._lanes, site.lane_bits)
-        leaders = subject.leaders(Cases(np.array([exec], np.uint64), bits[None], bits[None]))[0]
+        leaders = subject.leaders(Cases(np.array([exec], np.uint64), *operands))[0]
         self._visits[site.number] = Visit(site, tuple(leaders.tolist()), self._values(values or nothing, site))
 
-    def _values(self, bits: list[int | None] | list[None], site: sites.Site) -> tuple[str, ...]:
-        return tuple(UNDEFINED if b is None else show_value(b & (1 << 64) - 1, site.reduction) for b in bits)
+    def _values(
+        self, bits: list[int | None] | list[None], site: sites.Site, show: Callable[[int, Reduction], str] = show_value
+    ) -> tuple[str, ...]:
+        return tuple(UNDEFINED if b is None else show(b & (1 << 64) - 1, site.reduction) for b in bits)
 
     def _show(
         self, observed: ObservedStep, registers: dict[mir.Register, list[int | None] | None], opcode: str

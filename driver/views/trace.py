@@ -19,6 +19,8 @@ _COLUMNS = 96
 def brief(instruction: mir.Instruction) -> str:
     """The instruction without what only LLVM needs: flags, classes, implicit operands and metadata."""
     match sites.read_mark(instruction):
+        case sites.Begin(site, key) if site.reduction.is_match:
+            return f"begin {site.reduction}: key {key.name}"
         case sites.Begin(site, value, mask):
             return f"begin {site.reduction}, strategy {site.strategy}: value {value.name}, mask {mask.name}"
         case sites.End(_, result):

@@ -113,27 +113,13 @@ static double __gpu_shuffle_idx_f64(uint64_t __mask, uint32_t __index, double __
   return __builtin_bit_cast(double, __gpu_shuffle_idx_u64(__mask, __index, __builtin_bit_cast(uint64_t, __x), __width));
 }
 
-/* The lanes of the mask that hold the same value. The loop takes one round for each distinct value in the wave, and
- * all lanes leave it together. */
-
-#if __AMDGCN_WAVEFRONT_SIZE__ == 64
-typedef uint64_t __wavecc_lanes;
-#else
-typedef uint32_t __wavecc_lanes;
-#endif
+/* The lanes of the mask that hold the same value */
 
 static uint64_t __gpu_match_any_u32(uint64_t __mask, uint32_t __x) {
-  __wavecc_lanes __peers = 0, __waiting = __builtin_amdgcn_read_exec();
-  do {
-    _Bool __same = __x == (uint32_t)__builtin_amdgcn_readlane(__x, __builtin_ctzll(__waiting));
-    __wavecc_lanes __group = __builtin_amdgcn_ballot_w64(__same);
-    __peers = __same ? __group : __peers;
-    __waiting ^= __group;
-  } while (__waiting);
-  return __peers & __mask;
+  return __builtin_amdgcn_wave_match_any_i32(__x) & __mask;
 }
 static uint64_t __gpu_match_any_u64(uint64_t __mask, uint64_t __x) {
-  return __gpu_match_any_u32(__gpu_match_any_u32(__mask, __x >> 32), __x);
+  return __builtin_amdgcn_wave_match_any_i64(__x) & __mask;
 }
 
 /* The active lanes of the mask if they all hold the same value, and otherwise 0 */

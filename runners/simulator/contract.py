@@ -27,7 +27,7 @@ class BrokenContract(Fault):
 
 
 def check_masks(cohort: Cohort, site: Site, masks: Value) -> None:
-    if site.number in cohort.batch.broken_sites:
+    if site.reduction.is_match or site.number in cohort.batch.broken_sites:
         return
     wave, active = cohort.wave, cohort.active
     if wave == 32 and masks.bits.dtype == U64:

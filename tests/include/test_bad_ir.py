@@ -28,8 +28,10 @@ SOURCE = "int f(int v, long m) { return __builtin_amdgcn_wave_reduce_wrt_diverge
         (GOOD.replace("i32 1)", "i32 3)"), "bad.ll:2: error: .*must be a constant 0, 1 or 2"),
         (GOOD.replace("ret i32 %r", "ret i32 %x"), r"bad.ll:3:\d+: error: use of undefined value"),
         (GOOD.replace(") {", ') "target-cpu"="gfx9999" {'), "bad.ll: error: unknown target 'gfx9999'"),
+        ("declare i64 @llvm.amdgcn.wave.match.all.i32(i32)", "bad.ll:1: error: .*the matches are any.i32, any.i64"),
+        ("declare i32 @llvm.amdgcn.wave.match.any.i32(i32)", r"bad.ll:1: error: .*must have the type 'i64 \(i32\)'"),
     ],
-    ids=["truncated", "host", "type", "name", "variable", "range", "undefined", "processor"],
+    ids=["truncated", "host", "type", "name", "variable", "range", "undefined", "processor", "match", "match type"],
 )
 def test_bad_text(tmp_path, text, message):
     (tmp_path / "bad.ll").write_text(text)

@@ -14,7 +14,7 @@ from wavecc.frontend.builtins import builtin_table
 
 REDUCE = "__builtin_amdgcn_wave_reduce_wrt_divergent_mask_"
 DEVICE = "#ifdef __HIP__\n#define DEVICE __attribute__((device))\n#else\n#define DEVICE\n#endif\n"
-REDUCTIONS = [builtin for builtin in builtin_table().values() if builtin.reduction]
+REDUCTIONS = [builtin for builtin in builtin_table().values() if builtin.reduction and not builtin.reduction.is_match]
 
 
 def test_the_header_is_up_to_date_and_alone_in_its_folder(capsys):
@@ -111,3 +111,10 @@ def test_arguments_are_evaluated_once_and_constants_are_not_folded(clang, langua
 def test_the_header_does_nothing_under_wavecc():
     source = f'#include "{stock_header.HEADER_PATH}"\nint f(int v) {{ return {REDUCE}add_i32(v, -1, 0); }}'
     assert wavecc.compile(source).call("f", [1, 2]).tolist() == [3, 3]
+
+
+@pytest.mark.parametrize("language", ["c", "c++", "opencl", "hip"])
+def test_matches(clang, language):
+    calls = "__builtin_amdgcn_wave_match_any_i32((short)k) << 8 | __builtin_amdgcn_wave_match_run_i64(k)"
+    program = wavecc.compile(clang(language, f"{DEVICE}DEVICE __attribute__((used)) unsigned long f(long k) {{ return {calls}; }}\n", "-O2"))
+    assert program.call("f", [5, 5, 9, 5 + 2**40]).tolist() == [0x0B03, 0x0B03, 0x0404, 0x0B08]

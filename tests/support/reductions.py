@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from functools import cache
 
 import numpy as np
 
@@ -74,6 +75,17 @@ def call(program, name, *arguments, exec, stage):
         return program.call(name, *arguments, exec=exec)
     need("llc-22")
     return launch.Simulator(program._compilation.module(stage)).call(name, arguments, exec)[0]
+
+
+@cache
+def partitions():
+    """uint64 [4140, 8]: for each lane, the mask of its group."""
+    rows = [[0]]
+    for _ in range(7):
+        rows = [[*row, label] for row in rows for label in range(max(row) + 2)]
+    assert len(rows) == 4140  # the Bell number
+    labels = np.array(rows)
+    return ((labels[:, :, None] == labels[:, None, :]) << np.arange(8)).sum(axis=2).astype(np.uint64)
 
 
 def cases_for(subject, count=300, most_groups=64):

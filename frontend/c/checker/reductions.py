@@ -19,6 +19,8 @@ def check_reduction(
     cx: Context, builtin: Builtin, reduction: Reduction, arguments: list[Expression], at: Location
 ) -> Expression:
     value = _value(cx, builtin, reduction, arguments[0])
+    if reduction.is_match:
+        return tree.Intrinsic(calls.slot_type(builtin.result), at, builtin.intrinsic, [value], False)
     mask = _mask(cx, builtin, arguments[1]) if len(arguments) == 3 else _all_lanes(at)
     strategy = arguments[-1]
     if not (isinstance(strategy, Constant) and isinstance(strategy.type, Integer)):
@@ -43,12 +45,12 @@ def _value(cx: Context, builtin: Builtin, reduction: Reduction, argument: Expres
     # Numbers are converted without C's warning about constants, since those below say more.
     is_number = isinstance(source, types.Arithmetic)
     value = folding.convert(argument, type) if is_number else calls.pass_as(cx, argument, type, builtin.name)
-    operation = reduction.operation.name
+    operation, verb = reduction.operation.name, "compares" if reduction.is_match else "reduces"
     if isinstance(source, Floating) and isinstance(type, Integer):
-        cx.warn(f"'{builtin.name}' reduces integers, so this '{source}' loses its fraction", argument.at)
+        cx.warn(f"'{builtin.name}' {verb} integers, so this '{source}' loses its fraction", argument.at)
     elif source.size > type.size:
         cx.warn(
-            f"this '{source}' is wider than the '{type}' that '{builtin.name}' reduces, and is truncated", argument.at
+            f"this '{source}' is wider than the '{type}' that '{builtin.name}' {verb}, and is truncated", argument.at
         )
     elif operation in ("umin", "umax") and isinstance(type, Integer) and type.signed and _may_be_negative(argument):
         choices = f"use '{MASKED_PREFIX}s{operation[1:]}_i32' or '{MASKED_PREFIX}{operation}_i32'"

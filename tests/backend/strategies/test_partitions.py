@@ -1,23 +1,10 @@
 """Every partition of 8 lanes, across each row and half boundary. A lane that is missed or counted twice shows."""
 
-from functools import cache
-
 import numpy as np
 import pytest
 
 import wavecc
-from support.reductions import FAMILIES, PRELUDE, c_function, call
-
-
-@cache
-def partitions():
-    """uint64 [4140, 8]: for each lane, the mask of its group."""
-    rows = [[0]]
-    for _ in range(7):
-        rows = [[*row, label] for row in rows for label in range(max(row) + 2)]
-    assert len(rows) == 4140  # the Bell number
-    labels = np.array(rows)
-    return ((labels[:, :, None] == labels[:, None, :]) << np.arange(8)).sum(axis=2).astype(np.uint64)
+from support.reductions import FAMILIES, PRELUDE, c_function, call, partitions
 
 
 @pytest.mark.parametrize("strategy", [0, 2])

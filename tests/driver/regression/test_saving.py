@@ -57,3 +57,13 @@ def test_nothing_is_saved_without_a_fault_or_under_a_wrong_name(wavecc):
     assert "must end in .c" in wavecc("check", "k.c", "--save", "saved.mir")[1]
     assert "would replace the input" in wavecc("check", "k.c", "--save", "k.c")[1]
     assert [path.name for path in Path().iterdir()] == ["k.c"]
+
+
+def test_a_wrong_match_is_saved_with_its_keys(wavecc):
+    Path("k.c").write_text("long f(int k) { return __builtin_amdgcn_wave_match_any_i32(k & 3); }\n")
+    Path("edited.mir").write_text(wavecc("compile", "k.c", "--emit", "mir")[1].replace("V_CMP_NE_U32", "V_CMP_EQ_U32"))
+    assert wavecc("check", "edited.mir", "--cases", "200", "--save", "saved.mir")[0] == 1
+    status, output = wavecc("test", "saved.mir")
+    assert (status, "<- wrong" in output) == (1, True)
+    Path("saved.mir").write_text(Path("saved.mir").read_text().replace("V_CMP_EQ_U32", "V_CMP_NE_U32"))
+    assert wavecc("test", "saved.mir")[0] == 0

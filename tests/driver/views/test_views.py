@@ -40,6 +40,14 @@ def test_trace(run, strategy):
     assert lines[-1] == "out = [9.5, 6.0, 9.5, 6.0, 9.5]"
 
 
+def test_trace_and_page_of_a_match(run):
+    Path("m.c").write_text("long f(int key) { return __builtin_amdgcn_wave_match_run_i32(key); }")
+    lines = {" ".join(line.split()) for line in run("m.c 7,7,9,7 --trace")[1].splitlines()}
+    assert {"lanes 0-1: 7 7 -> 0x3", "lane 2: 9 -> 0x4", "lane 3: 7 -> 0x8"} <= lines
+    assert run("m.c 7,7,9,7 --html m.html")[0] == 0
+    assert re.search(r'"title": ?"match_run_i32"', Path("m.html").read_text())
+
+
 def test_trace_of_another_wave_beside_json(run):
     _, out, err = run(f"k.c range:34 {'-1,' * 32} 1 --block 34 --trace --watch 1 --json")
     assert json.loads(out)["outputs"]["out"][-1] == 65

@@ -1,0 +1,133 @@
+"""Finds the active lanes that have this lane's key, or the run of them that it stands in.
+
+A ballot on one bit of the key tells each lane which others differ from it there. That is all it takes for a short key.
+A long one is hashed to a few bits first, and the lanes that are left as candidates are then compared in full.
+"""
+
+from collections.abc import Iterable
+
+from wavecc.backend.strategies.choice import Choice, Method
+from wavecc.backend.strategies.lanes import I32, I64, Exits, LaneBuilder, Loop, Value
+from wavecc.common.targets import Feature
+
+MOST_BALLOTS = 12  # a key with more unknown bits is hashed
+MULTIPLIER = 0x9E3779B1  # 2^32 over the golden ratio, which spreads keys that are close together
+HIGH_MULTIPLIER = 0x85EBCA77
+_HASH_BITS = 8
+_COMPARISONS = 3
+_BITS_A_PASS = 4
+
+
+def match(lanes: LaneBuilder, choice: Choice, key: Value) -> Value:
+    if choice.method == Method.UNIFORM:
+        return lanes.active()
+    if choice.method == Method.BALLOTS:
+        return by_ballots(lanes, key, choice.key_bits or 0)
+    key = key if choice.key_bits is None else lanes.trunc(key, I32)
+    return runs(lanes, key) if choice.method == Method.RUNS else by_hash(lanes, key)
+
+
+def by_ballots(lanes: LaneBuilder, key: Value, key_bits: int) -> Value:
+    """Keys that agree in `key_bits` are equal."""
+    bits = [bit for bit in range(key.type.width) if key_bits >> bit & 1]
+    return _agreeing(lanes, lanes.active(), key, bits)
+
+
+def by_hash(lanes: LaneBuilder, key: Value) -> Value:
+    exits = Exits(lanes)
+    peel_groups(lanes, key, exits)
+    hashed = _hash(lanes, key)
+    peers = _agreeing(lanes, lanes.active(), hashed, range(32 - _HASH_BITS, 32))
+    # The candidates partition the wave. Each comparison parts those with their first lane's key from the others.
+    for _ in range(_COMPARISONS if not lanes.target.split_bpermute or lanes.target.has(Feature.PERMLANE64) else 0):
+        differs = lanes.icmp_unsigned("!=", key, _fetch(lanes, key, lanes.lowest(peers)))
+        strangers = lanes.ballot(differs)
+        exits.unless(lanes.nonzero(strangers), [peers])
+        peers = _on_own_side(lanes, peers, [(strangers, lanes.sext(differs, I32))])
+    return exits.finish([_by_every_bit(lanes, peers, key)])[0]
+
+
+def peel_groups(lanes: LaneBuilder, key: Value, exits: Exits) -> None:
+    """Leaves by an exit if there are only one or two groups."""
+    pending = peers = lanes.active()
+    is_first = lanes.icmp_unsigned("==", key, lanes.read_first(key))
+    first = lanes.ballot(is_first)
+    pending = lanes.xor(pending, first)
+    exits.unless(lanes.nonzero(pending), [peers])
+    second = lanes.ballot(lanes.icmp_unsigned("==", key, lanes.read_lane(key, lanes.lowest(pending))))
+    exits.unless(lanes.icmp_unsigned("!=", second, pending), [lanes.select(is_first, first, second)])
+
+
+def _hash(lanes: LaneBuilder, key: Value) -> Value:
+    """Its high bits are the good ones."""
+    if key.type == I64:
+        low, high = lanes.words(key)
+        key = lanes.xor(low, lanes.mul(high, I32(HIGH_MULTIPLIER)))
+    return lanes.mul(key, I32(MULTIPLIER))
+
+
+def _fetch(lanes: LaneBuilder, key: Value, source: Value) -> Value:
+    """The key of an active lane, in either half of the wave."""
+    address = lanes.address(source)
+    near = lanes.shuffle(key, address)
+    if not lanes.target.split_bpermute:
+        return near
+    # The lane opposite the one that we want may be inactive, so all lanes take part.
+    swapped = lanes.swap_halves(lanes.fill_inactive(key, key.type(0)))
+    far = lanes.leave_whole_wave(lanes.shuffle(swapped, lanes.fill_inactive(address, I32(0))))
+    return lanes.select(lanes.nonzero(lanes.and_(lanes.xor(source, lanes.lane()), I32(32))), far, near)
+
+
+def _by_every_bit(lanes: LaneBuilder, peers: Value, key: Value) -> Value:
+    """The bound on what colliding keys can cost."""
+    loop = Loop(lanes)
+    before, rest = loop.variable(peers), loop.variable(key)
+    after = _agreeing(lanes, before, rest, range(_BITS_A_PASS))
+    higher = lanes.lshr(rest, key.type(_BITS_A_PASS))
+    loop.repeat_while(lanes.any(lanes.nonzero(higher)), [before, rest], [after, higher])
+    return after
+
+
+def _agreeing(lanes: LaneBuilder, peers: Value, key: Value, bits: Iterable[int]) -> Value:
+    """Those of the peers whose key has the same of these bits."""
+    words = lanes.split(key)
+    sides = [lanes.spread_bit(words[bit // 32], bit % 32) for bit in bits]
+    return _on_own_side(lanes, peers, [(lanes.ballot(lanes.nonzero(side)), side) for side in sides])
+
+
+def _on_own_side(lanes: LaneBuilder, peers: Value, votes: list[tuple[Value, Value]]) -> Value:
+    """A vote is a ballot, and a word of ones in the lanes that it names or of zeros in the others."""
+    kept = []
+    for index, word in enumerate(lanes.split(peers)):
+        opposed = I32(0)
+        for ballot, side in votes:
+            opposed = lanes.or_(opposed, lanes.xor(lanes.split(ballot)[index], side))
+        kept.append(lanes.and_(word, lanes.not_(opposed)))
+    return lanes.join(kept)
+
+
+def runs(lanes: LaneBuilder, key: Value) -> Value:
+    """A run ends at each lane whose next active lane has another key."""
+    active, lane = lanes.active(), lanes.lane()
+    type = active.type
+    place = lanes.resize(lane, type)
+    above = lanes.and_(lanes.lshr(active, place), type(-2))
+    onward = lanes.add(lane, lanes.lowest(above, or_width=True))  # a full turn leads the last lane back to itself
+    ends = lanes.ballot(lanes.icmp_unsigned("!=", key, _next_key(lanes, key, onward, active)))
+    from_here = lanes.shl(type(-1), place)
+    ahead = lanes.and_(ends, from_here)
+    to_end = lanes.xor(ahead, lanes.sub(ahead, type(1)))
+    starts = lanes.or_(lanes.shl(ends, type(1)), type(1))
+    behind = lanes.shl(starts, lanes.xor(place, type(type.width - 1)))
+    start = lanes.sub(lane, lanes.leading_zeros(behind))
+    return lanes.and_(lanes.and_(to_end, active), lanes.shl(type(-1), lanes.resize(start, type)))
+
+
+def _next_key(lanes: LaneBuilder, key: Value, onward: Value, active: Value) -> Value:
+    fetched = lanes.shuffle(key, lanes.address(onward))
+    if not lanes.target.split_bpermute:
+        return fetched
+    # Only one lane reaches into the other half, and for its first active lane.
+    first_upper = lanes.add(lanes.lowest(lanes.words(active)[1], or_width=True), I32(32))
+    crosses = lanes.nonzero(lanes.and_(lanes.xor(onward, lanes.lane()), I32(32)))
+    return lanes.select(crosses, lanes.read_lane(key, lanes.and_(first_upper, I32(63))), fetched)
