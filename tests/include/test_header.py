@@ -115,6 +115,7 @@ def test_the_header_does_nothing_under_wavecc():
 
 @pytest.mark.parametrize("language", ["c", "c++", "opencl", "hip"])
 def test_matches(clang, language):
+    flags = ["-O2", "-fgpu-rdc"] if language == "hip" else ["-O2"]  # without it, HIP exports only kernels
     calls = "__builtin_amdgcn_wave_match_any_i32((short)k) << 8 | __builtin_amdgcn_wave_match_run_i64(k)"
-    program = wavecc.compile(clang(language, f"{DEVICE}DEVICE __attribute__((used)) unsigned long f(long k) {{ return {calls}; }}\n", "-O2"))
+    program = wavecc.compile(clang(language, f"{DEVICE}DEVICE unsigned long f(long k) {{ return {calls}; }}\n", *flags))
     assert program.call("f", [5, 5, 9, 5 + 2**40]).tolist() == [0x0B03, 0x0B03, 0x0404, 0x0B08]
