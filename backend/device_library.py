@@ -32,20 +32,32 @@ _ATOMICS = {
 }
 # Each function's value on one axis, and its value past the third. The last workgroup of an OpenCL grid may be short.
 _GRID = {
-    "get_local_id": (["%value = or i64 %thread, 0"], 0),
-    "get_group_id": (["%value = or i64 %group, 0"], 0),
-    "get_global_offset": (["%value = or i64 %offset, 0"], 0),
-    "get_global_size": (["%value = or i64 %total, 0"], 1),
-    "get_enqueued_local_size": (["%value = or i64 %size, 0"], 1),
-    "get_global_id": (["%index = add i64 %first, %thread", "%value = add i64 %index, %offset"], 0),
-    "get_local_size": (["%left = sub i64 %total, %first", "%value = call i64 @llvm.umin(i64 %left, i64 %size)"], 1),
+    "get_local_id": (["%value.{axis} = or i64 %thread.{axis}, 0"], 0),
+    "get_group_id": (["%value.{axis} = or i64 %group.{axis}, 0"], 0),
+    "get_global_offset": (["%value.{axis} = or i64 %offset.{axis}, 0"], 0),
+    "get_global_size": (["%value.{axis} = or i64 %total.{axis}, 0"], 1),
+    "get_enqueued_local_size": (["%value.{axis} = or i64 %size.{axis}, 0"], 1),
+    "get_global_id": (
+        [
+            "%index.{axis} = add i64 %first.{axis}, %thread.{axis}",
+            "%value.{axis} = add i64 %index.{axis}, %offset.{axis}",
+        ],
+        0,
+    ),
+    "get_local_size": (
+        [
+            "%left.{axis} = sub i64 %total.{axis}, %first.{axis}",
+            "%value.{axis} = call i64 @llvm.umin(i64 %left.{axis}, i64 %size.{axis})",
+        ],
+        1,
+    ),
     "get_num_groups": (
         [
-            "%last = sub i32 %total32, 1",
-            "%size32 = zext i16 %size16 to i32",
-            "%full = udiv i32 %last, %size32",
-            "%count = add i32 %full, 1",
-            "%value = zext i32 %count to i64",
+            "%last.{axis} = sub i32 %total32.{axis}, 1",
+            "%size32.{axis} = zext i16 %size16.{axis} to i32",
+            "%full.{axis} = udiv i32 %last.{axis}, %size32.{axis}",
+            "%count.{axis} = add i32 %full.{axis}, 1",
+            "%value.{axis} = zext i32 %count.{axis} to i64",
         ],
         1,
     ),
@@ -169,8 +181,8 @@ def _grid_function(name: str, target: Target) -> Body:
     lines, outside = _GRID[name]
     body = ["switch i32 %a, label %outside [ i32 0, label %x i32 1, label %y i32 2, label %z ]"]
     for number, axis in enumerate("xyz"):
-        steps = [*_grid_inputs(number, axis, target), *lines]
-        body += [f"{axis}:", *(re.sub(r"%\w+", rf"\g<0>.{axis}", step) for step in steps), "br label %done"]
+        steps = (line.format(axis=axis) for line in lines)
+        body += [f"{axis}:", *_grid_inputs(number, axis, target), *steps, "br label %done"]
     values = ", ".join(f"[ %value.{axis}, %{axis} ]" for axis in "xyz")
     return [*body, "outside:", "br label %done", "done:", f"%r = phi i64 {values}, [ {outside}, %outside ]"]
 
@@ -178,22 +190,22 @@ def _grid_function(name: str, target: Target) -> Body:
 def _grid_inputs(number: int, axis: str, target: Target) -> Body:
     """The offsets are those of the hidden arguments of code object version 5, and of the dispatch packet."""
     offset = [
-        f"%offset_at = getelementptr inbounds i8, ptr addrspace(4) %hidden, i64 {40 + 8 * number}",
-        "%offset = load i64, ptr addrspace(4) %offset_at, align 8",
+        f"%offset_at.{axis} = getelementptr inbounds i8, ptr addrspace(4) %hidden.{axis}, i64 {40 + 8 * number}",
+        f"%offset.{axis} = load i64, ptr addrspace(4) %offset_at.{axis}, align 8",
     ]
     return [
-        f"%thread32 = call i32 @llvm.amdgcn.workitem.id.{axis}()",
-        "%thread = zext i32 %thread32 to i64",
-        f"%group32 = call i32 @llvm.amdgcn.workgroup.id.{axis}()",
-        "%group = zext i32 %group32 to i64",
-        "%hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()",
-        f"%size_at = getelementptr inbounds i8, ptr addrspace(4) %hidden, i64 {12 + 2 * number}",
-        "%size16 = load i16, ptr addrspace(4) %size_at, align 2",
-        "%size = zext i16 %size16 to i64",
-        "%packet = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()",
-        f"%total_at = getelementptr inbounds i8, ptr addrspace(4) %packet, i64 {12 + 4 * number}",
-        "%total32 = load i32, ptr addrspace(4) %total_at, align 4",
-        "%total = zext i32 %total32 to i64",
-        "%first = mul i64 %group, %size",
-        *(["%offset = or i64 0, 0"] if target.is_spirv else offset),
+        f"%thread32.{axis} = call i32 @llvm.amdgcn.workitem.id.{axis}()",
+        f"%thread.{axis} = zext i32 %thread32.{axis} to i64",
+        f"%group32.{axis} = call i32 @llvm.amdgcn.workgroup.id.{axis}()",
+        f"%group.{axis} = zext i32 %group32.{axis} to i64",
+        f"%hidden.{axis} = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()",
+        f"%size_at.{axis} = getelementptr inbounds i8, ptr addrspace(4) %hidden.{axis}, i64 {12 + 2 * number}",
+        f"%size16.{axis} = load i16, ptr addrspace(4) %size_at.{axis}, align 2",
+        f"%size.{axis} = zext i16 %size16.{axis} to i64",
+        f"%packet.{axis} = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()",
+        f"%total_at.{axis} = getelementptr inbounds i8, ptr addrspace(4) %packet.{axis}, i64 {12 + 4 * number}",
+        f"%total32.{axis} = load i32, ptr addrspace(4) %total_at.{axis}, align 4",
+        f"%total.{axis} = zext i32 %total32.{axis} to i64",
+        f"%first.{axis} = mul i64 %group.{axis}, %size.{axis}",
+        *([f"%offset.{axis} = or i64 0, 0"] if target.is_spirv else offset),
     ]
