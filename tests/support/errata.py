@@ -12,6 +12,7 @@ CORRECTIONS = [
     (r"V_DIV_FIXUP", r"exponent\(S1(.f\d+\) == \d+)", r"exponent(S0\1"),  # it is the quotient that overflowed
     (r"V_FMAC_DX9_ZERO", r"S2", "D0"),  # it has no third source
     (r"S_\w+K_", r"S\d(?=\.[iu]16)", "SIMM16"),  # some manuals name the constant as they would a register
+    (r"V_CVT_PK_[IU]16_F32", r"v_cvt_(.16)_f32", r"f32_to_\1"),  # there is no such instruction to lean on
     # RDNA 3 permutes each half of a wave64 on its own (LLVM's supportsWaveWideBPermute).
     (r"DS_B?PERMUTE", r"% 32", "% 32 + (i & 32)"),
 ]

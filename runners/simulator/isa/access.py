@@ -18,7 +18,7 @@ from wavecc.runners.simulator.values import U8, U16, U32, U64, Array, Value, Wor
 _VECTOR = re.compile(r"(FLAT|GLOBAL|SCRATCH|BUFFER)_(LOAD|STORE|ATOMIC)_(\w+?)(_SADDR|_SVS|_ST|_OFFEN|_OFFSET)?(_RTN)?")
 _SCALAR = re.compile(r"S_LOAD_(DWORD(?:X\d+)?|[UI]8|[UI]16)_(?:IMM|SGPR|SGPR_IMM)(?:_ec)?")
 _LDS = re.compile(r"DS_(READ|WRITE)(2|2ST64)?_([BUI]\d+(?:_D16(?:_HI)?)?)(?:_gfx9)?")
-_LDS_ATOMIC = re.compile(r"DS_([A-Z_]+?)(_RTN)?_([BUIF])(16|32|64)(?:_gfx9)?")
+_LDS_ATOMIC = re.compile(r"DS_([A-Z_]+?)(_RTN)?_(BF|[BUIF])(16|32|64)(?:_gfx9)?")
 _FORMAT = re.compile(r"(?:DWORD(?:X(\d+))?|([US]?)(BYTE|SHORT)|([BUI])(\d+))(_D16(?:_HI)?)?")
 _UNDEFINED_ADDRESS = "an address is undefined"
 

@@ -35,6 +35,11 @@ def _add_halves(old: Array, new: Array) -> Array:
     return (np.ascontiguousarray(old).view("f2") + np.ascontiguousarray(new).view("f2")).view(U32)
 
 
+def _add_bfloats(old: Array, new: Array) -> Array:
+    low, high = (ieee.to_bfloat((old >> n << 16).view("f4") + (new >> n << 16).view("f4")) for n in (0, 16))
+    return low | high << 16
+
+
 INTEGER: dict[str, Function | None] = {
     "ADD": np.add,
     "SUB": np.subtract,
@@ -55,7 +60,7 @@ INTEGER: dict[str, Function | None] = {
 
 def for_lds(name: str, kind: str, bits: str, target: Target) -> Atomic | None:
     if bits == "16":
-        return Atomic(U32, _add_halves) if (name, kind) == ("PK_ADD", "F") else None
+        return Atomic(U32, _add_bfloats if kind == "BF" else _add_halves) if name == "PK_ADD" else None
     dtype = np.dtype(f"{'u' if kind == 'B' else kind.lower()}{int(bits) // 8}")
     if kind != "F":
         return Atomic(dtype, INTEGER[name]) if name in INTEGER else None
@@ -72,8 +77,9 @@ def for_lds(name: str, kind: str, bits: str, target: Target) -> Atomic | None:
 def for_memory(name: str, target: Target) -> Atomic | None:
     bits = "64" if name.endswith("_X2") else "32"
     name = name.removesuffix("_X2").removesuffix("_U32").replace("_NUM", "")
-    if name[-4:] in ("_F16", "_F32", "_F64"):
-        return for_lds(name[:-4], "F", name[-2:], target)
+    operation, _, type = name.rpartition("_")
+    if type in ("BF16", "F16", "F32", "F64"):
+        return for_lds(operation, type[:-2], type[-2:], target)
     if name[1:] in ("MIN", "MAX") and name[0] in "SUF":
         return for_lds(name[1:], name[0].replace("S", "I"), bits, target)
     return for_lds(name, "U", bits, target)

@@ -131,11 +131,6 @@ def _dot(a: Array, b: Array, c: Array) -> Array:
     return sum((x.astype(F32) * y for x, y in zip(_halves(a), _halves(b), strict=True)), c)
 
 
-def _to_bfloat(x: Array) -> Array:
-    bits = bits_of(x)
-    return np.where(np.isnan(x), bits >> 16 | 0x40, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
-
-
 def _conversions() -> Iterator[tuple[str, Formula]]:
     pairs = "f32:i32 f32:u32 f64:i32 f64:u32 f16:i16 f16:u16 f32:f16 f32:f64"
     for first, second in (pair.split(":") for pair in pairs.split()):
@@ -149,7 +144,9 @@ def _conversions() -> Iterator[tuple[str, Formula]]:
     yield "CVT_PKRTZ_F16_F32", _packing(ieee.to_half_toward_zero)
     yield "CVT_PK_RTZ_F16_F32", _packing(ieee.to_half_toward_zero)
     yield "CVT_PK_F16_F32", _packing(lambda x: bits_of(x.astype("f2")))
-    yield "CVT_PK_BF16_F32", _packing(_to_bfloat)
+    yield "CVT_PK_BF16_F32", _packing(ieee.to_bfloat)
+    for t in ("i16", "u16"):
+        yield f"CVT_PK_{t.upper()}_F32", _packing(lambda x, t=t: bits_of(ieee.to_integer(x, TYPES[t].dtype)))
     yield "CVT_F32_BF16", Formula("f32 u16", lambda x: (x.astype(U32) << 16).view(F32))
     yield "DOT2_F32_F16", Formula("f32 u32 u32 f32", _dot)
     yield "DOT2C_F32_F16", Formula("f32 u32 u32 f32", _dot)
@@ -166,6 +163,7 @@ def _table(ieee_mode: bool) -> dict[str, Formula]:
     table = {f"{name}_{t.upper()}": op for t in ("f16", "f32", "f64") for name, op in _of_width(t, ieee_mode)}
     table.update(_conversions())
     table.update(dict.fromkeys(("FMA_LEGACY_F32", "FMAC_LEGACY_F32"), Formula("f32 f32 f32 f32", _legacy_fma)))
+    table["TRIG_PREOP_F64"] = Formula("f64 f64 n5", ieee.trig_preop)
     for index in range(4):
         table[f"CVT_F32_UBYTE{index}"] = Formula("f32 u32", partial(_byte, 8 * index))
         table[f"CVT_F32_UBYTE{index}"].operands[0] = TYPES["u32"]._replace(significant=0xFF << 8 * index)

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,11 @@ def to_half_toward_zero(x: Array) -> Array:
     return bits_of(nearest) - (np.abs(nearest.astype(F32)) > np.abs(x))
 
 
+def to_bfloat(x: Array) -> Array:
+    bits = bits_of(x)
+    return np.where(np.isnan(x), bits >> 16 | 0x40, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
+
+
 def fraction(x: Array) -> Array:
     return np.minimum(x - np.floor(x), np.nextafter(x.dtype.type(1), x.dtype.type(0)))
 
@@ -122,6 +128,24 @@ def fma(a: Array, b: Array, c: Array, scale: Array | None = None) -> Array:
         except OverflowError:
             result[place] = math.inf if exact > 0 else -math.inf
     return result
+
+
+@cache
+def _windows_of_two_over_pi() -> Array:
+    """The 53 bits from each place on, of the 1,201 that the hardware keeps. Pi is by Machin's formula."""
+    one = 1 << 1300
+
+    def arccot(n: int) -> int:
+        return sum(one // n**power // (power if power % 4 == 1 else -power) for power in range(1, 600, 2))
+
+    bits = (one << 1202) // (16 * arccot(5) - 4 * arccot(239))
+    return np.array([bits << place + 53 >> 1201 & (1 << 53) - 1 for place in range(1202)], F64)
+
+
+def trig_preop(x: Array, segment: Array) -> Array:
+    """A part of 2/pi, by which `sin` and `cos` reduce a large x. Bits that give only whole turns are skipped."""
+    place = 53 * segment.astype(np.int32) + np.maximum(_exponent(x) - 1077, 0)
+    return np.ldexp(_windows_of_two_over_pi()[np.minimum(place, 1201)], 128 * (_exponent(x) >= 1968) - 53 - place)
 
 
 # Division is a Newton iteration between these three steps, which keep it clear of overflow and subnormal numbers.

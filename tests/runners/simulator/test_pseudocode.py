@@ -4,8 +4,10 @@ An opcode of a manual is spelled as assembly, and llvm-mc lays out its operands.
 while the pseudocode is interpreted lane by lane.
 """
 
+import itertools
 import random
 import re
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ import pytest
 from support import pseudocode
 from support.errata import DEPARTURES
 from support.instructions import Waves, assemble, step_of
+from support.tools import need
 from support.trials import (
     CASES,
     FLAGS,
@@ -36,7 +39,9 @@ from wavecc.runners.simulator.state import Fault
 # gfx900 has a few opcodes that gfx950 dropped. Those that move lanes are judged in both wave sizes.
 MACHINES = [("cdna", "gfx950", 64), ("cdna", "gfx900", 64), ("rdna3", "gfx1151", 32), ("rdna4", "gfx1201", 64)]
 OTHER_SIZES = [("rdna3", "gfx1151", 64), ("rdna4", "gfx1201", 32)]
-ARITHMETIC = re.compile(r"[SV]_(?!.*(MOVREL|PC_|RFE|CALL|REG_|GPR|LOAD|STORE|ATOMIC|BARRIER|SWAP|LANE|DUAL|MFMA|WMMA))")
+ARITHMETIC = re.compile(
+    r"[SV]_(?!.*(MOVREL|PC_|RFE|CALL|REG_|GPR|LOAD|STORE|ATOMIC|BARRIER|SWAP|LANE|DUAL|MFMA|WMMA|TRIG))"
+)
 ATOMIC = re.compile(r"DS_\w+_RTN_|FLAT_ATOMIC_")
 MOVES_LANES = re.compile(r"V_\w*LANE|DS_B?PERMUTE")
 
@@ -51,6 +56,7 @@ UNJUDGED = {
     "Pseudo-instructions of LLVM": r"SI_\w+_VGPR | V_SET_INACTIVE_B32 | S_MUL_(I64_I32|U64_U32)",
     "The three manuals have no pseudocode": r"MA(C|D|DAK|DMK)_F32",
     "Only on 16-bit registers": r"V_MOV_B16",
+    "The pseudocode is only a sketch": r"TRIG_PREOP_F64",
     "The pseudocode is cut short": r"DS_SWIZZLE_B32",
 }
 
@@ -59,8 +65,7 @@ WITHOUT_ROW = r"""
     \w+(FP|BF)[468](_\w+)? | V_(INTERP|CUBE|PRNG|MULLIT|MQSAD_U32)\w+ | V_CVT_(OFF|PKACCUM)\w+ | V_CMPX?_[FT]_[IU]\d+
     | S_CBRANCH\w+ | S_\w+_WREXEC_\w+ | DS_(BVH|CONDXCHG|MSKOR|WRAP|WRXCHG2|STOREXCHG_2ADDR|BPERMUTE_FI)\w+
     | \w+_CMP(ST|STORE|SWAP)\w*_F\d+ | V_MOV_B16
-    | \w+_PK_ADD\w+BF16 | S_CMOV\w+ | V_CVT_\w*NORM\w+ | V_CVT_PK_[IU]\d+_F32 | V_DOT2\w+BF16
-    | V_DOT2_F16_F16 | V_TRIG\w+"""
+    | S_CMOV\w+ | V_CVT_\w*NORM\w+ | V_CVT_PK_U8_F32 | V_DOT2\w+BF16 | V_DOT2_F16_F16"""
 
 
 def lane_masks(flags, wave):
@@ -296,6 +301,23 @@ def test_the_manual_has_the_numbers(verdict):
     page = " ".join(page.split())
     assert f"{judged} of the {len(rows())} rows" in page
     assert [reason for reason in UNJUDGED if f"| {reason} | {len(groups[reason])} |" not in page] == []
+
+
+def test_the_parts_of_two_over_pi_are_those_that_llvm_folds():
+    pairs = list(itertools.product([0, 1023, 1077, 1078, 1500, 1967, 1968, 2046], range(3)))
+    pairs += [(1023, segment) for segment in range(3, 19)]
+    source = "".join(
+        f"define double @f{index}() {{\n%part = call double @llvm.amdgcn.trig.preop.f64("
+        f"double 0x{exponent << 52 | index:016X}, i32 {segment})\nret double %part }}\n"
+        for index, (exponent, segment) in enumerate(pairs)
+    )
+    command = [need("opt-22"), "-mtriple=amdgcn-amd-amdhsa", "-passes=instcombine", "-S"]
+    folded = subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
+    wanted = [int(bits, 16) for bits in re.findall(r"ret double (0x\w+)", folded)]
+    (instruction,) = assemble(["v_trig_preop_f64 v[8:9], v[0:1], v2"], "gfx950", 64).values()
+    exponents, segments = zip(*pairs + [(0, 0)] * (64 - len(pairs)), strict=True)
+    waves = Waves("gfx950", 64, 1, {"v0": [exponent << 52 for exponent in exponents], "v2": segments})
+    assert waves.run(step_of(instruction, "gfx950", 64)).read("v8")[: len(pairs)] == wanted
 
 
 def test_a_new_row_is_noticed(monkeypatch, verdict):
