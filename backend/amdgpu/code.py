@@ -104,6 +104,7 @@ class CodeFromIR(Code):
         draft = self._draft(Form.STOCK).after("link")
         draft.ir = draft.text  # parsed anew, as it may still share its functions with the other forms
         stages.pin(draft)
+        stages.hide_zeros(draft)
         return print_ir(draft.module)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from wavecc.backend import device_library, pseudo, stages
-from wavecc.backend.amdgpu import division, hoisting, labels, resources
+from wavecc.backend.amdgpu import division, hoisting, labels, resources, zeros
 from wavecc.backend.ir import model as ir
 from wavecc.backend.llvm import jobs
 from wavecc.backend.mir import model as mir
@@ -88,6 +88,7 @@ def _unmark(draft: Draft) -> None:
 
 
 pin = partial(_work_around, hoisting.prevent_hoisting, hoisting.SIGNS)
+hide_zeros = partial(_work_around, zeros.hide_zeros, zeros.SIGNS)
 
 FROM_IR: stages.Stages = {
     "inline": stages.inline,
@@ -97,6 +98,7 @@ FROM_IR: stages.Stages = {
     "prepare": _prepare,
     "pin": pin,
     "hide-divisors": partial(_work_around, division.hide_divisors, division.SIGNS),
+    "hide-zeros": hide_zeros,
     "relabel": partial(_work_around, labels.relabel, labels.SIGNS),
     "select": _select,
     "complete": _complete,

@@ -150,3 +150,16 @@ def test_a_long_remainder_of_a_number_near_2_to_the_32(level):
     a, b = np.arange(32, dtype=np.uint8), np.arange(100, 228, 4, dtype=np.uint8)
     expected = [(int(x) - int(y)) % 2**32 % (int(y) + 1) for x, y in zip(a, b, strict=True)]
     assert wavecc.compile(source, optimization=level).call("f", a, b).tolist() == expected
+
+
+@pytest.mark.parametrize("type", ["_Float16", "float", "double"])
+def test_zero_less_zero_is_positive(type):
+    """Also where the difference feeds a product, as that of an `fsub` reduction may."""
+    need("llc-22")
+    dtype = np.dtype({"_Float16": "f2", "float": "f4", "double": "f8"}[type])
+    source = f"""{type} plain({type} x, {type} y) {{ return (0 - x) * y; }}
+        {type} reduced({type} x, {type} y) {{ return {REDUCE}fsub_f{8 * dtype.itemsize}(x, ~0ul, 0) * y; }}"""
+    program = wavecc.compile(source)
+    for built in (program, wavecc.compile(program.emit("stock-ll"), language="ll")):
+        for name in ("plain", "reduced"):
+            assert not np.signbit(built.call(name, np.zeros(4, dtype), 3, stage="final")).any()
