@@ -48,6 +48,4 @@ def _read_call(function: ir.Function, block: ir.Block, instruction: ir.Instructi
     strategy = i32(Strategy.FASTEST) if reduction.is_match else instruction.operands[2]
     if not isinstance(strategy, ir.Constant) or strategy.bits > max(Strategy):
         raise CompileError(f"in '{function.name}': the strategy of {reduction} must be a constant 0, 1 or 2", location)
-    if not reduction.takes(Strategy(strategy.bits)):
-        raise CompileError(f"in '{function.name}': strategy 1 does not take {reduction}; use strategy 0", location)
     return Call(function, block, instruction, reduction, Strategy(strategy.bits), location)

@@ -45,7 +45,7 @@ def _opcode(reduction: Reduction) -> str:
 _OPCODES = {
     _opcode(reduction): reduction
     for reduction in starmap(Reduction, product(OPERATIONS.values(), SCALARS.values(), [32], KINDS))
-    if reduction.scalar.bits >= 32 and reduction.exists
+    if reduction.exists
 }
 
 
@@ -93,7 +93,7 @@ def _expand_function(module: Module, function: Function, site_numbers: Iterator[
 
 def _expand(build: Builder, pseudo: Pseudo, site_number: int | None) -> None:
     reduction = pseudo.reduction
-    classes = [VGPR if bits == 32 else build.vgpr_pair for bits in (reduction.scalar.bits, reduction.mask_bits)]
+    classes = [VGPR if bits <= 32 else build.vgpr_pair for bits in (reduction.scalar.bits, reduction.mask_bits)]
     # A uniform operand may be in an SGPR, where v_readlane cannot read it.
     value, mask = (
         register if build.classes[register.name] == wanted else build.value(wanted, "COPY", register)
@@ -116,7 +116,7 @@ def _read(module: Module, function: Function, instruction: Instruction) -> Pseud
 
     match instruction.results, instruction.explicit, _OPCODES.get(instruction.opcode):
         case [result], [Register() as value, Register() as mask, 0 | 1 | 2 as strategy], Reduction() as reduction:
-            if bits(result) == bits(value) == reduction.scalar.bits and bits(mask) in (32, 64):
+            if bits(result) == bits(value) == reduction.scalar.register_bits and bits(mask) in (32, 64):
                 registers = (register.with_flags() for register in (result, value, mask))
                 return Pseudo(reduction._replace(mask_bits=bits(mask)), Strategy(strategy), *registers)
     problem = (

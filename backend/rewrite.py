@@ -15,7 +15,7 @@ from wavecc.backend.mir import sites
 from wavecc.backend.plan import Expansion
 from wavecc.backend.strategies.choice import Method
 from wavecc.backend.strategies.library import Library
-from wavecc.common.operations import INTRINSIC_PREFIXES, SCALARS, Reduction
+from wavecc.common.operations import INTRINSIC_PREFIXES
 
 # Touching no memory that the kernel can see leaves LLVM free to keep uniform loads scalar.
 _ASSEMBLY_ATTRIBUTES = ("convergent", "nounwind", "memory(inaccessiblemem: readwrite)")
@@ -48,16 +48,6 @@ def rewrite(module: ir.Module, expansions: list[Expansion], form: Form, library:
     return rewritten
 
 
-def _widened(reduction: Reduction, keep: bool) -> tuple[Reduction, str, str]:
-    """Registers have 32 bits, so a narrower type is reduced in that width. Also returns the casts there and back."""
-    if keep or reduction.scalar.bits >= 32:
-        return reduction, "", ""
-    if reduction.scalar.is_float:
-        return reduction._replace(scalar=SCALARS["f32"]), "fpext", "fptrunc"
-    extension = "sext" if reduction.operation.name in ("smin", "smax") else "zext"
-    return reduction._replace(scalar=SCALARS["i32"]), extension, "trunc"
-
-
 class _Writer:
     def __init__(
         self, builder: Builder, form: Form, library: Library, names: Names, site_numbers: "count[int]"
@@ -76,53 +66,55 @@ class _Writer:
         callee = ir.Assembly(types.Pointer(), text, constraints, ("sideeffect",))
         return self._at(call).add("call", type, *operands, callee=callee, attributes=_ASSEMBLY_ATTRIBUTES)
 
+    def _to_register(self, call: Call, value: ir.Value) -> ir.Value:
+        """Inline assembly takes whole registers. A narrow value travels as bits, so that `check` sees it widened."""
+        bits, builder = call.reduction.scalar.bits, self._at(call)
+        if bits >= 32:
+            return value
+        return builder.add("zext", types.Int(32), builder.add("bitcast", types.Int(bits), value))
+
+    def _from_register(self, call: Call, word: ir.Value) -> ir.Value:
+        bits, builder = call.reduction.scalar.bits, self._at(call)
+        if bits >= 32:
+            return word
+        return builder.add("bitcast", call.value.type, builder.add("trunc", types.Int(bits), word))
+
     def replacement(self, expansion: Expansion) -> list[ir.Instruction]:
-        calls, reductions, values = expansion.calls, [], []
-        keep_width = self._library.takes_narrow_types(expansion.choice)
-        for call in calls:
-            reduction, widen, _ = _widened(call.reduction, keep_width)
-            type = types.of_scalar(reduction.scalar)
-            values.append(self._at(call).add(widen, type, call.value) if widen else call.value)
-            reductions.append(reduction)
-        mask = calls[0].mask
-
+        calls = expansion.calls
         is_loop = expansion.choice.method == Method.LOOP and self._form != Form.STOCK
-        if is_loop or (self._form == Form.PSEUDO and not reductions[0].is_match):
-            results = []
-            for call, reduction, value in zip(calls, reductions, values, strict=True):
-                text = pseudo.placeholder_text(reduction, call.strategy)
-                results.append(self._assembly(call, value.type, text, pseudo.PLACEHOLDER_CONSTRAINTS, value, mask))
+        if is_loop or (self._form == Form.PSEUDO and not calls[0].reduction.is_match):
+            results = list(map(self._placeholder, calls))
         elif self._form in (Form.MARKED, Form.PSEUDO):
-            results = self._between_marks(expansion, reductions, values, mask)
+            results = self._between_marks(expansion)
         else:
-            results = self._from_library(expansion, reductions, values, mask)
-
+            results = self._from_library(expansion, [call.value for call in calls], calls[0].mask)
         for call, result in zip(calls, results, strict=True):
-            cast = _widened(call.reduction, keep_width)[2] or "bitcast"
-            self._at(call).add(cast, call.instruction.type, result, result=call.instruction.result)
+            self._at(call).add("bitcast", call.instruction.type, result, result=call.instruction.result)
         return self._builder.take()
 
-    def _from_library(
-        self, expansion: Expansion, reductions: list[Reduction], values: list[ir.Value], mask: ir.Value
-    ) -> list[ir.Value]:
-        name = self._library.function(expansion.choice, reductions, self._names)
-        type = types.Struct(tuple(types.of_scalar(reduction.result) for reduction in reductions))
+    def _placeholder(self, call: Call) -> ir.Value:
+        text, value = pseudo.placeholder_text(call.reduction, call.strategy), self._to_register(call, call.value)
+        result = self._assembly(call, value.type, text, pseudo.PLACEHOLDER_CONSTRAINTS, value, call.mask)
+        return self._from_register(call, result)
+
+    def _from_library(self, expansion: Expansion, values: list[ir.Value], mask: ir.Value) -> list[ir.Value]:
+        name = self._library.function(expansion.choice, [call.reduction for call in expansion.calls], self._names)
+        type = types.Struct(tuple(call.instruction.type for call in expansion.calls))
         results = self._at(expansion.calls[0]).call(name, type, mask, *values, declared=("convergent", "nounwind"))
         return [self._at(call).extract(results, index) for index, call in enumerate(expansion.calls)]
 
-    def _between_marks(
-        self, expansion: Expansion, reductions: list[Reduction], values: list[ir.Value], mask: ir.Value
-    ) -> list[ir.Value]:
-        choice, marked_values, marks = expansion.choice, list[ir.Value](), []
-        for call, reduction, value in zip(expansion.calls, reductions, values, strict=True):
+    def _between_marks(self, expansion: Expansion) -> list[ir.Value]:
+        calls, choice, mask = expansion.calls, expansion.choice, expansion.calls[0].mask
+        words, marks = [self._to_register(call, call.value) for call in calls], []
+        for index, call in enumerate(calls):
             number = next(self._site_numbers)
-            site = sites.Site(number, reduction, call.strategy, choice.lane_bits, choice.uniform_value, choice.key_bits)
-            type = types.Struct((value.type, mask.type))
-            pair = self._assembly(call, type, site.begin_text, "=v,=v,0,1", value, mask)
-            marked_values.append(self._builder.extract(pair, 0))
-            mask = self._builder.extract(pair, 1)
+            known = choice.lane_bits, choice.uniform_value, choice.key_bits
+            site = sites.Site(number, call.reduction, call.strategy, *known)
+            type = types.Struct((words[index].type, mask.type))
+            pair = self._assembly(call, type, site.begin_text, "=v,=v,0,1", words[index], mask)
+            words[index], mask = self._builder.extract(pair, 0), self._builder.extract(pair, 1)
             marks.append(site)
-        results = self._from_library(expansion, reductions, marked_values, mask)
-        for call, site, result in zip(expansion.calls, marks, results, strict=True):
-            self._assembly(call, types.VOID, site.end_text, "v", result)
+        results = self._from_library(expansion, list(map(self._from_register, calls, words)), mask)
+        for call, site, result in zip(calls, marks, results, strict=True):
+            self._assembly(call, types.VOID, site.end_text, "v", self._to_register(call, result))
         return results

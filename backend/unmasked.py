@@ -41,8 +41,9 @@ def _add_mask(module: ir.Module, call: ir.Instruction, line_of: LineFinder) -> N
     hint = call.operands[1]
     if not isinstance(hint, ir.Constant) or hint.bits > max(Strategy):
         raise error(f"the strategy of '{name}' must be a constant 0, 1 or 2", r"(?!.*\s[012]\s*\))")
-    # LLVM's strategies have our numbers, but are only hints.
-    strategy = Strategy(hint.bits) if reduction.takes(Strategy(hint.bits)) else Strategy.FASTEST
+    # LLVM's strategies have our numbers, but are only hints. The loop would round a sum of halves at every step.
+    loses_digits = hint.bits == Strategy.LOOP and reduction.operation.rounds and reduction.scalar.bits < 32
+    strategy = Strategy.FASTEST if loses_digits else Strategy(hint.bits)
     call.operands[1:] = i32(-1), i32(strategy)
     call.argument_attributes.pop(1, None)
     call.callee = module.declare(reduction.intrinsic, call.type, [operand.type for operand in call.operands])

@@ -55,7 +55,7 @@ def _slots(register: Register) -> set[str]:
 
 
 def _argument(number: int, bits: int) -> Register:
-    return Register("$" + "_".join(f"vgpr{2 * number + word}" for word in range(bits // 32)))
+    return Register("$" + "_".join(f"vgpr{2 * number + word}" for word in range(-(-bits // 32))))
 
 
 def _copy(result: Register, source: Register, origin: Instruction) -> Instruction:

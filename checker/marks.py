@@ -50,11 +50,10 @@ def pair_marks(module: mir.Module, function: mir.Function) -> list[Marks]:
 
 def _problem(begin: sites.Begin, function: mir.Function, wave: int) -> str | None:
     site = begin.site
-    if site.reduction.scalar.bits < 32:
-        return f"a register holds 32 or 64 bits, so {site.reduction} must be widened"
     if site.lane_bits is not None and site.lane_bits >= wave:
         return f"groups={site.lane_bits} does not fit a wave of {wave} lanes"
-    for register, bits in ((begin.value, site.reduction.scalar.bits), (begin.mask, site.reduction.mask_bits)):
+    widths = site.reduction.scalar.register_bits, site.reduction.mask_bits
+    for register, bits in zip((begin.value, begin.mask), widths, strict=True):
         if not re.match(rf"(vgpr|vreg|av)_{bits}", function.classes.get(register.name, "")):
             return f"{register.name} must be a virtual vector register of {bits} bits"
     return None

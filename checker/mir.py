@@ -81,9 +81,10 @@ def executor_of(module: mir.Module, cut: mir.Function, bits: int, max_steps: int
 
     def execute(cases: Cases) -> Array:
         # The other calls' values are as uniform as this one's, and never the same.
-        arguments = [bits.view(np.int64) for bits in (cases.values, cases.masks, ~cases.values)]
+        values = cases.values | ~cases.values << bits if bits < 32 else cases.values  # the spare bits must not count
+        arguments = [bits.view(np.int64) for bits in (values, cases.masks, ~values)]
         results, _ = launch.Simulator(alone, max_steps).call(cut.name, arguments, cases.exec)
         assert results is not None
-        return results.view(f"u{bits // 8}").astype(np.uint64)
+        return results.view(f"u{results.itemsize}").astype(np.uint64)
 
     return execute

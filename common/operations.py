@@ -33,6 +33,11 @@ class Scalar(NamedTuple):
         return self.fraction_bits > 0
 
     @property
+    def register_bits(self) -> int:
+        """A narrower value is in the low bits of a register, and the others may hold anything."""
+        return max(self.bits, 32)
+
+    @property
     def quiet_nan(self) -> int:
         return (1 << self.bits - 1) - (1 << self.fraction_bits >> 1)
 
@@ -94,6 +99,10 @@ class Operation(NamedTuple):
     @property
     def is_float(self) -> bool:
         return self.name.startswith("f")
+
+    @property
+    def rounds(self) -> bool:
+        return self.is_float and not self.by_key
 
     @property
     def worker(self) -> "Operation":
@@ -226,11 +235,6 @@ class Reduction(NamedTuple):
         if self.operation.by_key:
             return self.scalar.infinity | (self.operation.by_key == "smax") << self.scalar.bits - 1
         return self.operation.identity(self.scalar)
-
-    def takes(self, strategy: Strategy) -> bool:
-        """The loop widens a narrow value to a word, where a float's sum or product would round differently."""
-        is_narrow_float = self.scalar.is_float and self.scalar.bits < 32
-        return not (strategy is Strategy.LOOP and is_narrow_float and not self.operation.idempotent)
 
 
 MATCHES = tuple(

@@ -15,7 +15,7 @@ _READS_SCC, _SETS_SCC = Register("$scc", flags=("implicit",)), Register("$scc", 
 # The implicit operands that llc requires, by the start of the opcode. The first match counts.
 _IMPLICIT = (
     (("V_READLANE", "V_WRITELANE", "S_MOV", "S_FF1", "S_BITSET", "S_BRANCH", "S_MUL_I32", "S_MUL_HI"), ()),
-    (("V_ADD_F", "V_SUB_F", "V_MUL_F", "V_CMP_U_F"), (_MODE, _EXEC)),
+    (("V_ADD_F", "V_SUB_F", "V_MUL_F", "V_CMP_U_F", "V_CVT_F"), (_MODE, _EXEC)),
     (("V_", "DS_"), (_EXEC,)),
     (("S_ADD_F", "S_SUB_F", "S_MUL_F"), (_MODE,)),
     (("S_ADDC", "S_SUBB"), (_SETS_SCC, _READS_SCC)),

@@ -26,6 +26,7 @@ from wavecc.common.operations import (
     SCALARS,
     SUBGROUP_SIZE,
     SUBGROUP_SIZE_ATTRIBUTES,
+    Reduction,
     Strategy,
     parse_reduction,
 )
@@ -126,6 +127,8 @@ class SubgroupBuilder(LaneBuilder):
         return self._call(f"shuffle.{value.type.intrinsic_name}", value.type, value, address)
 
     def read_lane(self, value: Value, lane: Value) -> Value:
+        if value.type == llvm.HalfType():  # to shuffle one, a device needs a further feature
+            return self.by_words(lambda word: self.shuffle(word, lane), value)
         return self.shuffle(value, lane)
 
     def read_first(self, value: Value) -> Value:
@@ -150,8 +153,8 @@ class SubgroupLibrary(Library):
         super().__init__(environment.target)
         self._environment = environment
 
-    def takes_narrow_types(self, choice: Choice) -> bool:
-        return choice.method == Method.CLUSTERS
+    def _keeps_width(self, choice: Choice, reduction: Reduction) -> bool:
+        return choice.method == Method.CLUSTERS or super()._keeps_width(choice, reduction)
 
     def _lanes(self, block: Any) -> LaneBuilder:
         return SubgroupBuilder(block, self._environment)

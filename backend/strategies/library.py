@@ -5,7 +5,7 @@ from typing import Any
 from llvmlite import ir
 
 from wavecc.backend.ir.names import Names
-from wavecc.backend.strategies import chain_scan, clusters, loop, majority, matches, per_group, uniform
+from wavecc.backend.strategies import chain_scan, clusters, loop, majority, matches, per_group, uniform, widening
 from wavecc.backend.strategies.choice import Choice, Method
 from wavecc.backend.strategies.lanes import I64, LaneBuilder, Term, Value, has_scan
 from wavecc.common.llvm_types import constant, llvm_type
@@ -38,9 +38,9 @@ class Library:
     def text(self) -> str:
         return str(self._module) if self._functions else ""
 
-    def takes_narrow_types(self, choice: Choice) -> bool:
-        """Whether the expansion can reduce in fewer than 32 bits."""
-        return False
+    def _keeps_width(self, choice: Choice, reduction: Reduction) -> bool:
+        """The loop must round each of its steps to the type."""
+        return choice.method == Method.LOOP and reduction.operation.rounds
 
     def _lanes(self, block: Any) -> LaneBuilder:
         return LaneBuilder(block, self._target)
@@ -56,6 +56,20 @@ class Library:
     def _match(self, lanes: Any, choice: Choice, key: Value) -> Value:
         return matches.match(lanes, choice, key)
 
+    def _results(
+        self, lanes: LaneBuilder, choice: Choice, reductions: list[Reduction], values: list[Value], mask: Value
+    ) -> list[Value]:
+        wide = [r if self._keeps_width(choice, r) else widening.widened(r) for r in reductions]
+        terms = [
+            _enter(lanes, choice.method, run, value if run == asked else widening.widen(lanes, asked, value))
+            for asked, run, value in zip(reductions, wide, values, strict=True)
+        ]
+        results = [_leave(lanes, *pair) for pair in zip(wide, self._reduce(lanes, choice, terms, mask), strict=True)]
+        return [
+            result if run == asked else widening.narrow(lanes, asked, result)
+            for asked, run, result in zip(reductions, wide, results, strict=True)
+        ]
+
     def _build(self, name: str, choice: Choice, reductions: list[Reduction]) -> None:
         value_types = [llvm_type(reduction.scalar) for reduction in reductions]
         result_type = ir.LiteralStructType([llvm_type(reduction.result) for reduction in reductions])
@@ -69,9 +83,7 @@ class Library:
         if reductions[0].is_match:
             found = [lanes.resize(self._match(lanes, choice, *values), I64)]
         else:
-            terms = [_enter(lanes, choice.method, *pair) for pair in zip(reductions, values, strict=True)]
-            terms = self._reduce(lanes, choice, terms, mask)
-            found = [_leave(lanes, *pair) for pair in zip(reductions, terms, strict=True)]
+            found = self._results(lanes, choice, reductions, values, mask)
         results = result_type(ir.Undefined)
         for index, result in enumerate(found):
             results = lanes.insert_value(results, result, index)

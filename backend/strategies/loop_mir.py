@@ -10,13 +10,29 @@ from wavecc.backend.mir.builder import M0, SGPR, SGPR_NOT_M0, SGPR_PAIR, VGPR, B
 from wavecc.backend.mir.model import BlockRef, Register
 from wavecc.backend.strategies import scalar_mir
 from wavecc.backend.strategies.scalar_mir import Words
+from wavecc.backend.strategies.widening import widened
 from wavecc.common.operations import EXCLUSIVE, Reduction
 
 
 def expand(build: Builder, reduction: Reduction, result: Register, value: Register, mask: Register) -> None:
+    """Of a narrow type, only what compares must be widened. The others' low bits do not depend on the rest."""
+    operation, scalar = reduction.operation, reduction.scalar
+    if scalar.bits >= 32 or operation.worker.name not in ("smin", "smax", "umin", "umax"):
+        total = _loop(build, reduction, value, mask)
+    elif scalar.is_float:
+        wide = _loop(build, widened(reduction), scalar_mir.convert(build, "F32_F16", value), mask)
+        total = scalar_mir.convert(build, "F16_F32", wide)
+    else:  # in the top bits, values keep their order, and the identity is that of the wide type
+        shift = 32 - scalar.bits
+        wide = _loop(build, widened(reduction), build.value(VGPR, "V_LSHLREV_B32_e64", shift, value), mask)
+        total = build.value(VGPR, "V_LSHRREV_B32_e64", shift, wide)
+    build.add("COPY", [result], total)
+
+
+def _loop(build: Builder, reduction: Reduction, value: Register, mask: Register) -> Register:
     operation, scalar = reduction.operation, reduction.scalar
     wave = build.target.wave
-    values = build.split(VGPR, value, scalar.bits)
+    values = build.split(VGPR, value, scalar.register_bits)
     if operation.by_key:
         values = scalar_mir.to_keys(build, operation, scalar, value, values)
 
@@ -39,7 +55,7 @@ def expand(build: Builder, reduction: Reduction, result: Register, value: Regist
     lane_value = _read_lane(build, values, lane)
     leader = build.value(SGPR, f"S_FF1_I32_B{wave}", build.join(SGPR_PAIR, _read_lane(build, masks, lane)))
     before = _read_lane(build, old_totals, leader)
-    total = scalar_mir.combine(build, operation.worker, before, lane_value)
+    total = scalar_mir.combine(build, operation.worker, scalar, before, lane_value)
     new_totals = _write_lane(build, total, leader, old_totals)
     prefix = before if reduction.kind == EXCLUSIVE else total
     note = prefix if is_scan else [build.value(SGPR, "S_LSHL_B32", leader, 2)]
@@ -55,7 +71,7 @@ def expand(build: Builder, reduction: Reduction, result: Register, value: Regist
     results = new_notes if is_scan else _fetch_totals(build, new_notes[0], new_totals)
     if operation.by_key:
         results = scalar_mir.from_keys(build, reduction, results)
-    build.add("COPY", [result], build.join(build.vgpr_pair, results))
+    return build.join(build.vgpr_pair, results)
 
 
 def _fetch_totals(build: Builder, addresses: Register, totals: Words) -> Words:

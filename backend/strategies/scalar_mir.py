@@ -29,9 +29,9 @@ def immediates(bits: int, width: int) -> list[int]:
     return [((bits >> shift & 0xFFFFFFFF) ^ 0x80000000) - 0x80000000 for shift in range(0, width, 32)]
 
 
-def combine(build: Builder, operation: Operation, total: Words, value: Words) -> Words:
+def combine(build: Builder, operation: Operation, scalar: Scalar, total: Words, value: Words) -> Words:
     if operation.is_float:
-        return _combine_floats(build, _FLOAT[operation.name], total, value)
+        return _combine_floats(build, _FLOAT[operation.name], scalar.bits, total, value)
     opcodes = _INTEGER[operation.name]
     if len(total) <= len(opcodes):
         return [build.value(SGPR, *step) for step in zip(opcodes, total, value, strict=False)]
@@ -58,17 +58,25 @@ def _extreme_64(build: Builder, name: str, left: Words, right: Words) -> Words:
     return [build.value(SGPR, "S_CSELECT_B32", *pair) for pair in zip(if_less, otherwise, strict=True)]
 
 
-def _combine_floats(build: Builder, name: str, total: Words, value: Words) -> Words:
-    bits = 32 * len(total)
-    if bits == 32 and build.target.has(Feature.SALU_FLOAT):
-        return [build.value(SGPR, f"S_{name}_F32", *total, *value)]
+def _combine_floats(build: Builder, name: str, bits: int, total: Words, value: Words) -> Words:
+    if bits <= 32 and build.target.has(Feature.SALU_FLOAT):
+        return [build.value(SGPR, f"S_{name}_F{bits}", *total, *value)]
     # Every active lane computes the same result. gfx9 lets only one operand come from an SGPR.
-    vector = VGPR if bits == 32 else build.vgpr_pair
+    vector = build.vgpr_pair if bits == 64 else VGPR
     left, right = build.join(SGPR_PAIR, total), build.value(vector, "COPY", build.join(SGPR_PAIR, value))
     name, modifier = ("ADD", _NEGATE) if name == "SUB" else (name, 0)  # there is no v_sub_f64
-    opcode = f"V_{name}_F{bits}{'_pseudo' if bits == 64 and build.target.has(Feature.VOP2_F64) else ''}_e64"
-    result = build.value(vector, opcode, 0, left, modifier, right, 0, 0)
-    return [build.value(SGPR_NOT_M0, "V_READFIRSTLANE_B32", word) for word in build.split(VGPR, result, bits)]
+    result = build.value(vector, _vector_opcode(build, f"{name}_F{bits}"), 0, left, modifier, right, 0, 0)
+    return [build.value(SGPR_NOT_M0, "V_READFIRSTLANE_B32", word) for word in build.split(VGPR, result, max(bits, 32))]
+
+
+def convert(build: Builder, types: str, value: Register) -> Register:
+    return build.value(VGPR, _vector_opcode(build, f"CVT_{types}"), 0, value, 0, 0)
+
+
+def _vector_opcode(build: Builder, name: str) -> str:
+    if "F16" in name and build.target.has(Feature.TRUE16):
+        return f"V_{name}_fake16_e64"
+    return f"V_{name}_pseudo_e64" if "F64" in name and build.target.has(Feature.VOP2_F64) else f"V_{name}_e64"
 
 
 def to_keys(build: Builder, operation: Operation, scalar: Scalar, value: Register, words: Words) -> Words:

@@ -49,7 +49,7 @@ def _case(subject: Subject, arguments: list[Any], exec: Any) -> Cases:
     if len(arguments) != 2:
         raise ValueError(f"is missing or too many: it takes {'the keys' if is_match else 'the values and the masks'}")
     scalar, mask_bits = subject.reduction.scalar, subject.reduction.mask_bits
-    dtypes = (f"{'f' if scalar.is_float else 'u'}{scalar.bits // 8}", f"u{mask_bits // 8}")
+    dtypes = (scalar.dtype, f"u{mask_bits // 8}")
     given = [arrays.to_array(value, np.dtype(dtype)) for value, dtype in zip(arguments, dtypes, strict=True)]
     shapes = {array.shape for array in given if array.ndim} or {(subject.wave,)}
     if len(shapes) > 1 or len(shape := shapes.pop()) > 1 or shape[0] > subject.wave:

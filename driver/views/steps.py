@@ -154,7 +154,7 @@ class Recorder:
         origin = self._derived.get(register.name)
         if origin and origin.scalar.bits == width and not origin.operation.by_key:
             return show_value(bits, origin)
-        if register.name in self._floats and not origin:
+        if register.name in self._floats and not (origin and origin.scalar.bits >= 32):
             return str(np.array(bits, f"u{width // 8}").view(f"f{width // 8}")[()])
         signed = bits - (bits >> width - 1 << width)
         return str(signed) if -256 <= signed < 1 << 16 else hex(bits)

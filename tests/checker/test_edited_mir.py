@@ -127,7 +127,6 @@ def test_a_simulator_error_is_a_failure(pattern, replacement, message):
         ("strategy=1", "strategy=7", "malformed mark"),
         ("groups=any", "groups=64", "does not fit a wave"),
         (r"umax\.i32", "umax.i64", "must be a virtual vector register of 64 bits"),
-        (r"umax\.i32", "umax.i8", "must be widened"),
     ],
 )
 def test_damaged_marks_are_an_error(pattern, replacement, message):

@@ -1,0 +1,58 @@
+"""Types of fewer than 32 bits, which are widened between the marks."""
+
+import re
+
+import pytest
+
+import wavecc
+from support.reductions import assert_verifies, reduction_of
+
+NARROW = ("exclusive_smin_i8", "exclusive_smax_i1", "smax_i16", "umin_i8", "inclusive_mul_i8", "exclusive_fmin_f16")
+
+
+def functions(names, strategy):
+    text = ""
+    for reduction in map(reduction_of, names):
+        type, callee = reduction.scalar.llvm, f"@{reduction.intrinsic}"
+        text += f"""declare {type} {callee}({type}, i64, i32)
+            define {type} @{reduction}({type} %v, i64 %m) {{
+              %r = call {type} {callee}({type} %v, i64 %m, i32 {strategy})
+              ret {type} %r
+            }}\n"""
+    return text
+
+
+@pytest.mark.parametrize("strategy", [0, 1])
+def test_sites_have_the_narrow_type(strategy):
+    program = wavecc.compile(functions(NARROW, strategy), "gfx1100", language="ll")
+    report = program.check(cases=150)
+    assert report, str(report)
+    assert {str(site.reduction) for site in report.sites} == set(NARROW)
+    assert_verifies(program)
+
+
+@pytest.mark.parametrize(
+    ("name", "strategy", "right", "wrong"),
+    [
+        ("smax_i16", 0, "V_BFE_I32", "V_BFE_U32"),
+        ("umin_i8", 0, r"(S_MOV_B32) 255\b", r"\1 65535"),
+        ("umin_i8", 1, "V_LSHLREV_B32_e64 24", "V_LSHLREV_B32_e64 16"),
+    ],
+)
+def test_a_wrong_widening_is_found(name, strategy, right, wrong):
+    text, edits = re.subn(right, wrong, wavecc.compile(functions([name], strategy), language="ll").emit("mir"))
+    assert edits
+    assert [site.status for site in wavecc.compile(text, language="mir").check(cases=200).sites] == ["failed"]
+
+
+def test_the_pseudo_of_a_half_is_an_input():
+    text = wavecc.compile(functions(["inclusive_fadd_f16"], 1), language="ll").emit("pseudo-mir")
+    assert "WAVE_INCLUSIVE_SCAN_WRT_DIVERGENT_MASK_FADD_PSEUDO_F16" in text
+    assert wavecc.compile(text, language="mir").call("inclusive_fadd_f16", [1, 2, 4], 7).tolist() == [1, 3, 7]
+
+
+@pytest.mark.parametrize("kind", ["ll", "stock-ll"])
+def test_the_loop_rounds_each_step_to_a_half(kind):
+    """2049 is no half, and a tie goes to 2048."""
+    text = wavecc.compile(functions(["inclusive_fadd_f16"], 1), language="ll").emit(kind)
+    assert wavecc.compile(text, language="ll").call("inclusive_fadd_f16", [2048, 1, 1], 7).tolist() == [2048] * 3
