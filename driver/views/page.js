@@ -103,8 +103,10 @@ function columnsOf(step, visit) {
 function movesOf(step, visit) {
   if (step.route) return { moves: shared[step.route[1]], from: 2, to: 4 };
   if (current !== visit?.end) return { moves: [] };
-  // At the end mark, the lines gather each group.
-  const moves = shared[visit.groups].flatMap((lanes) => lanes.map((lane) => [lane, lane, (lanes[0] + lanes.at(-1)) / 2]));
+  // At the end mark, the lines gather each group. In a scan they pass each value on to the group's next lane.
+  const gather = (lanes) => lanes.map((lane) => [lane, lane, (lanes[0] + lanes.at(-1)) / 2]);
+  const passOn = (lanes) => lanes.slice(1).map((lane, before) => [lanes[before], lane]);
+  const moves = shared[visit.groups].flatMap(visit.gathers ? gather : passOn);
   return { moves, from: 0, to: 5 };
 }
 

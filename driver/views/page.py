@@ -136,6 +136,7 @@ def _encode_steps(steps: list[Step], lines: dict[mir.Instruction, int]) -> dict[
             visits[id(visit)] = {
                 "number": len(visits),
                 "title": visit.site.reduction.title(visit.site.strategy),
+                "gathers": visit.site.reduction.kind.is_shared,
                 "groups": shared.number(tuple(map(tuple, groups_of(visit)))),
                 "values": shared.number(visit.values),
                 "begin": len(encoded),

@@ -70,7 +70,9 @@ class Trace:
 
 def _group_lines(visit: Visit, results: tuple[str, ...]) -> Iterator[str]:
     for lanes in groups_of(visit):
-        outcome = f" -> {' or '.join(dict.fromkeys(results[lane] for lane in lanes))}" if results else ""
+        own = [results[lane] for lane in lanes] if results else []
+        shown = " or ".join(dict.fromkeys(own)) if visit.site.reduction.kind.is_shared else " ".join(own)
+        outcome = f" -> {shown}" if results else ""
         yield f"{_INDENT}  {name_lanes(lanes)}: {' '.join(visit.values[lane] for lane in lanes)}{outcome}"
 
 

@@ -104,6 +104,27 @@ def test_floats(width, data):
         assert [repr(float_of(bits, width)) for bits in reduced(f"{name}_f{width}", *wave)] == expected, name
 
 
+FIRST_RESULTS = {"fadd": -0.0, "fmul": 1.0} | {n: INF if "min" in n else -INF for n in FLOAT_OPERATIONS[3:]}
+
+
+@pytest.mark.parametrize("kind", ["inclusive", "exclusive"])
+@settings(max_examples=25)
+@given(data=st.data())
+def test_scans(kind, data):
+    special = st.sampled_from([0.0, -0.0, NAN, INF, -INF]).map(lambda number: bits_of(number, 16))
+    wave = exec, values, masks, mask_bits = data.draw(waves(special | st.integers(0, 2**16 - 1)))
+    members = groups(exec, range(len(values)), masks, mask_bits)
+    seen = [[values[n] for n in group if n < lane + (kind == "inclusive")] for lane, group in enumerate(members)]
+    firsts = {"smin": [0x7FFF], "smax": [0x8000], "umin": [0xFFFF], "umax": [0]}
+    for name in set(INTEGER_OPERATIONS) - {"sub"}:
+        results = [model_integers(name, 16, prefix or firsts.get(name, [])) for prefix in seen]
+        assert reduced(f"{kind}_{name}_i16", *wave) == [r if g else 0 for r, g in zip(results, members, strict=True)]
+    for name, first in FIRST_RESULTS.items():
+        results = [model_floats(name, 16, prefix) if prefix else first for prefix in seen]
+        got = [repr(float_of(bits, 16)) for bits in reduced(f"{kind}_{name}_f16", *wave)]
+        assert got == [repr(r if g else 0.0) for r, g in zip(results, members, strict=True)], name
+
+
 @pytest.mark.parametrize("name", H100_OPERATIONS)
 def test_h100(name):
     warps = h100_warps()

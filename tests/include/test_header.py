@@ -30,7 +30,7 @@ def every_call():
     for builtin in REDUCTIONS:
         scalar = builtin.reduction.scalar
         types = ["unsigned char", "short", "int", "unsigned", *["long", "unsigned long"] * (scalar.bits == 64)]
-        for number, type in enumerate([scalar.llvm] if scalar.is_float else types):
+        for number, type in enumerate([builtin.parameters[0].base] if scalar.is_float else types):
             mask = ("(int)m, ", "m, ", "(unsigned short)m, ")[number % 3] * (len(builtin.parameters) == 3)
             yield f"{builtin.name}(({type})v, {mask}{number % 3})"
 

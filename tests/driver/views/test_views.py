@@ -48,6 +48,18 @@ def test_trace_and_page_of_a_match(run):
     assert re.search(r'"title": ?"match_run_i32"', Path("m.html").read_text())
 
 
+HALF_SCAN = "s.c 1.5,0,3,4,5 21,10,21,10,21 --target gfx942"
+
+
+@pytest.mark.parametrize("strategy", [0, 1, 2])
+def test_trace_of_a_scan_lists_each_lane(run, strategy):
+    Path("s.c").write_text(PRELUDE + c_function("f", "exclusive_fadd_f16", strategy))
+    status, out, _ = run(f"{HALF_SCAN} --trace")
+    lines = {" ".join(line.split()) for line in out.splitlines()}
+    assert status == 0
+    assert {"lanes 0, 2, 4: 1.5 3.0 5.0 -> -0.0 1.5 4.5", "lanes 1, 3: 0.0 4.0 -> -0.0 0.0"} <= lines
+
+
 def test_trace_of_another_wave_beside_json(run):
     _, out, err = run(f"k.c range:34 {'-1,' * 32} 1 --block 34 --trace --watch 1 --json")
     assert json.loads(out)["outputs"]["out"][-1] == 65
@@ -124,6 +136,14 @@ def show(browser):
 
 def column(page, role):
     return [text for text in page.locator(f".column.{role} .cell text").all_text_contents() if text]
+
+
+def test_the_page_shows_a_scan(run, show):
+    Path("s.c").write_text(PRELUDE + c_function("f", "inclusive_fadd_f16", 0))
+    run(f"{HALF_SCAN} --html p.html")
+    page = show("p.html")
+    assert column(page, "input") == ["1.5", "0.0", "3.0", "4.0", "5.0"]
+    assert column(page, "output") == ["1.5", "0.0", "4.5", "4.0", "9.5"]
 
 
 def test_the_page_steps_through_a_reduction(run, show):
