@@ -12,7 +12,7 @@ EXAMPLES = ROOT / "examples"
 
 
 @pytest.mark.parametrize("target", [[], ["gfx942"]], ids=str)
-@pytest.mark.parametrize("name", ["histogram", "spmv", "kmeans"])
+@pytest.mark.parametrize("name", ["histogram", "spmv", "kmeans", "slots", "radix"])
 def test_an_example_agrees_with_numpy(name, target, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [name, *target])
     runpy.run_path(str(EXAMPLES / f"{name}.py"))
@@ -20,7 +20,7 @@ def test_an_example_agrees_with_numpy(name, target, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("lanes", LAVAPIPE_LANES[::2])
-@pytest.mark.parametrize("name", ["histogram", "spmv", "kmeans"])
+@pytest.mark.parametrize("name", ["histogram", "spmv", "kmeans", "slots", "radix"])
 def test_an_example_runs_unchanged_on_vulkan(name, lanes, monkeypatch, capsys):
     need_device(monkeypatch, lanes)
     test_an_example_agrees_with_numpy(name, ["vulkan"], monkeypatch, capsys)
