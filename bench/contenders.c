@@ -4,6 +4,9 @@
 #define PASTE(a, b) a##b
 #define BUILTIN(op) PASTE(__builtin_amdgcn_wave_reduce_wrt_divergent_mask_, op)
 #define REDUCE BUILTIN(OP)
+#define SCAN_BUILTIN(kind, op) PASTE(__builtin_amdgcn_wave_##kind##_scan_wrt_divergent_mask_, op)
+#define INCLUSIVE SCAN_BUILTIN(inclusive, OP)
+#define EXCLUSIVE SCAN_BUILTIN(exclusive, OP)
 
 #if WAVE == 64
 typedef uint64_t mask_t;
@@ -60,6 +63,31 @@ static T hip_passes(T value, mask_t mask) {
       }
     }
   while (__builtin_amdgcn_ballot_w64(waiting));
+  return value;
+}
+
+// The inclusive scan that is first to hand: each lane fetches the lanes of its group below it, one at a time.
+static T shuffle_loop(T value, mask_t mask) {
+  T total = value;
+  for (mask_t below = mask & (((mask_t)1 << lane_id()) - 1); __builtin_amdgcn_ballot_w64(below != 0);
+       below &= below - 1) {
+    T other = fetch(value, LOWEST(below));
+    if (below)
+      total = COMBINE(total, other);
+  }
+  return total;
+}
+
+// A better one: a loop that doubles each lane's reach, by fetching its partner's pointer too.
+static T doubling_loop(T value, mask_t mask) {
+  mask_t below = mask & (((mask_t)1 << lane_id()) - 1);
+  int partner = WAVE - 1 - (WAVE == 64 ? __builtin_clzll(below) : __builtin_clz(below)); // -1 for the first lane
+  while (__builtin_amdgcn_ballot_w64(partner >= 0)) {
+    T other = fetch(value, partner);
+    int next = __builtin_amdgcn_ds_bpermute(partner << 2, partner);
+    if (partner >= 0)
+      value = COMBINE(value, other), partner = next;
+  }
   return value;
 }
 

@@ -10,7 +10,7 @@ import argparse
 import csv
 import re
 import subprocess
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +37,23 @@ ANY_PARTITION = {
     "HIP passes": "hip_passes(v, m)",
 }
 WHOLE_WAVE = {"strategy 0": "REDUCE(v, ~0ull, 0)", "LLVM DPP": "dpp", "LLVM iterative": "iterative"}
+SCANS = {
+    "strategy 0": "INCLUSIVE(v, m, 0)",
+    "strategy 0, exclusive": "EXCLUSIVE(v, m, 0)",
+    "strategy 2": "INCLUSIVE(v, m, 2)",
+    "loop": "INCLUSIVE(v, m, 1)",
+    "shuffle loop": "shuffle_loop(v, m)",
+    "doubling loop": "doubling_loop(v, m)",
+}
+BOTH = {"scan and sum": "EXCLUSIVE(v, m, 0) + REDUCE(v, m, 0)", "sum": "REDUCE(v, m, 0)", "rank": "EXCLUSIVE(1, m, 0)"}
+# What a contender computes, from the values of a lane's group: before it, its own, and after it. The others reduce.
+MEANINGS = {
+    **dict.fromkeys(SCANS.values(), lambda total, before, own, after: total([*before, own])),
+    SCANS["strategy 0, exclusive"]: lambda total, before, own, after: total(before),
+    BOTH["scan and sum"]: lambda total, before, own, after: total(before) + total([*before, own, *after]),
+    BOTH["rank"]: lambda total, before, own, after: len(before),
+    "v": lambda total, before, own, after: own,
+}
 
 
 class Cost(NamedTuple):
@@ -91,7 +108,7 @@ def llvm_sequence(target: str, wave: int, operation: str, kind: str) -> str:
     return f"define internal {type} @rival({type} %v, i64 %m, i32 %s) convergent {{\n{body}\nret {type} %total\n}}\n"
 
 
-def simulate(program: wavecc.Program, operation: str, groups: np.ndarray, reduces: bool = True) -> Cost:
+def simulate(program: wavecc.Program, operation: str, result: str, groups: np.ndarray) -> Cost:
     """`groups` has the number of each active lane's group."""
     _, dtype, _, combine, _ = OPERATIONS[operation]
     same = groups[:, None] == groups
@@ -104,9 +121,11 @@ def simulate(program: wavecc.Program, operation: str, groups: np.ndarray, reduce
     clock = Clock(program._compilation.target, layout)
     arguments = (results, values, masks, masks.copy())
     report = run_kernel(program._compilation, "kernel", arguments, Settings("final", observer=clock), block=len(groups))
-    if reduces:
-        expected = [combine.reduce(values[0, : len(groups)][row]) for row in same]
-        np.testing.assert_array_equal(results[0, : len(groups)], expected)
+    total = partial(combine.reduce, initial=0)
+    meaning = MEANINGS.get(result, lambda total, before, own, after: total([*before, own, *after]))
+    for lane, row in enumerate(same):
+        members, rank = values[0, : len(groups)][row], row[:lane].sum()
+        assert results[0, lane] == meaning(total, members[:rank], members[rank], members[rank + 1 :]), (result, lane)
     return Cost(report.instructions, clock.cycles, *registers(program))
 
 
@@ -117,10 +136,8 @@ def registers(program: wavecc.Program) -> tuple[int, int]:
 
 
 def measure(target: str, wave: int, operation: str, result: str, groups: np.ndarray, *counts: int) -> Cost:
-    baseline = simulate(build(target, wave, operation, "v", *counts), operation, groups, reduces=False)
-    return Cost(
-        *map(int, np.subtract(simulate(build(target, wave, operation, result, *counts), operation, groups), baseline))
-    )
+    cost, baseline = (simulate(build(target, wave, operation, r, *counts), operation, r, groups) for r in (result, "v"))
+    return Cost(*map(int, np.subtract(cost, baseline)))
 
 
 def partitions(wave: int):
@@ -150,6 +167,13 @@ def run_all() -> list[Row]:
             for size in (2, 4, 8, 16, 32):
                 result = f"REDUCE(v, {2**size - 1}ull << (thread & {64 - size}), 0)"
                 cases.append((f"constant: clusters of {size}", lane // size, {"strategy 0": result}))
+            cases += [(f"scan: {name}", groups, SCANS) for name, groups in partitions(wave)]
+            for size in (4, 16, wave):
+                result = f"INCLUSIVE(v, {2**size - 1}ull << (thread & {64 - size}), 0)"
+                MEANINGS[result] = MEANINGS[SCANS["strategy 0"]]
+                cases.append((f"scan, constant: clusters of {size}", lane // size, {"strategy 0": result}))
+            if operation == "add_i32":
+                cases += [(f"scan: {name}", groups, BOTH) for name, groups in partitions(wave)]
             for case, groups, contenders in cases:
                 costs = {name: measure(target, wave, operation, result, groups) for name, result in contenders.items()}
                 rows.append(Row(target, operation, case, len(groups), costs))
@@ -189,7 +213,8 @@ def plot(rows: list[Row], path: str) -> None:
 
     figure, axes = pyplot.subplots(2, 2, figsize=(9, 6.4), sharex="col", sharey="row", layout="constrained")
     for column, (target, wave) in enumerate(TARGETS):
-        shown = [r for r in rows if r[:2] == (target, "add_i32") and r.lanes == wave and r.case.endswith("contiguous")]
+        shown = [r for r in rows if r[:2] == (target, "add_i32") and r.lanes == wave]
+        shown = [row for row in shown if re.fullmatch(r"\d+ equal, contiguous", row.case)]
         counts = [int(row.case.split()[0]) for row in shown]
         for axis, (index, label) in zip(axes[:, column], enumerate(["instructions", "modelled cycles"]), strict=True):
             for name, marker in zip(ANY_PARTITION, "osD^v", strict=True):

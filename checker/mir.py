@@ -48,9 +48,15 @@ def find_sites(module: mir.Module) -> Iterator[tuple[Cutter, Marks]]:
     require_every_site(module, marked)
     for name in filter(marked.get, marked):
         cutter = Cutter(module.functions[name])
-        # Matches come last. Regression files name a site by its number, and the first ones did not count them.
-        order = sorted(marked[name], key=lambda m: (m.begin.site.reduction.is_match, _location(module, m) or ()))
+        order = sorted(marked[name], key=lambda m: (_comes_last(module, m), _location(module, m) or ()))
         yield from ((cutter, marks) for marks in order)
+
+
+def _comes_last(module: mir.Module, marks: Marks) -> bool:
+    """Regression files name a site by its number, and the first ones counted no match and no `__gpu_lane_scan_*`."""
+    reduction, location = marks.begin.site.reduction, _location(module, marks)
+    is_in_header = location is not None and location.file.endswith("gpuintrin.h")
+    return reduction.is_match or (is_in_header and not reduction.kind.is_shared)
 
 
 def _location(module: mir.Module, marks: Marks) -> Location | None:

@@ -5,12 +5,14 @@ reduction, but every lane's partial result is wanted, so no broadcast follows.
 """
 
 from wavecc.backend.strategies import clusters, halves, log_step
-from wavecc.backend.strategies.lanes import I32, LaneBuilder, Term, Value
+from wavecc.backend.strategies.lanes import I32, I64, LaneBuilder, Term, Value
 from wavecc.common.operations import EXCLUSIVE, REDUCE
 
 
 def with_shortcut(lanes: LaneBuilder, terms: list[Term], mask: Value) -> list[Term]:
     """Where all active lanes turn out to be one group, a whole-wave DPP scan does it, with no trip through LDS."""
+    # Many keys leave most lanes alone or in pairs, which need no round. A fifth round alone is not worth a test.
+    lanes.exit_rounds = (0, 2) if lanes.target.wave == 32 or lanes.target.split_bpermute else (0, 2, 4)
     results = lanes.either(
         lanes.any(lanes.icmp_unsigned("!=", mask, lanes.active())),
         lambda: [term.value for term in scan(lanes, terms, mask)],
@@ -30,9 +32,7 @@ def scan(lanes: LaneBuilder, terms: list[Term], mask: Value) -> list[Term]:
 def _within(lanes: LaneBuilder, terms: list[Term], mask: Value) -> tuple[list[Term], list[Value]]:
     """Each term's result and its group's total, among the lanes that `mask` has bits for."""
     lane, width = lanes.lane(), mask.type.width
-    to_top = lanes.resize(lanes.and_(lanes.not_(lane), I32(width - 1)), mask.type)
-    below = lanes.and_(lanes.shl(mask, to_top), mask.type((1 << width - 1) - 1))
-    pointer = lanes.address(lanes.sub(lane, lanes.leading_zeros(below, or_width=True)))  # a full turn leads back here
+    below, pointer = _previous(lanes, mask)
 
     # One operation goes one way: a scan and a reduction of one value are then the same code, which LLVM merges.
     back = {term.operation for term in terms if _starts_back(lanes, term)}
@@ -64,6 +64,18 @@ def _within(lanes: LaneBuilder, terms: list[Term], mask: Value) -> tuple[list[Te
         else:
             results.append(inclusive)
     return results, totals
+
+
+def _previous(lanes: LaneBuilder, mask: Value) -> tuple[Value, Value]:
+    """A word with a bit for each lane of the group below this one, and the address of the nearest."""
+    lane = lanes.lane()
+    if mask.type == I32:
+        below = lanes.and_(mask, lanes.sub(lanes.shl(I32(1), lanes.and_(lane, I32(31))), I32(1)))  # one v_bfe
+        nearest = lanes.xor(lanes.leading_zeros(below), I32(31))
+        return below, lanes.address(lanes.select(lanes.nonzero(below), nearest, lane))
+    to_top = lanes.resize(lanes.and_(lanes.not_(lane), I32(63)), I64)
+    below = lanes.and_(lanes.shl(mask, to_top), I64((1 << 63) - 1))
+    return below, lanes.address(lanes.sub(lane, lanes.leading_zeros(below, or_width=True)))  # a full turn leads back
 
 
 def _starts_back(lanes: LaneBuilder, term: Term) -> bool:

@@ -83,3 +83,27 @@ def test_the_rivals(bench, target, wave, operation):
         ours, hip = (issued(bench.ANY_PARTITION[name], groups) for name in ("strategy 0", "HIP tree"))
         assert round(ours / hip, 2) <= 0.74
     assert issued(bench.WHOLE_WAVE["strategy 0"], 1) <= issued(bench.WHOLE_WAVE["LLVM DPP"], 1)
+
+
+@pytest.mark.parametrize(("target", "wave", "most"), [("gfx942", 64, 62), ("gfx1100", 32, 50)])
+def test_scans(bench, target, wave, most, operation):
+    lane = np.arange(wave)
+    # The last pair makes all rounds run. Without it, a reduction alone takes its shortcut.
+    for groups in (lane * 0, lane // 2, lane % 2, lane, lane >= wave - 2, lane == wave - 1):
+
+        def issued(result, groups=groups):
+            return bench.measure(target, wave, operation, result, groups).instructions
+
+        inclusive, exclusive = issued(bench.SCANS["strategy 0"]), issued(bench.SCANS["strategy 0, exclusive"])
+        assert max(inclusive, exclusive) <= most
+        assert issued(bench.BOTH["scan and sum"]) < exclusive + issued(bench.BOTH["sum"])
+        assert operation != "add_i32" or issued(bench.BOTH["rank"]) <= 8
+
+
+def test_one_group_among_few_lanes(bench, operation):
+    for lanes in (3, 8, 32):
+        ours, hip = (
+            bench.measure("gfx942", 64, operation, bench.ANY_PARTITION[name], np.zeros(lanes)).instructions
+            for name in ("strategy 0", "HIP tree")
+        )
+        assert ours <= hip
