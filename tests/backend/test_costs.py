@@ -81,7 +81,7 @@ def test_the_rivals(bench, target, wave, operation):
 
     for groups in (2, 8, wave // 2, wave):
         ours, hip = (issued(bench.ANY_PARTITION[name], groups) for name in ("strategy 0", "HIP tree"))
-        assert round(ours / hip, 2) <= 0.74
+        assert round(ours / hip, 2) <= 0.72
     assert issued(bench.WHOLE_WAVE["strategy 0"], 1) <= issued(bench.WHOLE_WAVE["LLVM DPP"], 1)
 
 

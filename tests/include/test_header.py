@@ -119,3 +119,12 @@ def test_matches(clang, language):
     calls = "__builtin_amdgcn_wave_match_any_i32((short)k) << 8 | __builtin_amdgcn_wave_match_run_i64(k)"
     program = wavecc.compile(clang(language, f"{DEVICE}DEVICE unsigned long f(long k) {{ return {calls}; }}\n", *flags))
     assert program.call("f", [5, 5, 9, 5 + 2**40]).tolist() == [0x0B03, 0x0B03, 0x0404, 0x0B08]
+
+
+@pytest.mark.parametrize(("language", "level"), [("c", "-O0"), ("opencl", "-O2")])
+def test_a_scan_of_halves(clang, language, level):
+    scan = "__builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fadd_f16"
+    program = wavecc.compile(
+        clang(language, f"float f(float v, long m) {{ return {scan}((_Float16)v, m, 0); }}\n", level)
+    )
+    assert program.call("f", [0.5, 10, 2, 20, 3], [21, 10, 21, 10, 21]).tolist() == [0, 0, 0.5, 10, 2.5]
