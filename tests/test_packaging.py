@@ -45,7 +45,22 @@ def assert_main_job_works(requirement, folder):
     run(*command, "compile", "max.c", "-o", "max.mir", **options)
     assert "DS_BPERMUTE_B32" in (folder / "max.mir").read_text()
     assert "umax_i32" in run(*command, "check", "max.mir", **options)
-    assert os.listdir(run(*command, "include-dir", **options).strip()) == ["wave_reduce.h"]
+    assert sorted(os.listdir(run(*command, "include-dir", **options).strip())) == ["wave_reduce.h", "wavecc.hpp"]
+
+
+def assert_cmake_finds_the_headers(prefix, version, folder):
+    """By the folder of the `wavecc` command on PATH, as in an activated environment."""
+    (folder / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.21)
+        project(user LANGUAGES NONE)
+        find_package(wavecc {version} EXACT REQUIRED)
+        get_target_property(headers wavecc::wavecc INTERFACE_INCLUDE_DIRECTORIES)
+        file(WRITE found "${{headers}}")""")
+    path = f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    run(need("cmake"), "-B", "build", cwd=folder, env={**os.environ, "PATH": path})
+    headers = Path((folder / "found").read_text())
+    assert headers.is_relative_to(prefix)
+    assert (headers / "wavecc.hpp").read_text() == (ROOT / "include/wavecc.hpp").read_text()
 
 
 def test_wheel(checkout, tmp_path):
@@ -53,9 +68,10 @@ def test_wheel(checkout, tmp_path):
     sources = {str(Path(folder, name).relative_to(checkout / "src")) for folder, _, names in found for name in names}
     run(*PIP, "wheel", *OFFLINE, "-w", tmp_path, checkout)
     (wheel,) = tmp_path.glob("*.whl")
-    packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
+    packed = {name for name in zipfile.ZipFile(wheel).namelist() if not name.startswith("wavecc-")}
     assert packed == sources
     assert_main_job_works(wheel, tmp_path)
+    assert_cmake_finds_the_headers(tmp_path / "site", wheel.name.split("-")[1], tmp_path)
 
 
 def test_git_url(checkout, tmp_path):

@@ -17,10 +17,10 @@ DEVICE = "#ifdef __HIP__\n#define DEVICE __attribute__((device))\n#else\n#define
 REDUCTIONS = [builtin for builtin in builtin_table().values() if builtin.reduction and not builtin.reduction.is_match]
 
 
-def test_the_header_is_up_to_date_and_alone_in_its_folder(capsys):
+def test_the_header_is_up_to_date_and_its_folder_hides_no_standard_one(capsys):
     assert main(["include-dir"]) == 0
     folder = capsys.readouterr().out.strip()
-    assert os.listdir(folder) == ["wave_reduce.h"]
+    assert sorted(os.listdir(folder)) == ["wave_reduce.h", "wavecc.hpp"]
     assert Path(folder, "wave_reduce.h").read_text() == stock_header.header_text(), (
         "run python -m " + stock_header.__name__
     )
