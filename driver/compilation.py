@@ -74,11 +74,13 @@ class Compilation:
     @cached_property
     def code(self) -> Code:
         """The back end of a gfx target."""
-        from wavecc.backend.amdgpu.code import CodeFromIR, CodeFromMIR
+        from wavecc.backend.amdgpu.code import CodeFromIR, CodeFromMIR, CodeFromObject
 
         unit, options = self.unit, self.options
         if unit.target:
             return CodeFromIR(unit.text, unit.file, unit.target, options.optimization)
+        if unit.code_object:
+            return CodeFromObject(unit.code_object, unit.file, options.target, options.wave)
         return CodeFromMIR(unit.text, unit.file, options.target, options.wave, options.optimization)
 
     @cached_property
@@ -93,10 +95,11 @@ class Compilation:
         from wavecc.backend.ir.parser import parse_module
 
         with self.quoting():
-            return parse_module(self.unit.text) if self.unit.target else self.code.marked_mir.ir
+            return parse_module(self.unit.text) if self.unit.target else self.module("mir").ir
 
     def module(self, stage: str) -> mir.Module:
-        return self.code.final_mir if stage == "final" else self.code.marked_mir
+        """Machine code has only the one stage."""
+        return self.code.final if stage == "final" or self.unit.code_object else self.code.marked_mir
 
     def expansions(self) -> list[Expansion]:
         with self.quoting():

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from wavecc.backend.ir import types
-from wavecc.backend.mir.sites import has_marks
 from wavecc.checker.verdicts import CheckReport
 from wavecc.common.diagnostics import CompileError, SimulationError, no_such_function
 from wavecc.driver.compilation import STAGES, Compilation
@@ -13,7 +12,7 @@ from wavecc.driver.mangling import find_symbol
 from wavecc.runners.buffers import Array
 from wavecc.runners.interface import SANITIZE_MODES, Progress, Report, Runner
 from wavecc.runners.simulator.findings import Finding, Findings
-from wavecc.runners.simulator.launch import Simulator
+from wavecc.runners.simulator.launch import Simulator, shows_more_than_machine_code
 from wavecc.runners.simulator.observation import Observer
 
 Device = int | str | None
@@ -89,18 +88,23 @@ def _launch(part: Compilation, name: str, settings: Settings, start: Callable[[R
 
             return start(Vulkan(part.spirv, device))
 
-        marked = part.code.marked_mir
-        rehearsal = Simulator(marked, max_steps, progress=progress, dry_run=True)
-        try:
-            part.code.verify()
-        except CompileError:
-            start(rehearsal)  # a fault of the run says more: it has the wave and the lanes
-            raise
-        # Final code no longer shows its masks, so a run of the marked code checks their contract first.
-        if stage == "final" and name in marked.functions and has_marks(marked.functions[name]):
-            start(rehearsal)
+        if not part.unit.code_object:
+            _rehearse(part, name, settings, start)
         findings = None if sanitize == "off" else Findings(sanitize == "error", part.sources.quote, on_finding)
         return start(Simulator(part.module(stage), max_steps, observer, progress, findings=findings))
+
+
+def _rehearse(part: Compilation, name: str, settings: Settings, start: Callable[[Runner], object]) -> None:
+    """Runs the marked MIR without effect, where that can find what the run itself cannot."""
+    marked = part.code.marked_mir
+    rehearsal = Simulator(marked, settings.max_steps, progress=settings.progress, dry_run=True)
+    try:
+        part.code.verify()
+    except CompileError:
+        start(rehearsal)  # a fault of the run says more: it has the wave and the lanes
+        raise
+    if settings.stage == "final" and name in marked.functions and shows_more_than_machine_code(marked.functions[name]):
+        start(rehearsal)
 
 
 def check(compilation: Compilation, settings: Settings, cases: int | None, seed: int) -> CheckReport:

@@ -1,4 +1,4 @@
-"""The first stage: a source in any language, to IR or MIR for a target."""
+"""The first stage: a source in any language, to IR, MIR or a code object."""
 
 import os
 from collections.abc import Sequence
@@ -10,8 +10,11 @@ from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 from wavecc.common.sources import Sources, read_bytes
 from wavecc.common.targets import DEFAULT_TARGET, Target, find_target
 
-LANGUAGES = ("c", "ll", "bc", "mir", "mlir")
-_SUFFIXES = {**{f".{language}": language for language in LANGUAGES}, ".h": "c", ".i": "c"}
+SUFFIXES = {"c": ".c", "ll": ".ll", "bc": ".bc", "mir": ".mir", "mlir": ".mlir", "hsaco": ".hsaco", "asm": ".s"}
+LANGUAGES = tuple(SUFFIXES)
+_BY_SUFFIX = {suffix: language for language, suffix in SUFFIXES.items()} | {".h": "c", ".i": "c", ".co": "hsaco"}
+# A code object, a HIP program and an offload bundle go by many names, and are known by how they start.
+_MACHINE_CODE = (b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
 
 
 class Options(NamedTuple):
@@ -29,7 +32,8 @@ class Options(NamedTuple):
 class Unit(NamedTuple):
     file: str
     text: str  # optimised IR, or a user's MIR
-    target: Target | None  # None for MIR, which names its own
+    target: Target | None  # None for MIR, which names its own, as does a code object
+    code_object: bytes = b""
 
 
 Loaded = tuple[list[Unit], list[Diagnostic]]  # a unit for each part of the file, and the warnings
@@ -37,20 +41,18 @@ Loaded = tuple[list[Unit], list[Diagnostic]]  # a unit for each part of the file
 
 def language_of(path: str) -> str:
     suffix = os.path.splitext(path)[1].lower()
-    if suffix not in _SUFFIXES:
-        known = ", ".join(f".{language}" for language in LANGUAGES)
+    if suffix not in _BY_SUFFIX:
+        known = ", ".join(SUFFIXES.values())
         hint = "; compile it to .ll with clang first" if suffix in (".cpp", ".cc", ".cl", ".hip", ".cu") else ""
         raise CompileError(f"cannot tell the language: the name ends in none of {known}{hint}", Location(path))
-    return _SUFFIXES[suffix]
+    return _BY_SUFFIX[suffix]
 
 
 def load(sources: Sources, file: str, content: str | bytes | None, options: Options) -> Loaded:
     """Without `content`, the file is read."""
-    if content is None:
-        content = read_bytes(file)
-        language = options.language or language_of(file)
-    else:
-        language = options.language or "c"
+    is_file, content = content is None, read_bytes(file) if content is None else content
+    is_machine_code = isinstance(content, bytes) and content.startswith(_MACHINE_CODE)
+    language = options.language or ("hsaco" if is_machine_code else language_of(file) if is_file else "c")
     if language not in LANGUAGES:
         raise CompileError(f"unknown language '{language}'; the languages are {', '.join(LANGUAGES)}")
     if type(options.optimization) is not int or not 0 <= options.optimization <= 3:
@@ -59,6 +61,8 @@ def load(sources: Sources, file: str, content: str | bytes | None, options: Opti
         find_target(options.target, options.wave, Location(file))
     if language == "mir":
         return [Unit(file, sources.add(file, content), None)], []
+    if language in ("hsaco", "asm"):
+        return [Unit(file, "", None, data) for data in _code_objects(sources, file, content, language, options)], []
 
     process.start()
     source = content if language == "bc" else sources.add(file, content)
@@ -67,6 +71,16 @@ def load(sources: Sources, file: str, content: str | bytes | None, options: Opti
     from wavecc.backend import intake
 
     return [Unit(file, *intake.from_user(source, file, options.target, options.wave, options.optimization))], []
+
+
+def _code_objects(sources: Sources, file: str, content: str | bytes, language: str, options: Options) -> list[bytes]:
+    from wavecc.backend.objects import containers
+
+    if language == "asm":
+        return [containers.assemble(sources.add(file, content), file, options.target, options.wave)]
+    return containers.unpack(
+        content.encode(errors="replace") if isinstance(content, str) else content, file, options.target
+    )
 
 
 def _run_front_end(sources: Sources, file: str, language: str, options: Options) -> Loaded:

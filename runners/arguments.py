@@ -61,6 +61,8 @@ def dtype_of(type: Type) -> np.dtype[Any]:
     match type:
         case Number("b"):
             return np.dtype(bool)
+        case Number("x", bits):
+            return np.dtype(f"V{bits // 8}")
         case Number(kind, bits):
             return np.dtype(f"{'i' if kind == 's' else kind}{bits // 8}")
         case Array(element, length):
@@ -187,6 +189,8 @@ def _value(argument: object, dtype: np.dtype[Any], extra_axes: int) -> NDArray[A
 
 def numbers(argument: object, dtype: np.dtype[Any]) -> NDArray[Any]:
     """An integer may be given in either signedness, as masks often are."""
+    if dtype.kind == "V":
+        return _untyped(argument, dtype)
     # As objects, so that NumPy does not turn a list of large integers into floats.
     array = np.asarray(argument) if isinstance(argument, np.ndarray | np.generic) else _objects(argument)
     if array.dtype == dtype:
@@ -199,6 +203,17 @@ def numbers(argument: object, dtype: np.dtype[Any]) -> NDArray[Any]:
     elif not issubclass(array.dtype.type, allowed) or array.dtype.kind == "m":
         raise ValueError(f"must be of type {dtype}, not {array.dtype}")
     return _floats(array, dtype) if dtype.kind == "f" else _integers(array, dtype)
+
+
+def _untyped(argument: object, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Where only the size is known, the value's own type decides."""
+    size = dtype.itemsize
+    if type(argument) in (int, bool, float) and size in (1, 2, 4, 8) and (size > 1 or type(argument) is not float):
+        argument = numbers(argument, np.dtype(f"{'f' if type(argument) is float else 'u'}{size}"))
+    if not isinstance(argument, np.ndarray | np.generic) or argument.nbytes != size or argument.dtype.hasobject:
+        given = f"one of {argument.nbytes}" if isinstance(argument, np.ndarray | np.generic) else _shown(argument)
+        raise ValueError(f"has an unknown type, and needs a NumPy value of {size} bytes, not {given}")
+    return np.frombuffer(argument.tobytes(), dtype).reshape(())
 
 
 def _objects(argument: Any) -> NDArray[Any]:

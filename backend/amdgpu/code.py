@@ -1,4 +1,4 @@
-"""The outputs of the AMDGPU back end, from IR or from a user's MIR. Each is made on first use."""
+"""The outputs of the AMDGPU back end, from IR, MIR or a code object. Each is made on first use."""
 
 import copy
 import logging
@@ -56,9 +56,11 @@ class Code:
         return self._expanded(marked=True)
 
     @cached_property
-    def final_mir(self) -> mir.Module:
-        """After register allocation: the instructions of the assembly."""
-        return parser.parse_module(self._llc("-stop-after=branch-relaxation").decode(errors="replace"))
+    def final(self) -> mir.Module:
+        """The code object, read back."""
+        from wavecc.backend.objects.code import CodeObject
+
+        return CodeObject(self._code_object, self.file, self._plain_mir)
 
     def verify(self) -> None:
         """Refuses illegal MIR, which only a user can have written."""
@@ -73,17 +75,18 @@ class Code:
             case "mir":
                 return printer.print_module(self.marked_mir)
             case "asm":
-                return assembly.quote_names(self._llc().decode(errors="replace"))
+                return assembly.text(self._plain_mir, self.file, self._codegen_level)
             case "hsaco":
-                return tools.link(self._llc("-filetype=obj"), self.file)
+                return self._code_object
         return self.stock_ir()
 
     @cached_property
-    def _llc_input(self) -> str:
-        return printer.print_module(self._expanded(marked=False))
+    def _plain_mir(self) -> mir.Module:
+        return self._expanded(marked=False)
 
-    def _llc(self, *options: str) -> bytes:
-        return tools.llc(self._llc_input, self.file, self.target, self._codegen_level, *options)
+    @cached_property
+    def _code_object(self) -> bytes:
+        return assembly.code_object(self._plain_mir, self.file, self._codegen_level)
 
 
 class CodeFromIR(Code):
@@ -139,14 +142,34 @@ class CodeFromMIR(Code):
         self._is_verified = True
 
     @cached_property
-    def final_mir(self) -> mir.Module:
-        return self.marked_mir if self._is_final else super().final_mir
+    def final(self) -> mir.Module:
+        return self.marked_mir if self._is_final else super().final
 
     @cached_property
-    def _llc_input(self) -> str:
+    def _plain_mir(self) -> mir.Module:
         if self._is_final:
             raise CompileError(
                 "this MIR is past register allocation: it can be run, but not compiled", Location(self.file)
             )
         self._verifier.require_compilable()
-        return super()._llc_input
+        return super()._plain_mir
+
+
+class CodeFromObject(Code):
+    """Machine code from any compiler, which can only be run."""
+
+    def __init__(self, data: bytes, file: str, name: str | None, wave: int | None) -> None:
+        from wavecc.backend.objects.code import CodeObject
+
+        self.final, self._code_object = CodeObject(data, file), data
+        super().__init__("", file, self.final.target, 0)
+        if str(name or self.target.name).lower() != self.target.name or wave not in (None, self.target.wave):
+            raise CompileError(f"this code is for {self.target}, which cannot be changed", Location(file))
+
+    def _new_draft(self) -> Draft:
+        raise CompileError(
+            "this is machine code: its kernels can be run, but not compiled or checked", Location(self.file)
+        )
+
+    def stock_ir(self) -> str:
+        return self._new_draft().text

@@ -1,4 +1,4 @@
-"""Runs `llc` and `ld.lld`, which take over from expanded MIR: llvmlite has no MIR parser."""
+"""Runs the programs that take over where llvmlite ends: it has no MIR parser, linker or disassembler."""
 
 from wavecc.backend.llvm.jobs import explain_death
 from wavecc.common import llvm_tools
@@ -12,9 +12,13 @@ def has_llc() -> bool:
     return llvm_tools.find("llc") is not None
 
 
-def _run(tool: str, arguments: list[str], data: bytes, file: str) -> bytes:
+def run(tool: str, arguments: list[str], data: bytes, file: str) -> bytes:
+    return run_with_warnings(tool, arguments, data, file)[0]
+
+
+def run_with_warnings(tool: str, arguments: list[str], data: bytes, file: str) -> tuple[bytes, str]:
     try:
-        return llvm_tools.run(tool, arguments, data)[0]
+        return llvm_tools.run(tool, arguments, data)
     except Death as death:
         raise explain_death(death, file, tool) from None
 
@@ -26,7 +30,7 @@ def _llc_arguments(target: Target, level: int, *options: str) -> list[str]:
 
 def llc(mir: str, file: str, target: Target, level: int, *options: str) -> bytes:
     """Finishes MIR that stopped after `finalize-isel`."""
-    return _run("llc", _llc_arguments(target, level, "-start-after=finalize-isel", *options), mir.encode(), file)
+    return run("llc", _llc_arguments(target, level, "-start-after=finalize-isel", *options), mir.encode(), file)
 
 
 def llc_complaint(mir: str, file: str, target: Target, level: int, *options: str) -> str:
@@ -42,4 +46,4 @@ def llc_complaint(mir: str, file: str, target: Target, level: int, *options: str
 
 def link(object_code: bytes, file: str) -> bytes:
     """The code object that the ROCm runtime loads."""
-    return _run("ld.lld", ["-shared", "--no-undefined", "/dev/stdin", "-o", "-"], object_code, file)
+    return run("ld.lld", ["-shared", "--no-undefined", "/dev/stdin", "-o", "-"], object_code, file)

@@ -92,6 +92,7 @@ class Instruction:
     memory: str = ""  # what follows `::`
     bundled: list["Instruction"] = field(default_factory=list)  # the members of a BUNDLE
     line: int = 0  # in the MIR text that it was parsed from
+    text: str = ""  # its assembly, if it was disassembled
 
     @property
     def explicit(self) -> list[Operand]:
@@ -168,6 +169,13 @@ class Module:
     def location(self, instruction: Instruction) -> Location | None:
         """The instruction's place in the source, or else in the user's `.mir` file."""
         return self.ir.location(instruction.debug) or self.place_in_file(instruction)
+
+    def callers(self, instruction: Instruction) -> list[Location]:
+        """The calls that the instruction was inlined through, the innermost first."""
+        return self.ir.callers(instruction.debug)
+
+    def name_block(self, number: int) -> str:
+        return f"%bb.{number}"
 
     def place_in_file(self, instruction: Instruction) -> Location | None:
         return Location(self.file, instruction.line) if self.file else None

@@ -28,7 +28,7 @@ class Parser(argparse.ArgumentParser):
 
 def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    suffixes = ", ".join(f".{language}" for language in inputs.LANGUAGES)
+    suffixes = ", ".join(inputs.SUFFIXES.values())
     add("file", metavar="FILE", help=f"{suffixes}, or - for C on standard input")
     add(
         "--target", "-mcpu", help="a gfx processor, vulkan or opencl (default: the one that the file names, or gfx1100)"

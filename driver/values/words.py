@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavecc.common.diagnostics import Location, SimulationError
-from wavecc.common.signatures import Parameter, Pointer
+from wavecc.common.signatures import Number, Parameter, Pointer
 from wavecc.driver.values import arrays
 from wavecc.driver.values.written import ELEMENT_TYPES
-from wavecc.runners.arguments import argument_name, leaves, numbers
+from wavecc.runners.arguments import argument_name, dtype_of, leaves, numbers
 
 MAX_MADE_BYTES = 4 << 30  # of `zeros:N` and `range:N`
 _FORMS = "a number, a list such as 1,2,3, zeros:N, range:N or a .npy file"
@@ -46,6 +46,8 @@ def read_argument(text: str, number: int, parameter: Parameter, per_lane: bool) 
     if is_pointer and text.lower() == "null":
         return None
     try:
+        if isinstance(parameter.type, Number) and parameter.type.kind == "x":
+            return _untyped(text.strip().lower(), dtype_of(parameter.type))
         array, is_single = _make(text.strip().lower(), arrays.element_type(parameter.type))
     except ValueError as error:
         raise SimulationError(f"{argument_name(number, parameter)} {error}") from None
@@ -84,6 +86,14 @@ def _make(text: str, dtype: np.dtype[Any] | None) -> tuple[NDArray[Any], bool]:
         return _filled(prefix, rest, dtype), False
     words = re.split(r"\s*[,;]\s*|\s+", re.sub(r"[][(){}]", " ", text).strip().removesuffix(",").strip())
     return _elements(words, dtype), not text.startswith("[") and not text.endswith(",")
+
+
+def _untyped(text: str, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """A code object's parameter. A bare number is a float if it is written as one."""
+    if ":" in text:
+        return numbers(_make(text, np.dtype(np.uint8))[0], dtype)
+    is_float = re.search(r"\.|inf|nan|^[-+]?\d+e|p", text)
+    return numbers(_number(text, np.dtype(float if is_float else int)), dtype)
 
 
 def _filled(kind: str, size: str, dtype: np.dtype[Any]) -> NDArray[Any]:

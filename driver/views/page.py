@@ -4,15 +4,15 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from importlib import resources
 from string import Template
 from typing import Any, NamedTuple
 
-from wavecc.backend.ir import model as ir
 from wavecc.backend.ir.parser import parse_module
 from wavecc.backend.mir import model as mir
-from wavecc.common.diagnostics import Error
+from wavecc.backend.objects.code import CodeObject
+from wavecc.common.diagnostics import Error, Location
 from wavecc.driver.compilation import Compilation
 from wavecc.driver.views.steps import Contents, Step, Visit, groups_of
 from wavecc.driver.views.trace import brief, printable
@@ -52,7 +52,7 @@ def render_page(
     program: Compilation, name: str, stage: str, wave: int, steps: list[Step], total: int, error: Error | None
 ) -> str:
     module, file = program.module(stage), program.unit.file
-    mir_lines, numbers = _mir_listing(module, module.functions[name], file)
+    mir_lines, numbers = _mir_listing(module, module.functions[name], steps, file)
     ran = {numbers[step.instruction] for step in steps}
     links = {mir_lines[number - 1].link for number in ran} - {0}
     ir_text = program.unit.text if program.unit.target else module.ir_text
@@ -84,25 +84,32 @@ def render_page(
     return Template(template).substitute(style=style, script=script, digest=digest, data=text)
 
 
-def _link(module: ir.Module, debug: str, file: str) -> int:
+def _link(places: Iterable[Location | None], file: str) -> int:
     """The line in the main file. For code that was inlined from a header, that is the line of the call."""
-    places = [place for place in (module.location(debug), *module.callers(debug)) if place]
-    return next((place.line for place in [p for p in places if p.file == file] or places[::-1]), 0)
+    known = [place for place in places if place]
+    return next((place.line for place in [p for p in known if p.file == file] or known[::-1]), 0)
 
 
 def _mir_listing(
-    module: mir.Module, function: mir.Function, file: str
+    module: mir.Module, function: mir.Function, steps: list[Step], file: str
 ) -> tuple[list[_Line], dict[mir.Instruction, int]]:
     lines: list[_Line] = []
-    numbers = {}
-    for block in function.blocks:
-        lines.append(_Line(len(lines) + 1, f"bb.{block.number}:"))
-        for instruction in flatten(block):
-            if not instruction.opcode.startswith("DBG_"):
+    numbers: dict[mir.Instruction, int] = {}
+
+    def add(blocks: list[mir.Block]) -> None:
+        for block in blocks:
+            lines.append(_Line(len(lines) + 1, f"{block.number:#x}:" if is_object else f"bb.{block.number}:"))
+            for instruction in (i for i in flatten(block) if not i.opcode.startswith("DBG_")):
                 numbers[instruction] = len(lines) + 1
-                lines.append(
-                    _Line(len(lines) + 1, f"  {brief(instruction)}", _link(module.ir, instruction.debug, file))
-                )
+                own = module.location(instruction) if is_object else module.ir.location(instruction.debug)
+                link = _link([own, *module.callers(instruction)], file)
+                lines.append(_Line(len(lines) + 1, f"  {brief(instruction)}", link))
+
+    is_object = isinstance(module, CodeObject)
+    add(function.blocks)
+    for step in steps:
+        if isinstance(module, CodeObject) and step.instruction not in numbers:  # a function that was called
+            add(module.blocks_from(step.instruction.line))
     return lines, numbers
 
 
@@ -111,7 +118,8 @@ def _ir_listing(text: str, file: str) -> Iterator[_Line]:
     for number, line in enumerate(text.split("\n"), 1):
         if not _IR_NOISE.match(line):
             debug = re.search(r"!dbg (!\d+)", line)
-            yield _Line(number, _IR_ATTACHMENT.sub("", line), _link(module, debug[1], file) if debug else 0)
+            places = [module.location(debug[1]), *module.callers(debug[1])] if debug else []
+            yield _Line(number, _IR_ATTACHMENT.sub("", line), _link(places, file))
 
 
 def _bounded(lines: list[_Line], wanted: set[int]) -> list[_Line]:

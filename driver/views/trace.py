@@ -18,6 +18,8 @@ _COLUMNS = 96
 
 def brief(instruction: mir.Instruction) -> str:
     """The instruction without what only LLVM needs: flags, classes, implicit operands and metadata."""
+    if instruction.text:
+        return instruction.text
     match sites.read_mark(instruction):
         case sites.Begin(site, key) if site.reduction.is_match:
             return f"begin {site.reduction}: key {key.name}"
@@ -46,7 +48,8 @@ class Trace:
 
     def _describe(self, step: Step) -> Iterator[str]:
         location = self._module.location(step.instruction)
-        if location and location.file != self._module.file and (place := Location(*location[:2])) != self._place:
+        is_source = location and (step.instruction.text or location.file != self._module.file)
+        if location and is_source and (place := Location(*location[:2])) != self._place:
             self._place, quoted = place, self._lines.get(place.file, [])[place.line - 1 : place.line]
             yield printable(f"{place}: {''.join(quoted).strip()[:160]}")
         if step.exec != self._exec:

@@ -23,7 +23,7 @@ class Watcher:
         if program.target.is_spirv:
             raise SimulationError("--trace and --html need the simulator: use a gfx target")
         self.wave = wave
-        self._program, self._name, self._stage = program, name, stage
+        self._program, self._name, self._stage = program, name, "final" if program.unit.code_object else stage
         with program.quoting():
             module = program.module(stage)
         if name not in module.functions:

@@ -10,15 +10,28 @@ import numpy as np
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.mir import model as mir
+from wavecc.backend.objects import code as objects
+from wavecc.backend.objects.kernels import Argument
 from wavecc.common.diagnostics import SimulationError
 from wavecc.common.targets import Feature, Target
 from wavecc.runners.arguments import Dimensions
 from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.operands import physical
-from wavecc.runners.simulator.values import U32, Array, Value, Word, constant
+from wavecc.runners.simulator.resources import Resources
+from wavecc.runners.simulator.values import U32, ZERO, Array, Value, Word, constant
 
 ARGUMENT_VGPRS, RESULT_VGPRS, ARGUMENT_SGPRS = 31, 32, 30
 _HIDDEN_BYTES = 256
+_SEGMENT_ALIGNMENT = 64  # LLVM may widen a load of the last arguments
+# The offsets and sizes that code object version 5 gives the hidden arguments, which MIR takes for granted.
+_HIDDEN_PLACES = {
+    **{f"hidden_block_count_{axis}": (4 * index, 4) for index, axis in enumerate("xyz")},
+    **{f"hidden_group_size_{axis}": (12 + 2 * index, 2) for index, axis in enumerate("xyz")},
+    "hidden_grid_dims": (64, 2),
+    "hidden_dynamic_lds_size": (120, 4),
+    "hidden_private_base": (192, 4),
+    "hidden_shared_base": (196, 4),
+}
 
 
 class Grid(NamedTuple):
@@ -41,16 +54,25 @@ class Grid(NamedTuple):
         waves = numbers[:, None] % self.group_waves if self.group_waves > 1 else np.zeros((1, 1), int)
         return waves.astype(U32) * self.wave + np.arange(self.wave, dtype=U32)
 
-    def hidden_arguments(self) -> bytes:
-        """Those of code object version 5. No workgroup is partial, and the grid has no offset."""
-        axes = 1 + max((axis for axis in range(3) if self.groups[axis] * self.block[axis] > 1), default=0)
-        apertures = (layout.SCRATCH_APERTURE >> 32, layout.LDS_APERTURE >> 32)
-        return struct.pack("<3I3H46xH126x2I", *self.groups, *self.block, axes, *apertures).ljust(_HIDDEN_BYTES, b"\0")
+    @property
+    def axes(self) -> int:
+        return 1 + max((axis for axis in range(3) if self.groups[axis] * self.block[axis] > 1), default=0)
+
+    def hidden_values(self, dynamic_lds: int) -> dict[str, int]:
+        """By their kinds. The others are 0: no workgroup is partial, and the grid has no offset."""
+        return {
+            **{f"hidden_block_count_{axis}": count for axis, count in zip("xyz", self.groups, strict=True)},
+            **{f"hidden_group_size_{axis}": size for axis, size in zip("xyz", self.block, strict=True)},
+            "hidden_grid_dims": self.axes,
+            "hidden_dynamic_lds_size": dynamic_lds,
+            "hidden_private_base": layout.SCRATCH_APERTURE >> 32,
+            "hidden_shared_base": layout.LDS_APERTURE >> 32,
+        }
 
     def dispatch_packet(self, scratch_size: int, lds_size: int) -> bytes:
         sizes = [groups * threads for groups, threads in zip(self.groups, self.block, strict=True)]
-        axes, kernarg = self.hidden_arguments()[64], layout.window_address(layout.KERNARG_WINDOW)
-        return struct.pack("<2H3H2x5I8xQ16x", 2, axes, *self.block, *sizes, scratch_size, lds_size, kernarg)
+        kernarg = layout.window_address(layout.KERNARG_WINDOW)
+        return struct.pack("<2H3H2x5I8xQ16x", 2, self.axes, *self.block, *sizes, scratch_size, lds_size, kernarg)
 
 
 def _coordinates(index: Array, sizes: Dimensions) -> list[Array]:
@@ -59,23 +81,36 @@ def _coordinates(index: Array, sizes: Dimensions) -> list[Array]:
     return [index % sizes[0], index // sizes[0] % sizes[1], index // (sizes[0] * sizes[1])]
 
 
-def kernel_arguments(function: ir.Function, values: list[bytes], grid: Grid) -> tuple[bytes, int]:
-    """The argument segment, and the offset of the hidden arguments in it."""
-    segment = b""
-    for parameter, value in zip(function.parameters, values, strict=True):
+def argument_layout(function: mir.Function, source: ir.Function) -> tuple[list[Argument], int]:
+    """Where the arguments lie, and the size of their segment. A plain function has only the hidden ones."""
+    if isinstance(function, objects.Function) and function.kernel:
+        return function.kernel.arguments, function.kernel.kernarg_bytes
+    arguments, end = [], 0
+    for parameter in source.parameters if function.is_kernel else ():
         type = parameter.in_memory or parameter.value.type
-        alignment = (parameter.in_memory and parameter.alignment) or types.alignment_of(type)
-        if len(value) > types.size_of(type):
+        start = types.align_up(end, (parameter.in_memory and parameter.alignment) or types.alignment_of(type))
+        arguments.append(Argument("by_value", start, types.size_of(type)))
+        end = start + types.size_of(type)
+    end = types.align_up(end, 8)
+    return arguments + [
+        Argument(kind, end + at, size) for kind, (at, size) in _HIDDEN_PLACES.items()
+    ], end + _HIDDEN_BYTES
+
+
+def argument_segment(function: mir.Function, source: ir.Function, values: list[bytes], hidden: dict[str, int]) -> bytes:
+    arguments, size = argument_layout(function, source)
+    segment, given = bytearray(types.align_up(size, _SEGMENT_ALIGNMENT)), iter(values)
+    for argument in arguments:
+        if argument.kind.startswith("hidden_"):
+            value = hidden.get(argument.kind, 0).to_bytes(8, "little")[: argument.size]
+        elif len(value := next(given)) > argument.size:
             raise SimulationError(f"the recorded signature of '{function.name}' does not match its parameters")
-        segment = segment.ljust(types.align_up(len(segment), alignment), b"\0") + value.ljust(
-            types.size_of(type), b"\0"
-        )
-    hidden = types.align_up(len(segment), 8)
-    return segment.ljust(hidden, b"\0") + grid.hidden_arguments(), hidden
+        segment[argument.offset : argument.offset + len(value)] = value
+    return bytes(segment)
 
 
 def initial_registers(
-    function: mir.Function, target: Target, grid: Grid, numbers: Array, hidden: int
+    function: mir.Function, resources: Resources, target: Target, grid: Grid, numbers: Array, segment: bytes
 ) -> dict[str, Word]:
     """The inputs that the function asks for, in the waves with these numbers."""
     groups = [axis.astype(U32) for axis in _coordinates(numbers[:, None] // grid.group_waves, grid.groups)]
@@ -83,17 +118,18 @@ def initial_registers(
     kernarg = layout.window_address(layout.KERNARG_WINDOW)
     fixed = {
         "kernargSegmentPtr": kernarg,
-        "implicitArgPtr": kernarg + hidden,
+        "implicitArgPtr": kernarg,  # a plain function's
         "dispatchPtr": layout.window_address(layout.DISPATCH_WINDOW),
         # A lane's scratch is found by its number, so whatever would locate it is 0.
-        **dict.fromkeys(("privateSegmentBuffer", "privateSegmentWaveByteOffset", "flatScratchInit", "dispatchID"), 0),
+        "privateSegmentBuffer": layout.ADDS_THREAD_ID << 96,
+        **dict.fromkeys(("privateSegmentWaveByteOffset", "flatScratchInit", "dispatchID"), 0),
     }
     varying = {
         **{f"workGroupID{axis}": ids for axis, ids in zip("XYZ", groups, strict=True)},
         **{f"workItemID{axis}": ids for axis, ids in zip("XYZ", threads, strict=True)},
     }
     bits: dict[str, Array] = {}
-    for name, place in function.inputs.items():
+    for name, place in resources.inputs.items():
         slots = physical(place.register).slots if place.register.startswith("$") else ()
         if name in fixed:
             bits |= {slot: constant(fixed[name] >> 32 * index).bits for index, slot in enumerate(slots)}
@@ -104,18 +140,12 @@ def initial_registers(
         wave_in_group = (numbers[:, None] % grid.group_waves).astype(U32)
         bits |= {"t9": groups[0], "t7": groups[1] | groups[2] << 16, "t8": wave_in_group << 25}
     if not function.is_kernel:
-        bits["s32"] = constant(0).bits  # the stack pointer
+        bits |= {"s30": constant(layout.RETURN_ADDRESS).bits, "s31": ZERO.bits, "s32": ZERO.bits}  # s32: the stack
+    if resources.preloaded_words and (first := resources.inputs.get("firstKernArgPreloadReg")):
+        words = np.frombuffer(segment, U32)[resources.preloaded_words.start : resources.preloaded_words.stop]
+        start = int(physical(first.register).slots[0][1:])
+        bits |= {f"s{number}": constant(int(word)).bits for number, word in enumerate(words, start)}
     return {slot: Value(array) for slot, array in bits.items()}
-
-
-def preloaded_arguments(function: mir.Function, source: ir.Function, segment: bytes) -> dict[str, Word]:
-    """The first words of the argument segment, which some targets put in SGPRs for a kernel's `inreg` parameters."""
-    first = function.inputs.get("firstKernArgPreloadReg")
-    if not first or not any("inreg" in parameter.attributes for parameter in source.parameters):
-        return {}
-    start = int(physical(first.register).slots[0][1:])
-    words = np.frombuffer(segment, U32)[: layout.info_number(function, "numKernargPreloadSGPRs")]
-    return {f"s{start + index}": constant(int(word)) for index, word in enumerate(words)}
 
 
 def _pieces(type: types.Type, start: int = 0) -> Iterator[tuple[int, int]]:

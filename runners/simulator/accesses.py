@@ -56,7 +56,8 @@ class Accesses:
         # LLVM widens a load up to its alignment, since that cannot cross a page. The extra bytes are undefined.
         self.alignment = 1
         # LLVM updates a byte or a short atomically through the word around it, whose other bytes it only hands back.
-        self.ignores_definedness = False
+        # So such a word counts as defined if any of it is.
+        self.is_around_byte = False
 
     def all_positions(self) -> Array:
         return np.arange(len(self.addresses)) if self.positions is None else self.positions
@@ -158,8 +159,8 @@ def _check_bounds(region: Region, accesses: Accesses, chosen: Array | slice, off
 def prepare_write(part: Part, accesses: Accesses, shadows: list[Array] | None) -> None:
     """Checks that the region may be written, and with these undefined bits."""
     region = part.region
-    if region.read_only:
-        where = accesses.blame(part.chosen, np.ones(len(part.starts), bool))
+    if region.read_only and (guilty := part.starts < region.writable_from).any():
+        where = accesses.blame(part.chosen, guilty)
         raise Fault(f"{accesses.verb} to {region.name}, which is {region.read_only}, in {where}")
     region.make_private()
     if shadows is None or region.tracked:
@@ -181,9 +182,11 @@ def load(space: Space, accesses: Accesses) -> list[Value]:
     words, shadows = np.empty(shape, UNSIGNED[8 * min(size, 4)]), None
     for part in parts:
         words[:, part.chosen] = part.read(part.region.data, size)
-        if part.region.shadow is not None and not accesses.ignores_definedness:
+        if part.region.shadow is not None:
             shadows = np.zeros_like(words) if shadows is None else shadows
             shadows[:, part.chosen] = part.read(part.region.shadow, size)
+    if shadows is not None and accesses.is_around_byte:
+        shadows[~shadows != 0] = 0
     return [accesses.unflatten(word, None if shadows is None else shadows[index]) for index, word in enumerate(words)]
 
 

@@ -7,6 +7,9 @@ from numpy.lib.array_utils import byte_bounds
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
+from wavecc.backend.mir import model as mir
+from wavecc.backend.objects.code import CodeObject
+from wavecc.backend.objects.elf import Image
 from wavecc.common.diagnostics import SimulationError
 from wavecc.runners.arguments import leaves
 from wavecc.runners.buffers import Buffer, bytes_of, overlapping
@@ -19,8 +22,9 @@ MAX_VARIABLE_BYTES = 1 << 30
 
 
 class GlobalMemory:
-    def __init__(self, module: ir.Module, buffers: list[Buffer]) -> None:
-        self.module = module
+    def __init__(self, code: mir.Module, buffers: list[Buffer]) -> None:
+        self.module = module = code.ir
+        self._image = code.image if isinstance(code, CodeObject) else None
         self.regions: dict[int, Region] = {}  # by window
         self._addresses: dict[str, int] = {}  # by argument name
         self._copies: list[tuple[Array, Region, int]] = []  # each array, and where its bytes lie
@@ -59,6 +63,8 @@ class GlobalMemory:
                 array.view(raw)[...] = region.data[offset : offset + array.nbytes].view(raw).reshape(array.shape)
 
     def find_region(self, window: int) -> Region | None:
+        if self._image:
+            return _loaded(self._image) if window == layout.IMAGE_WINDOW else self.regions.get(window)
         variables = list(self.module.variables.values())
         if window == layout.OFFSET_TABLE_WINDOW:
             addresses = [layout.variable_address(self.module, variable.name) for variable in variables]
@@ -108,6 +114,15 @@ class GlobalMemory:
                     address += offset
                 return address
         raise Fault("the simulator cannot evaluate the initial value of this variable")
+
+
+def _loaded(image: Image) -> Region:
+    region = Region("the code object", np.zeros(image.size, U8), read_only="constant there", tracked=True)
+    region.writable_from, start = image.writable_from, layout.window_address(layout.IMAGE_WINDOW)
+    pointers = [(place, ((start + to) % (1 << 64)).to_bytes(8, "little")) for place, to in image.pointers.items()]
+    for address, data in [*image.pieces, *pointers]:
+        region.data[address : address + len(data)] = np.frombuffer(data, U8)
+    return region
 
 
 def _member(type: types.Type, index: int) -> tuple[int, types.Type]:

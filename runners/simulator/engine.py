@@ -8,7 +8,9 @@ import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.printer import print_instruction
+from wavecc.backend.objects import code as objects
 from wavecc.common.diagnostics import Diagnostic, Location, SimulationError
+from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.contract import BrokenContract
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.findings import Findings
@@ -19,7 +21,7 @@ from wavecc.runners.simulator.repetition import Repetition
 from wavecc.runners.simulator.sanitizer.checks import checks_for
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.state import Batch, Cohort, Step, merge
-from wavecc.runners.simulator.values import all_lanes
+from wavecc.runners.simulator.values import Array, all_lanes
 
 DEFAULT_MAX_STEPS = 1_000_000  # instructions of one wave
 _STEPS_AFTER_BROKEN_CONTRACT = 20_000  # enough to meet the other call sites, without waiting on a loop that it broke
@@ -124,12 +126,13 @@ class Engine:
         """Runs the segment's last instruction. Returns where the cohort goes, unless it ends, waits or splits."""
         last, active, cohort.move = segment.last, cohort.active, None
         taken = segment.branch.taken(cohort) if segment.branch else None
+        addresses = segment.jump(cohort) if segment.jump else None
         if last and self.observer:
             self.observer(ObservedStep(last, segment.block, cohort, active.mask, self.program.operands))
+        if addresses is not None:
+            return self._jump(cohort, addresses[:, 0])
         if last and last.opcode in control.RETURNS:
-            if cohort.batch.on_return:
-                cohort.batch.on_return(cohort)
-            return None
+            return self._destination(cohort, layout.RETURN_ADDRESS)
         if last and last.opcode in control.BARRIERS:
             self._at_barrier.setdefault(segment.number, []).append(cohort)
             return None
@@ -143,9 +146,28 @@ class Engine:
         self._waiting.setdefault(self._following(falling, segment).number, []).append(falling)
         return None
 
+    def _jump(self, cohort: Cohort, addresses: Array) -> Segment | None:
+        first, *others = np.unique(addresses).tolist()
+        for address in others:
+            leaving, cohort = cohort.split(addresses == address)
+            addresses = addresses[addresses != address]
+            if segment := self._destination(leaving, address):
+                self._waiting.setdefault(segment.number, []).append(leaving)
+        if (segment := self._destination(cohort, first)) and others:
+            self._waiting.setdefault(segment.number, []).append(cohort)
+        return None if others else segment
+
+    def _destination(self, cohort: Cohort, address: int) -> Segment | None:
+        if address != layout.RETURN_ADDRESS:
+            return self.program.segment_at(address)
+        if cohort.batch.on_return:
+            cohort.batch.on_return(cohort)
+        return None
+
     def _following(self, cohort: Cohort, segment: Segment) -> Segment:
         if segment.following is None:
-            raise Fault(f"{cohort.name_wave(0)} reaches the end of %bb.{segment.block}, which should be unreachable")
+            block = self.program.module.name_block(segment.block)
+            raise Fault(f"{cohort.name_wave(0)} reaches the end of {block}, which should be unreachable")
         return segment.following
 
     def _release_barriers(self, batch: Batch) -> None:
@@ -188,10 +210,13 @@ class Engine:
                 "error", fault.message, Location(module.file) if module.file else None, None, tuple(notes)
             )
         in_file, in_source = module.place_in_file(instruction), self._source_location(instruction)
-        notes += [Diagnostic("note", "inlined from this call", place) for place in module.ir.callers(instruction.debug)]
+        notes += [Diagnostic("note", "inlined from this call", place) for place in module.callers(instruction)]
         location = in_file if in_file and fault.is_about_code else in_source or in_file
         if in_file and location != in_file:
             notes.append(Diagnostic("note", "in this instruction", in_file))
+        elif isinstance(module, objects.CodeObject):
+            location = location or (Location(module.file) if module.file else None)
+            notes.append(Diagnostic("note", module.describe(instruction)))
         elif not in_file and (fault.is_about_code or not location):
             notes.append(Diagnostic("note", f"in '{self.program.function.name}': {print_instruction(instruction)}"))
         return Diagnostic("error", fault.message, location, None, tuple(notes))
@@ -201,7 +226,7 @@ class Engine:
         module, function = self.program.module, self.program.function
         block = next((block for block in self.program.flow.blocks.values() if instruction in block), [instruction])
         for earlier in reversed(block[: block.index(instruction) + 1]):
-            if location := module.ir.location(earlier.debug):
+            if location := module.location(earlier) if earlier.text else module.ir.location(earlier.debug):
                 return location
         source = module.ir.functions.get(function.name)
         return module.ir.location(source.attachments.get("dbg", "")) if source else None

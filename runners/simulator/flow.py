@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.objects import code as objects
 from wavecc.common import graphs
 
 _ENDS_BLOCK = ("S_BRANCH", "S_ENDPGM", "SI_RETURN", "S_SETPC_B64")
@@ -30,18 +31,33 @@ def phi_inputs(phi: mir.Instruction) -> Iterator[tuple[mir.Register, int]]:
 
 class Flow:
     def __init__(self, function: mir.Function) -> None:
-        self.blocks = {block.number: flatten(block) for block in function.blocks}
-        self.following = {a.number: b.number for a, b in pairwise(function.blocks) if self._falls_into(a, b)}
-        self.successors = {block.number: self._successors(block) for block in function.blocks}
+        self.blocks: dict[int, list[mir.Instruction]] = {}
+        self.following: dict[int, int] = {}
+        self.successors: dict[int, list[int]] = {}
         self.order: list[int] = []  # each block after those that lead to it, and a loop before its exits
         self.loops: dict[int, set[int]] = {}  # by header
         self._innermost: dict[int, set[int]] = {}
-        self._arrange(function.blocks[0].number)
+        self.compares_and_swaps = False
+        self.add(
+            function.blocks, function.entry if isinstance(function, objects.Function) else function.blocks[0].number
+        )
 
         self._definitions: dict[str, list[tuple[int, mir.Instruction]]] = defaultdict(list)
         self._uses: dict[str, set[int]] = defaultdict(set)
         self._index_registers()
         self.whole_wave = self._find_whole_wave()
+
+    def add(self, blocks: list[mir.Block], entry: int) -> list[int]:
+        """Returns those that the entry newly reaches, in order. A code object's callees are added as they are met."""
+        known = set(self.order)
+        new = {block.number: block for block in blocks if block.number not in known}
+        self.blocks.update({number: flatten(block) for number, block in new.items()})
+        neighbours = ((a, b) for a, b in pairwise(blocks) if a.number in new)
+        self.following.update({a.number: b.number for a, b in neighbours if self._falls_into(a, b)})
+        opcodes = (instruction.opcode for number in new for instruction in self.blocks[number])
+        self.compares_and_swaps |= any("CMPSWAP" in opcode or "CMPST" in opcode for opcode in opcodes)
+        self._arrange({number: self._successors(block) for number, block in new.items()}, entry)
+        return self.order[len(known) :]
 
     def keeps_inactive_lanes(self, register: str) -> bool:
         """Whether a write to a virtual register must leave the other lanes as they are.
@@ -76,7 +92,7 @@ class Flow:
         instructions = self.blocks[block.number]
         if instructions and instructions[-1].opcode.startswith(_ENDS_BLOCK):
             return False
-        if block.successors:
+        if block.successors or (instructions and instructions[-1].text):  # a code object's are always listed
             return following.number in block.successors
         phis = [instruction for instruction in following.instructions if instruction.opcode == "PHI"]
         return bool(instructions) and all(any(source == block.number for _, source in phi_inputs(phi)) for phi in phis)
@@ -96,10 +112,10 @@ class Flow:
             targets += [number for number in block.successors if number in self.blocks]
         return targets
 
-    def _arrange(self, entry: int) -> None:
+    def _arrange(self, successors: dict[int, list[int]], entry: int) -> None:
         """The blocks that cannot run lose their successors, so that nothing waits for them."""
-        pending = graphs.components(self.successors, [entry])[::-1]
-        self.successors.update({number: [] for number in set(self.blocks).difference(*pending)})
+        pending = graphs.components(successors, [entry])[::-1]
+        self.successors.update(successors | {number: [] for number in set(successors).difference(*pending)})
         while pending:
             header, *body = component = pending.pop()
             self.order.append(header)

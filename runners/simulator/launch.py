@@ -11,6 +11,7 @@ import numpy as np
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir import sites
 from wavecc.common.diagnostics import Location, SimulationError
 from wavecc.runners.arguments import (
     check_block,
@@ -28,6 +29,7 @@ from wavecc.runners.simulator.calls import Call
 from wavecc.runners.simulator.engine import DEFAULT_MAX_STEPS, Engine
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.findings import Findings
+from wavecc.runners.simulator.isa import moves
 from wavecc.runners.simulator.memory import Memory, Region
 from wavecc.runners.simulator.observation import Observer
 from wavecc.runners.simulator.program import Executable
@@ -70,11 +72,11 @@ class Simulator:
         ]
         call = Call(launch.function, launch.source, launch.signature, values, exec, self.module.target.wave)
         grid = abi.Grid((call.waves, 1, 1), (call.wave, 1, 1), call.wave)
-        launch.add_segments(grid, grid.hidden_arguments())
+        launch.add_segments(grid, [])
         running, step = np.flatnonzero(call.exec), launch.groups_per_batch(grid)
         for start in range(0, len(running), step):
             numbers = running[start : start + step]
-            batch = launch.new_batch(grid, numbers, call.exec[numbers], hidden=0)
+            batch = launch.new_batch(grid, numbers, call.exec[numbers])
             batch.name_wave, batch.on_return = "wave {}".format, call.collect
             launch.engine.run(batch, call.pass_arguments)
         report = launch.finish(len(running), self.dry_run)
@@ -89,18 +91,24 @@ class Simulator:
         values = [
             _kernel_argument(launch, *pair) for pair in zip(launch.source.parameters, launch.arguments, strict=True)
         ]
-        kernarg, hidden = abi.kernel_arguments(launch.source, values, shape)
-        launch.add_segments(shape, kernarg)
+        launch.add_segments(shape, values)
         groups, threads, step = math.prod(shape.groups), math.prod(shape.block), launch.groups_per_batch(shape)
         # In a large grid one workgroup goes first, alone: it meets the step limit far sooner than a whole batch would.
         pilot = int(groups * shape.group_waves > PILOT_ABOVE_WAVES)
         for start, end in pairwise(chain(range(pilot), range(pilot, groups, step), [groups])):
             numbers = np.arange(start * shape.group_waves, end * shape.group_waves)
             exec = ballot(shape.threads(numbers if threads % shape.wave else numbers[:1]) < threads, shape.wave)
-            launch.engine.run(launch.new_batch(shape, numbers, exec, hidden))
+            launch.engine.run(launch.new_batch(shape, numbers, exec))
             if self.progress:
                 self.progress(end, groups)
         return launch.finish(groups * shape.group_waves, self.dry_run)
+
+
+def shows_more_than_machine_code(function: mir.Function) -> bool:
+    """Whether it has masks to check, or the bounds of global variables and of arrays in registers, and can run."""
+    instructions = list(function.instructions())
+    has_bounds = any(i.opcode == "SI_PC_ADD_REL_OFFSET" or "INDIRECT_REG_WRITE" in i.opcode for i in instructions)
+    return (has_bounds or sites.has_marks(function)) and not any(map(moves.is_real_assembly, instructions))
 
 
 class _Launch:
@@ -124,23 +132,25 @@ class _Launch:
         if len(self.signature.parameters) != len(self.source.parameters):
             raise SimulationError(f"'{name}' passes a struct through memory, so it cannot be called directly")
         self.arguments = convert_arguments(name, self.signature, arguments, per_lane=not is_kernel)
-        self.globals = GlobalMemory(module.ir, [value for value in self.arguments if isinstance(value, Buffer)])
+        self.globals = GlobalMemory(module, [value for value in self.arguments if isinstance(value, Buffer)])
         self.program = Executable(module, self.function, keeps_registers=observer is not None)
         self.engine = Engine(self.program, max_steps or DEFAULT_MAX_STEPS, observer, findings)
-        frame = self.program.operands.frame
+        self.resources = self.program.operands.resources
+        frame = self.resources.frame
         if frame.size > MAX_STACK_BYTES or min(frame.offsets.values(), default=0) < 0:
             raise SimulationError(f"'{name}' needs {frame.size} bytes of stack, above the limit of {MAX_STACK_BYTES}")
-        self.memory = Memory(self.globals.find_region, layout.info_number(self.function, "ldsSize"), frame)
+        self.memory = Memory(self.globals.find_region, self.resources.lds_bytes, frame)
         self.broken_sites: set[int] = set()
         self.kernarg = b""
 
-    def add_segments(self, grid: abi.Grid, kernarg: bytes) -> None:
+    def add_segments(self, grid: abi.Grid, values: list[bytes]) -> None:
         if self.memory.lds_size > (limit := self.module.target.processor.lds_bytes):
             raise SimulationError(f"the launch needs {self.memory.lds_size} bytes of LDS, and the target has {limit}")
-        self.kernarg = kernarg
+        hidden = grid.hidden_values(self.memory.lds_size - self.resources.lds_bytes)
+        self.kernarg = abi.argument_segment(self.function, self.source, values, hidden)
         packet = grid.dispatch_packet(self.memory.frame.size, self.memory.lds_size)
         for window, name, data in (
-            (layout.KERNARG_WINDOW, "the kernel's arguments", kernarg),
+            (layout.KERNARG_WINDOW, "the kernel's arguments", self.kernarg),
             (layout.DISPATCH_WINDOW, "the dispatch packet", packet),
         ):
             self.globals.regions[window] = Region(name, np.frombuffer(data, U8), read_only="constant")
@@ -152,10 +162,11 @@ class _Launch:
         by_memory = BATCH_BYTES // (lanes * lane_bytes + 2 * self.memory.lds_size)
         return max(1, min((CONTENDED_BATCH_LANES if retries else BATCH_LANES) // lanes, by_memory))
 
-    def new_batch(self, grid: abi.Grid, numbers: Array, exec: Array, hidden: int) -> Batch:
+    def new_batch(self, grid: abi.Grid, numbers: Array, exec: Array) -> Batch:
         try:
-            registers = abi.initial_registers(self.function, self.module.target, grid, numbers, hidden)
-            registers |= abi.preloaded_arguments(self.function, self.source, self.kernarg)
+            registers = abi.initial_registers(
+                self.function, self.resources, self.module.target, grid, numbers, self.kernarg
+            )
         except Fault as fault:
             raise SimulationError(f"argumentInfo of '{self.function.name}': {fault.message}", self.place) from None
         mask = Value(exec.astype(np.uint64))

@@ -14,6 +14,9 @@ from wavecc.runners.simulator.faults import Fault
 WINDOW_BITS = 36
 LDS_APERTURE, SCRATCH_APERTURE = 1 << 62, 1 << 61
 KERNARG_WINDOW, DISPATCH_WINDOW, OFFSET_TABLE_WINDOW, FIRST_VARIABLE_WINDOW = 1, 2, 3, 4
+IMAGE_WINDOW = OFFSET_TABLE_WINDOW  # a code object holds its own table, its variables and its code
+RETURN_ADDRESS = 0xFFFF_FFFC  # of a plain function's caller
+ADDS_THREAD_ID = 1 << 23  # in the last word of a buffer resource, which is then that of the stack
 _GAP = 64  # bytes between two stack objects, which no access may touch
 
 

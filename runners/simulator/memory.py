@@ -27,6 +27,7 @@ class Region:
         self.size = len(data)  # the bounds of one copy: LDS has one for each workgroup, and scratch for each lane
         self.stride = 0  # between copies
         self.read_only = read_only  # the reason, if it is
+        self.writable_from = self.size  # even so
         self.tracked = tracked  # whether it may hold undefined bits; otherwise storing them is an error
         self.shadow: Array | None = None  # a set bit for each undefined bit
         self.gaps: Array | None = None  # a flag for each byte of a copy that belongs to no object

@@ -8,7 +8,7 @@ import numpy as np
 from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa.decoding import is_issued
-from wavecc.runners.simulator.operands import Operands
+from wavecc.runners.simulator.operands import Operands, whole
 from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import U32, U64, Array, expand, plain
 
@@ -82,14 +82,14 @@ class ObservedStep:
         return Transfer(name, tuple(moves)) if moves else None
 
     def width(self, register: mir.Register) -> int:
-        return 32 * len(self._operands.place(register).slots)
+        return 32 * len(self._operands.place(whole(register)[0]).slots)
 
     def read(self, register: mir.Register | str) -> Contents:
         """Takes an operand, or a name such as "%7", "$vgpr0_vgpr1" or "$exec". Raises KeyError if there is none."""
         register = mir.Register(register) if isinstance(register, str) else register
         cohort = self._cohort
         try:
-            place = self._operands.place(register)
+            place = self._operands.place(whole(register)[0])
         except Fault:
             raise KeyError(register.name) from None
         slots = place.slots[: cohort.wave // 32] if register.name in ("$exec", "$vcc") else place.slots

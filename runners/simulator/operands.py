@@ -6,9 +6,11 @@ from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.objects.code import CodeObject
 from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.flow import Flow
+from wavecc.runners.simulator.resources import resources_of
 from wavecc.runners.simulator.state import EXEC, M0, SCC, VCC, Cohort, Step
 from wavecc.runners.simulator.values import Half, Value, Word, blend, constant, join, only, plain
 
@@ -49,7 +51,7 @@ def physical(name: str) -> Place:
 
 
 def _true16_hint(text: str) -> list[str]:
-    return ["16-bit registers are not modelled: select with -mattr=-real-true16"] if "16" in text[-2:] else []
+    return ["in MIR, 16-bit registers are not modelled: select with -mattr=-real-true16"] if "16" in text[-2:] else []
 
 
 @cache
@@ -80,6 +82,13 @@ def expect(instruction: mir.Instruction, results: int, count: int, or_more: bool
     return given
 
 
+def whole(operand: mir.Operand) -> tuple[mir.Operand, str]:
+    """For one half of a physical register: all of it, and "lo16" or "hi16"."""
+    if isinstance(operand, mir.Register) and not operand.is_virtual and operand.subregister in ("lo16", "hi16"):
+        return mir.Register(operand.name), operand.subregister
+    return operand, ""
+
+
 def integer(operand: mir.Operand) -> int:
     if not isinstance(operand, int):
         raise Fault("malformed instruction: an immediate operand is expected")
@@ -101,22 +110,30 @@ class Operands:
         self.flow = flow
         self.target = module.target
         self.wave = module.target.wave
-        self.frame = layout.frame_of(function)
-        attributes = module.ir.attributes(module.ir.functions[function.name])
-        subnormals = attributes.get("denormal-fp-math-f32") or attributes.get("denormal-fp-math", "")
-        self.flushes_subnormals = subnormals.startswith("preserve-sign")
+        self.code_object = module if isinstance(module, CodeObject) else None
+        self.resources = resources_of(module, function)
+        self.frame, self.flushes_subnormals = self.resources.frame, self.resources.flushes_subnormals
         self.pc_distance = 0  # from the last S_GETPC_B64 to the literal of the instruction being decoded
         self._virtual: dict[str, Place] = {}
 
     def place(self, operand: mir.Operand) -> Place:
         operand = register(operand)
-        whole = self._virtual_place(operand.name) if operand.is_virtual else physical(operand.name)
+        whole = self._virtual_place(operand.name) if operand.is_virtual else self._physical_place(operand.name)
         if not operand.subregister:
             return whole
         part = subregister_range(operand.subregister)
         if not part.start < part.stop <= len(whole.slots):
             raise Fault(f"{operand.name} has no subregister {operand.subregister}")
         return Place(whole.slots[part], whole.is_vector)
+
+    def _physical_place(self, name: str) -> Place:
+        place, allocation = physical(name), self.resources.allocation
+        kind, number = place.slots[-1][0], place.slots[-1][1:]
+        if allocation and kind in "vas" and number.isdecimal() and int(number) >= (count := getattr(allocation, kind)):
+            raise Fault(
+                f"{kind}{number} is beyond the {count} {kind.upper()}GPRs that the kernel's descriptor asks for"
+            )
+        return place
 
     def _virtual_place(self, name: str) -> Place:
         if name not in self._virtual:

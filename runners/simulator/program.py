@@ -8,6 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.objects import code as objects
+from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.flow import Flow, phi_inputs
 from wavecc.runners.simulator.isa import control, moves
@@ -18,7 +20,7 @@ from wavecc.runners.simulator.values import all_lanes
 
 # These keep the real EXEC even where they feed a whole-wave computation.
 _NEVER_WHOLE_WAVE = ("V_SET_INACTIVE", "INLINEASM", "SI_", "S_")
-_ENDS_SEGMENT = control.BRANCHES | control.RETURNS | control.BARRIERS
+_ENDS_SEGMENT = control.BRANCHES | control.JUMPS | control.RETURNS | control.BARRIERS
 
 
 class Action(NamedTuple):
@@ -41,6 +43,7 @@ class Segment:
     actions: list[Action] = field(default_factory=list)
     last: mir.Instruction | None = None  # the branch, barrier or return
     branch: control.Branch | None = None
+    jump: control.Jump | None = None  # in a code object, to an address in registers
     issued: int = 0
 
 
@@ -65,7 +68,20 @@ class Executable:
         self._keeps_registers = keeps_registers  # otherwise one is dropped after its last use
         self.segments: list[Segment] = []
         self.heads: dict[int, Segment] = {}
-        tails = {block: self._cut(block) for block in self.flow.order}
+        self._add(self.flow.order)
+
+    def segment_at(self, address: int) -> Segment:
+        """Where a call or an indirect jump leads."""
+        assert isinstance(self.module, objects.CodeObject)
+        start = address - layout.window_address(layout.IMAGE_WINDOW)
+        if start not in self.module.image.code or start % 4:
+            raise Fault(f"a jump to {address:#x}, where there is no code")
+        if start not in self.heads:
+            self._add(self.flow.add(self.module.blocks_from(start), start))
+        return self.heads[start]
+
+    def _add(self, blocks: list[int]) -> None:
+        tails = {block: self._cut(block) for block in blocks}
         for block, tail in tails.items():
             tail.following = self.heads.get(self.flow.following.get(block, -1))
 
@@ -103,7 +119,10 @@ class Executable:
         ]
         if not self._keeps_registers:
             self._drop_dead_registers(segment)
-        if segment.last and segment.last.opcode in control.BRANCHES:
+        if segment.last and segment.last.opcode in control.JUMPS and self.operands.code_object:
+            with _decoding(segment.last):
+                segment.jump = control.decode_jump(self.operands, segment.last)
+        elif segment.last and segment.last.opcode in control.BRANCHES:
             with _decoding(segment.last):
                 segment.branch = control.decode_branch(self.operands, segment.last, segment.block)
         segment.is_decoded = True
@@ -111,7 +130,7 @@ class Executable:
     def _refuse_calls(self, segment: Segment) -> None:
         """First, so that the report is about the call and not about the code that prepares it."""
         for instruction in segment.instructions:
-            if instruction.opcode.startswith(("SI_CALL", "SI_TCRETURN")):
+            if instruction.opcode.startswith(("SI_CALL", "SI_TCRETURN", "S_SWAPPC")) and not self.operands.code_object:
                 with _decoding(instruction):
                     decode(self.operands, instruction)
 

@@ -6,6 +6,7 @@ import pytest
 
 import wavecc
 from support.reductions import PRELUDE, c_function
+from support.simulation import allocated_mir
 from support.tools import need
 
 
@@ -203,11 +204,10 @@ def test_a_site_that_cannot_be_cut_out_is_not_a_pass(lowering, before, message):
 
 def test_final_mir_is_refused():
     need("llc-22")
-    from wavecc.backend.mir.printer import print_module
 
     program = wavecc.compile(PRELUDE + c_function("f", "add_i32", 0))
     with pytest.raises(wavecc.CompileError, match="past register allocation"):
-        check(print_module(program._compilation.module("final")))
+        check(allocated_mir(program))
 
 
 @pytest.mark.parametrize("options", [{"cases": 0}, {"cases": 1.5}, {"seed": -1}, {"seed": "x"}, {"max_steps": 0}])

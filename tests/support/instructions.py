@@ -1,4 +1,4 @@
-"""Single instructions, with their operands laid out by LLVM's assembler, run on the simulator's registers."""
+"""Single instructions, encoded by LLVM's assembler and run on the simulator's registers."""
 
 import functools
 import re
@@ -8,7 +8,10 @@ import numpy as np
 
 from support.simulation import written
 from support.tools import need
-from wavecc.backend.mir import model as mir
+from wavecc.backend.objects.disassembly import Disassembler
+from wavecc.backend.objects.elf import Image
+from wavecc.backend.objects.opcodes import translate
+from wavecc.common.targets import find_target
 from wavecc.runners.simulator.flow import Flow
 from wavecc.runners.simulator.isa.decoding import decode
 from wavecc.runners.simulator.memory import Memory
@@ -16,61 +19,25 @@ from wavecc.runners.simulator.operands import Operands
 from wavecc.runners.simulator.state import Batch, Cohort
 from wavecc.runners.simulator.values import Value, plain
 
-# From the assembler's names to those of MIR, which keeps the oldest name of each instruction.
-_RENAMES = {
-    r"^V_\w+\d(?=V_)": "",  # some have both names, run together
-    r"^(V_(?!PK_|DOT|\w*(_MIX|LANE|[AM]K_F|_e32|_e64))\w+?)(?=(_gfx9\w*|_vi)+$)": r"\1_e64",
-    r"_(gfx[0-9a-z]+|vi)$": "",
-    r"^V_(ADD_CO_CI|ADDC_CO)": "V_ADDC",
-    r"^V_SUBB?(REV)?_CO_CI|^V_SUBB(REV)?_CO": r"V_SUBB\1\2",
-    r"^(S_\w+|V_MAD)_(CO|NC)_": r"\1_",
-    r"_(AND|OR)_NOT(\d)": lambda found: f"_{found[1]}N{int(found[2]) + 1}",
-    r"^S_CTZ": "S_FF1",
-    r"^S_CLZ_I32_U": "S_FLBIT_I32_B",
-    r"^S_CLS": "S_FLBIT",
-    r"^V_CTZ_I32": "V_FFBL",
-    r"^V_CLZ_I32": "V_FFBH",
-    r"^V_CLS": "V_FFBH",
-    r"_CVT_NEAREST": "_CVT_RPI",
-    r"_CVT_FLOOR": "_CVT_FLR",
-    r"_PK_NORM": "_PKNORM",
-    r"_LEGACY(?=_.16)": "",
-    r"_DX9_ZERO": "_LEGACY",
-    r"_DOT2ACC": "_DOT2C",
-    r"(?<=LANE_B32)_e64": "",
-    r"(?<=_T)(?=_F\d)": "RU",
-    r"^(DS_\w+)_NUM": r"\1",
-    r"^DS_STOREXCHG": "DS_WRXCHG",
-}
-_DESTINATIONS = re.compile(r"\$(vgpr8|sgpr8|sgpr10)(_|$)")
-
 
 def assemble(lines, target, wave):
-    """The instruction of each line that assembles. Results go to v8, s8 and s10."""
-    features = f"-mattr=-real-true16,+wavefrontsize{wave}"
-    command = [need("llvm-mc-22"), "-triple=amdgcn-amd-amdhsa", f"-mcpu={target}", features, "-show-inst"]
-    source = "".join(f"line{number}:\n{line}\n" for number, line in enumerate(lines))
-    listing = subprocess.run(command, input=source, capture_output=True, text=True).stdout
-    parts = zip(lines, re.split(r"line\d+:", listing)[1:], strict=True)
-    return {line: _instruction(part) for line, part in parts if "<MCInst" in part}
-
-
-def _instruction(listing):
-    opcode = re.search(r"<MCInst #\d+ (\w+)", listing)[1]
-    for pattern, replacement in _RENAMES.items():
-        opcode = re.sub(pattern, replacement, opcode)
-    operands = [
-        int(text) if kind == "Imm" else mir.Register("$" + text.lower().split("_gfx")[0])
-        for kind, text in re.findall(r"<MCOperand (\w+):([-\w]+)", listing)
-    ]
-    results = [operands.pop(0), operands.pop(0)] if re.match(r"V_\w*SWAP_", opcode) else []
-    while operands and _DESTINATIONS.match(getattr(operands[0], "name", "")) and operands[0] not in results:
-        results.append(operands.pop(0))
-    if "BITSET" in opcode:  # the assembler leaves the tied source out
-        operands[-1] = results[0]
-    if "CMPX" in opcode and "_gfx1" in listing:
-        opcode = re.sub(r"(?=_e\d\d$)", "_nosdst", opcode)
-    return mir.Instruction(opcode, results, operands)
+    """The instruction of each line that assembles, read back from its bytes as a code object's is."""
+    parts = {}
+    for halves in "-+":  # v_mov_b16 takes only halves of registers
+        chosen = [line for line in lines if line.startswith("v_mov_b16") == (halves == "+")]
+        spelled = [re.sub(r"\bv\d+", r"\g<0>.l", line) for line in chosen] if halves == "+" else chosen
+        features = f"-mattr={halves}real-true16,+wavefrontsize{wave}"
+        command = [need("llvm-mc-22"), "-triple=amdgcn-amd-amdhsa", f"-mcpu={target}", features, "-show-encoding"]
+        source = "".join(f"line{number}:\n{line}\n" for number, line in enumerate(spelled))
+        listing = subprocess.run(command, input=source, capture_output=True, text=True).stdout if chosen else ""
+        parts.update(zip(chosen, re.split(r"line\d+:", listing)[1:], strict=True))
+    code, addresses, machine = b"", {}, find_target(target, wave)
+    for line, part in parts.items():
+        if found := re.search(r"encoding: \[(.*)\]", part):
+            addresses[line] = len(code)
+            code += bytes(int(byte, 16) for byte in found[1].split(","))
+    disassembler = Disassembler(Image(len(code), [(0, code)], 0, {}, range(len(code)), {}, {}), machine, "lines")
+    return {line: translate(disassembler.at(address), address, machine) for line, address in addresses.items()}
 
 
 @functools.cache

@@ -8,10 +8,13 @@ import textwrap
 from pathlib import Path
 
 from support.tools import need
+from wavecc.backend.llvm import tools
 from wavecc.backend.mir.parser import parse_module
+from wavecc.backend.mir.printer import print_module
+from wavecc.backend.objects.code import CodeObject
 from wavecc.runners.simulator.launch import Simulator
 
-STAGES = {"selected": "finalize-isel", "final": "branch-relaxation"}
+STAGES = {"selected": "finalize-isel", "allocated": "branch-relaxation", "final": "finalize-isel"}
 KERNEL_MACROS = """\
 #define KERNEL __attribute__((amdgpu_kernel)) void
 #define SHARED __attribute__((address_space(3), loader_uninitialized))
@@ -38,8 +41,12 @@ def _ir(source, target, wave, level, flags):
 
 @functools.cache
 def build(source, target="gfx1100", wave=None, stage="selected", level=2, flags=(), llc_flags=()):
-    command = [need("llc-22"), f"-O{level}", f"-stop-after={STAGES[stage]}", *llc_flags]
-    return parse_module(_run(command, _ir(source, target, wave, level, flags)))
+    command, text = [need("llc-22"), f"-O{level}", *llc_flags], _ir(source, target, wave, level, flags)
+    module = parse_module(_run([*command, f"-stop-after={STAGES[stage]}"], text))
+    if stage != "final":
+        return module
+    data = subprocess.run([*command, "-filetype=obj"], input=text.encode(), capture_output=True, check=True).stdout
+    return CodeObject(tools.link(data, "test.o"), "test.o", module)
 
 
 @functools.cache
@@ -74,3 +81,9 @@ def call_function(module, name, arguments, exec=None, **settings):
 
 def run_kernel(module, name, arguments, grid, block, **settings):
     return Simulator(module, **settings).run(name, arguments, grid, block)
+
+
+def allocated_mir(program):
+    """What `llc` makes of a program's MIR by the end of register allocation."""
+    command = [need("llc-22"), "-x", "mir", "-start-after=finalize-isel", f"-stop-after={STAGES['allocated']}"]
+    return _run([*command, f"-mcpu={program.target}", "-o", "-"], print_module(program._compilation.code._plain_mir))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.accesses import Accesses, load, store
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa import atomics, modifiers
@@ -21,6 +22,7 @@ _LDS = re.compile(r"DS_(READ|WRITE)(2|2ST64)?_([BUI]\d+(?:_D16(?:_HI)?)?)(?:_gfx
 _LDS_ATOMIC = re.compile(r"DS_([A-Z_]+?)(_RTN)?_(BF|[BUIF])(16|32|64)(?:_gfx9)?")
 _FORMAT = re.compile(r"(?:DWORD(?:X(\d+))?|([US]?)(BYTE|SHORT)|([BUI])(\d+))(_D16(?:_HI)?)?")
 _UNDEFINED_ADDRESS = "an address is undefined"
+_ONLY_STACK = "the simulator models buffer instructions only for the stack"
 
 
 class Format(NamedTuple):
@@ -90,13 +92,19 @@ def _swizzled_address(operands: Operands, instruction: mir.Instruction, given: l
     terms = [(given.pop(0), 32)] if mode == "_OFFEN" else []
     resource, scalar, offset = given[:3]
     is_scratch = register(resource).name == operands.function.info.get("scratchRSrcReg", "").strip("'")
-    if not mode or not (is_scratch or "addrspace 5" in instruction.memory):
-        raise Fault("the simulator models buffer instructions only for the stack")
+    if not mode or not (is_scratch or "addrspace 5" in instruction.memory or operands.code_object):
+        raise Fault(_ONLY_STACK)
     own, read = _address(operands, Space.SCRATCH, integer(offset), *terms).compute, operands.scalar_source(scalar)
-    return Address(
-        Space.SCRATCH,
-        lambda cohort: own(cohort) + cohort.require_scalar(read(cohort), _UNDEFINED_ADDRESS) // cohort.wave,
-    )
+    read_resource = operands.words(resource, 4) if operands.code_object else None
+
+    def compute(cohort: Cohort) -> Array:
+        if read_resource:
+            *_, flags = [cohort.require_scalar(plain(word), _UNDEFINED_ADDRESS) for word in read_resource(cohort)]
+            if not (flags & layout.ADDS_THREAD_ID).all():
+                raise Fault(_ONLY_STACK)
+        return own(cohort) + cohort.require_scalar(read(cohort), _UNDEFINED_ADDRESS) // cohort.wave
+
+    return Address(Space.SCRATCH, compute)
 
 
 def _alignment(instruction: mir.Instruction, size: int) -> int:
@@ -105,8 +113,10 @@ def _alignment(instruction: mir.Instruction, size: int) -> int:
     return min(int(found[1]) or 1, 64) if found else size if instruction.opcode.startswith("S_") else min(size, 4)
 
 
-def _is_around_byte(instruction: mir.Instruction) -> bool:
-    """Whether this is part of an atomic update of less than a word, which LLVM makes by way of the aligned word."""
+def _is_around_byte(operands: Operands, instruction: mir.Instruction) -> bool:
+    """Whether this may be part of an atomic update of less than a word, which LLVM makes by way of the aligned word."""
+    if operands.code_object:
+        return "LOAD" not in instruction.opcode.replace("READ", "LOAD") or operands.flow.compares_and_swaps
     return "%ir.AlignedAddr" in instruction.memory
 
 
@@ -121,12 +131,13 @@ def _load(
     operands.vector_slots(instruction.results[0], 32 * format.words * len(addresses))
     write = operands.words_sink(instruction.results[0], format.words * len(addresses))
     read_old, alignment = operands.source(old) if format.half else None, _alignment(instruction, format.size)
+    is_around_byte = format.size == 4 and _is_around_byte(operands, instruction)
 
     def step(cohort: Cohort) -> None:
         words: list[Word] = []
         for address in addresses:
             accesses = address.accesses(cohort, "load", format.size)
-            accesses.alignment, accesses.ignores_definedness = alignment, _is_around_byte(instruction)
+            accesses.alignment, accesses.is_around_byte = alignment, is_around_byte
             words += [_extended(value, format) for value in load(address.space, accesses)]
         if read_old:
             selector = 5 if format.half == "_D16_HI" else 4
@@ -156,11 +167,12 @@ def _atomic(
     count = atomic.size // 4
     reads = [operands.words(operand, count * atomic.operands // len(data)) for operand in data]
     write = operands.words_sink(instruction.results[0], count) if instruction.results else None
+    is_around_byte = count == 1 and _is_around_byte(operands, instruction)
 
     def step(cohort: Cohort) -> None:
         accesses = address.accesses(cohort, "atomic update", atomic.size)
-        if _is_around_byte(instruction):
-            accesses.alignment, accesses.ignores_definedness = 4, True
+        if is_around_byte:
+            accesses.alignment, accesses.is_around_byte = 4, True
         values = [plain(word) for read in reads for word in read(cohort)]
         old = atomics.update(address.space, accesses, atomic, values, wants_old=write is not None)
         if write:

@@ -104,9 +104,8 @@ def update(space: Space, accesses: Accesses, atomic: Atomic, data: list[Value], 
             atomic.combine.at(cells, places, chosen[0])
         else:
             old[part.chosen] = _in_order(cells, places, atomic, chosen)
-        if accesses.ignores_definedness:
-            continue
-        if (spoiled := _track(part, places, atomic, None if doubt is None else doubt[part.chosen])) is not None:
+        own_doubt = None if doubt is None else doubt[part.chosen]
+        if (spoiled := _track(part, places, atomic, own_doubt, accesses.is_around_byte)) is not None:
             old_shadow = np.zeros(total, U32) if old_shadow is None else old_shadow
             old_shadow[part.chosen] = spoiled
     return [accesses.unflatten(word, old_shadow) for word in old.view(U32).reshape(-1, count).T] if wants_old else []
@@ -116,15 +115,16 @@ def _joined(words: list[Array], dtype: np.dtype[Any]) -> Array:
     return (words[0] if len(words) == 1 else np.stack(words, axis=1)).view(dtype).ravel()
 
 
-def _track(part: Part, places: Array, atomic: Atomic, doubt: Array | None) -> Array | None:
+def _track(part: Part, places: Array, atomic: Atomic, doubt: Array | None, is_around_byte: bool) -> Array | None:
     """Spoils each cell that an undefined value reaches, and returns the shadows of the old values."""
     region = part.region
     if not region.tracked or (region.shadow is None and doubt is None):
         return None
     shadow = elements(region.own_shadow(), np.dtype(f"u{atomic.size}"))
-    was_spoiled = shadow[places] != 0
+    was_spoiled = ~shadow[places] == 0 if is_around_byte else shadow[places] != 0
     spoiled = np.zeros_like(was_spoiled) if atomic.combine is _exchange else was_spoiled
-    shadow[places] = 0
+    if atomic.combine is _exchange:
+        shadow[places] = 0
     shadow[places[spoiled if doubt is None else spoiled | (doubt != 0)]] = np.iinfo(shadow.dtype).max
     return -was_spoiled.astype(U32)
 

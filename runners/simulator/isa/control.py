@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa.integers import SCALAR
 from wavecc.runners.simulator.isa.scalar import read_scc
@@ -14,6 +15,7 @@ from wavecc.runners.simulator.state import Cohort, Step
 from wavecc.runners.simulator.values import Array, Value
 
 Condition = Callable[[Cohort], Array]
+Jump = Callable[[Cohort], Array]  # gives each wave's next address
 _UNDEFINED = "a branch depends on an undefined value"
 _ALWAYS = np.ones((1, 1), bool)
 _SKIPPED_LANES = "skipped"  # a slot: from the head of a block to its SI_ELSE, the lanes that ran the other arm
@@ -134,8 +136,10 @@ def _end_control_flow(operands: Operands, instruction: mir.Instruction) -> Step:
 
 
 def _program_counter(operands: Operands, instruction: mir.Instruction) -> Step:
-    """Code has no addresses here. The counter reads 0, and an offset from it is the symbol's address."""
-    read, write = operands.source(0, 64), operands.scalar_sink(instruction.results[0], 64)
+    """MIR has no addresses. There the counter reads 0, and an offset from it is the symbol's address."""
+    code = operands.code_object
+    address = layout.window_address(layout.IMAGE_WINDOW) + code.address_after(instruction) if code else 0
+    read, write = operands.source(address, 64), operands.scalar_sink(instruction.results[0], 64)
     return lambda cohort: write(cohort, read(cohort))
 
 
@@ -174,6 +178,7 @@ _CONDITIONS: dict[str, Callable[[Operands, mir.Instruction], Condition]] = {
     "SI_LOOP": _loop,
 }
 BRANCHES = frozenset(_CONDITIONS)
+JUMPS = frozenset({"S_SETPC_B64", "S_SWAPPC_B64"})
 RETURNS = frozenset({"S_ENDPGM", "SI_RETURN", "S_SETPC_B64_return"})
 BARRIERS = frozenset({"S_BARRIER", "S_BARRIER_WAIT"})
 
@@ -183,8 +188,25 @@ def decode_branch(operands: Operands, instruction: mir.Instruction, block: int) 
     if instruction.opcode == "S_SETPC_B64" and len(successors := operands.flow.successors[block]) == 1:
         target = [mir.BlockRef(successors[0])]
     if not target or not isinstance(target[0], mir.BlockRef) or target[0].number not in operands.flow.blocks:
-        raise Fault("malformed instruction: it names no block of this function")
+        raise Fault(
+            "a branch leaves the code"
+            if instruction.text
+            else "malformed instruction: it names no block of this function"
+        )
     return Branch(_CONDITIONS[instruction.opcode](operands, instruction), target[0].number)
+
+
+def decode_jump(operands: Operands, instruction: mir.Instruction) -> Jump:
+    read = operands.scalar_source(expect(instruction, len(instruction.results), 1)[0], 64)
+    link = _program_counter(operands, instruction) if instruction.results else None
+
+    def jump(cohort: Cohort) -> Array:
+        addresses = cohort.require_scalar(read(cohort), _UNDEFINED)
+        if link:
+            link(cohort)
+        return addresses
+
+    return jump
 
 
 DECODERS: dict[str, Decoder] = {

@@ -3,6 +3,7 @@
 import re
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.objects.opcodes import INVALID
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa import access, control, crosslane, indexed, mode, moves, packed, scalar, vector
 from wavecc.runners.simulator.operands import Decoder, Operands
@@ -40,7 +41,7 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
     for decoder in _BY_PATTERN:
         if step := decoder(operands, instruction):
             return step
-    hint = ["select with -mattr=-real-true16"] if "_t16" in opcode else []
-    if "WAVE_REDUCE" in opcode:
-        hint = ["a pseudo must be expanded first: simulate what `--emit mir` gives"]
+    if opcode == INVALID:
+        raise Fault(f"this is no instruction of {operands.target.name}")
+    hint = ["a pseudo must be expanded first: simulate what `--emit mir` gives"] if "WAVE_REDUCE" in opcode else []
     raise Fault(f"the simulator does not model the opcode {opcode}", *hint)

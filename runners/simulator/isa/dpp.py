@@ -92,10 +92,11 @@ def take_dpp(operands: Operands, given: list[mir.Operand], kind: str) -> Dpp:
 
 
 @cache
-def _dpp16(control: int, row_mask: int, bank_mask: int, zero_fill: int, target: Target) -> Dpp:
+def _dpp16(control: int, row_mask: int, bank_mask: int, bounds: int, target: Target) -> Dpp:
+    """`bounds` is `bound_ctrl`, and in a code object has `fi` in its second bit."""
     lane = np.arange(target.wave)[None, :]
     unmasked = (row_mask & 15) >> (lane >> 4) & (bank_mask & 15) >> (lane >> 2 & 3) & 1 != 0
-    return Dpp(*_pattern(control, target), unmasked, bool(zero_fill), fetch_inactive=False)
+    return Dpp(*_pattern(control, target), unmasked, bool(bounds & 1), fetch_inactive=bounds in (2, 3))
 
 
 @cache

@@ -1,6 +1,7 @@
 """Indexed registers, in which LLVM keeps small local arrays. An index counts from one register of a tuple."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -12,11 +13,12 @@ from wavecc.runners.simulator.operands import (
     Operands,
     expect,
     integer,
+    merge_words,
     register,
     subregister_range,
 )
 from wavecc.runners.simulator.state import Cohort, Step
-from wavecc.runners.simulator.values import UNDEFINED, Array, plain, select_waves
+from wavecc.runners.simulator.values import UNDEFINED, Array, Word, plain, select_waves
 
 
 def _index_source(operands: Operands, instruction: mir.Instruction, index: mir.Operand) -> Callable[[Cohort], Array]:
@@ -34,6 +36,9 @@ def _tuple_and_start(
     operands: Operands, instruction: mir.Instruction, first: mir.Operand
 ) -> tuple[tuple[str, ...], int]:
     slot = operands.place(first).slots[0]
+    if operands.code_object:  # which no longer tells one array from the next
+        allocation = operands.resources.allocation
+        return tuple(f"{slot[0]}{n}" for n in range(getattr(allocation, slot[0], 256))), int(slot[1:])
     tuples = [operands.place(r).slots for r in instruction.read if r.is_implicit and r.name not in ("$mode", "$exec")]
     slots = max((slots for slots in tuples if slot in slots), key=len)
     return slots, slots.index(slot)
@@ -71,10 +76,7 @@ def _write_indexed(operands: Operands, instruction: mir.Instruction) -> Step:
     else:
         first, data = [*instruction.results, *given][:2]
         sources, start = _tuple_and_start(operands, instruction, first)
-        whole = next(
-            r for r in instruction.read if r.is_implicit and r.name != "$mode" and operands.place(r).slots == sources
-        )
-        write = operands.words_sink(whole, len(sources))
+        write = partial(_write_changed, sources, operands.is_vector(first))
     count = 2 if "_B64" in instruction.opcode else 1
     read, read_index = operands.words(data, count), _index_source(operands, instruction, index)
 
@@ -94,6 +96,14 @@ def _write_indexed(operands: Operands, instruction: mir.Instruction) -> Step:
         write(cohort, [*words])
 
     return step
+
+
+def _write_changed(slots: tuple[str, ...], is_vector: bool, cohort: Cohort, words: list[Word]) -> None:
+    changed = {slot: word for slot, word in zip(slots, words, strict=True) if word is not plain(cohort.registers[slot])}
+    if is_vector:
+        merge_words(cohort, tuple(changed), list(changed.values()))
+    else:
+        cohort.registers.update(changed)
 
 
 def _subregister_number(operand: mir.Operand) -> int:

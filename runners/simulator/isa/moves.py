@@ -6,6 +6,7 @@ from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import sites
 from wavecc.runners.simulator.contract import check_masks
 from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.isa import modifiers
 from wavecc.runners.simulator.isa.scalar import read_scc, write_scc
 from wavecc.runners.simulator.operands import (
     Decoder,
@@ -14,9 +15,11 @@ from wavecc.runners.simulator.operands import (
     merge_words,
     register,
     subregister_range,
+    whole,
 )
 from wavecc.runners.simulator.state import Cohort, Step
 from wavecc.runners.simulator.values import (
+    U16,
     UNDEFINED,
     UNSIGNED,
     Value,
@@ -133,6 +136,18 @@ def _swap(operands: Operands, instruction: mir.Instruction) -> Step:
     return step
 
 
+def _swap_halves(operands: Operands, instruction: mir.Instruction) -> Step:
+    halves = [(operand, half == "hi16") for operand, half in map(whole, instruction.results)]
+    places = [(operands.source(operand), operands.vector_sink(operand), is_high) for operand, is_high in halves]
+
+    def step(cohort: Cohort) -> None:
+        values = [read(cohort).field(16 * is_high, U16) for read, _, is_high in places]
+        for (read, write, is_high), value in zip(places, values[::-1], strict=True):
+            write(cohort, modifiers.place_sub_word(value, read(cohort), 5 if is_high else 4, modifiers.PRESERVE))
+
+    return step
+
+
 # A PHI is two copies, as LLVM will make it: one to a register of its own at the end of each predecessor, under the
 # EXEC there, and one from that register at the head of its block.
 
@@ -158,6 +173,12 @@ def enter_phi(operands: Operands, phi: mir.Instruction, is_loop_header: bool) ->
     return lambda cohort: cohort.registers.update([(slot, cohort.registers[source]) for slot, source in pairs])
 
 
+def is_real_assembly(instruction: mir.Instruction) -> bool:
+    """Whether it is inline assembly with more than comments."""
+    lines = (sites.assembly_text(instruction) or "").split("\\0A") if instruction.opcode == "INLINEASM" else []
+    return any(line.strip() and not line.strip().startswith((";", "//")) for line in lines)
+
+
 def _inline_assembly(operands: Operands, instruction: mir.Instruction) -> Step:
     mark = sites.read_mark(instruction)
     if isinstance(mark, sites.Begin):
@@ -165,8 +186,8 @@ def _inline_assembly(operands: Operands, instruction: mir.Instruction) -> Step:
     text = sites.assembly_text(instruction)
     if text is None or (mark is None and "wavecc." in text):
         raise Fault("malformed instruction: this is not a well-formed mark of a call site")
-    if any(line.strip() and not line.strip().startswith((";", "//")) for line in text.split("\\0A")):
-        raise Fault("the simulator does not model inline assembly")
+    if is_real_assembly(instruction):
+        raise Fault("the simulator does not model inline assembly in MIR", "it runs at stage final: add --stage final")
 
     # A comment changes no register, so an output is its tied input, and is otherwise undefined.
     given = instruction.operands
@@ -211,6 +232,7 @@ DECODERS: dict[str, Decoder] = {
     "INSERT_SUBREG": _insert_subregister,
     "INLINEASM": _inline_assembly,
     "V_SWAP_B32": _swap,
+    "V_SWAP_B16": _swap_halves,
     "S_INVERSE_BALLOT_U32": _inverse_ballot,
     "S_INVERSE_BALLOT_U64": _inverse_ballot,
 }

@@ -15,12 +15,21 @@ from wavecc.runners.simulator.isa.floats import float_operations
 from wavecc.runners.simulator.isa.integers import MOVES, VECTOR, truth_table
 from wavecc.runners.simulator.isa.mode import applier
 from wavecc.runners.simulator.isa.operation import FLAG, Formula, Rule
-from wavecc.runners.simulator.operands import EXEC_REGISTER, VCC_REGISTER, Operands, Sink, Source, expect, integer
+from wavecc.runners.simulator.operands import (
+    EXEC_REGISTER,
+    VCC_REGISTER,
+    Operands,
+    Sink,
+    Source,
+    expect,
+    integer,
+    whole,
+)
 from wavecc.runners.simulator.state import Cohort, Step
 from wavecc.runners.simulator.values import U32, ZERO, Lanes, Value, ballot, blend_wide, constant, spread, unless_zero
 
 # What LLVM adds to a name for its own variants of one instruction.
-_VARIANT = re.compile(r"_(fake16|gfx9|gfx1\d|gfx90a|gfx940|pseudo|PSEUDO|opsel|nosdst|term|vi)(?=_|$)")
+_VARIANT = re.compile(r"_(t16|fake16|gfx9|gfx1\d|gfx90a|gfx940|pseudo|PSEUDO|opsel|nosdst|term|vi)(?=_|$)")
 _ENCODING = re.compile(r"(?:V_S_|A?V_)(\w+?)(?:_IMM)?(_e32|_e64|_sdwa)?(_dpp8|_dpp|_DPP)?")
 _DUAL = re.compile(r"V_DUAL_(\w+)_X_(\w+)")
 _ALIASES = {"ACCVGPR_READ_B32": "MOV_B32", "ACCVGPR_WRITE_B32": "MOV_B32", "ACCVGPR_MOV_B32": "MOV_B32"}
@@ -125,6 +134,8 @@ class Decoded:
                 )
         if opcode.name == "PK_FMAC_F16" and len(given) != 3:  # LLVM gives its accumulator no operand
             given[4:4] = [0, *instruction.results] if len(given) > 2 else instruction.results
+            if self.old is given[-1] and len(given) == 5:  # the accumulator has no modifiers
+                given.insert(4, 0)
         self.fields = _split(opcode, given)
         self.selectors = self._take_selectors() if opcode.encoding == "_sdwa" else []
         if opcode.name.startswith("BITOP3"):
@@ -146,11 +157,14 @@ class Decoded:
         type = self.operation.operands[index]
         if type is FLAG:
             return _flag_source(self.operands, self.fields.mask)
-        flags = self.fields.modifiers[index]
+        operand, half = whole(self.fields.sources[index])
+        flags = self.fields.modifiers[index] | (modifiers.SELECT_HIGH if half == "hi16" else 0)
         reader = self.operands.scalar_source if self.is_scalar else self.operands.source
-        read = reader(self.fields.sources[index], max(type.bits, 32))
+        read = reader(operand, max(type.bits, 32))
         if self.dpp and index == 0:
             read = self.dpp.moved(read, self.fields.sources[0])
+        if type.bits == 32 and half == "hi16":
+            read = modifiers.sub_word(read, 5, 0)  # such as the count of V_ALIGNBIT_B32
         if self.selectors:
             read = modifiers.sub_word(read, self.selectors[2 + index], flags)
         return modifiers.narrowed(read, type, flags)
@@ -167,18 +181,25 @@ class Decoded:
         if type is FLAG:
             return self._mask_sink()
         self._expect_results(2 if self.operation.flag and self.opcode.encoding == "_e64" else 1)
-        bits = max(type.bits, 32)
-        write = (self.operands.scalar_sink if self.is_scalar else self.operands.vector_sink)(results[0], bits)
+        bits, (result, half) = max(type.bits, 32), whole(results[0])
+        write = (self.operands.scalar_sink if self.is_scalar else self.operands.vector_sink)(result, bits)
         if self.dpp and self.old is not None:
-            write = partial(_write_enabled, write, self.dpp, self.operands.source(self.old, bits))
+            write = partial(_write_enabled, write, self.dpp, self.operands.source(whole(self.old)[0], bits))
         if self.selectors:
             tied = [register for register in self.instruction.read if "tied-def" in register.suffix]
             return self._part_sink(write, (tied or results)[-1], *self.selectors[:2])
-        if type.bits == 16 and self.fields.modifiers[0] & modifiers.SELECT_FOR_HIGH:
-            return self._part_sink(write, results[0], 5, modifiers.PRESERVE)
-        if type.bits == 16:
-            return partial(_write_short, write, self.operands.target.has(Feature.ZEROES_HIGH_16_BITS) or self.is_scalar)
-        return write
+        if type.bits != 16 and not half:
+            return write
+        if half == "hi16" or self.fields.modifiers[0] & modifiers.SELECT_FOR_HIGH:
+            return self._part_sink(write, result, 5, modifiers.PRESERVE)
+        if self._clears_high_half() or results[0].is_virtual:
+            return partial(_write_short, write, self._clears_high_half())
+        return self._part_sink(write, result, 4, modifiers.PRESERVE)
+
+    def _clears_high_half(self) -> bool:
+        """On gfx9, the instructions that can select a half leave the other alone, as all do later."""
+        can_select = len(self.operation.operands) == 3 or self.opcode.name in ("ADD_I16", "SUB_I16")
+        return self.is_scalar or (self.operands.target.has(Feature.ZEROES_HIGH_16_BITS) and not can_select)
 
     def _mask_sink(self) -> Sink:
         names = list(self.instruction.results)
@@ -221,7 +242,7 @@ def _write_enabled(write: Sink, dpp: Dpp, read_old: Source, cohort: Cohort, valu
 
 
 def _write_short(write: Sink, clears_high_half: bool, cohort: Cohort, value: Value) -> None:
-    """After gfx9 a 16-bit result leaves the high half alone, and LLVM counts that half as undefined."""
+    """A high half that is left alone is undefined in a new virtual register."""
     wide = value.widen(U32)
     if not clears_high_half:
         wide = Value(wide.bits, _HIGH_HALF if wide.unknown is None else wide.unknown | _HIGH_HALF, wide.holes)

@@ -7,8 +7,8 @@ import pytest
 
 import wavecc
 from support import ROOT
+from support.simulation import allocated_mir
 from support.tools import need
-from wavecc.backend.mir.printer import print_module
 from wavecc.cli import main
 
 SOURCE = """
@@ -75,7 +75,7 @@ def test_an_illegal_block_is_refused_at_its_label():
 def test_final_mir_with_a_gap_in_its_stack_slots():
     need("llc-22")
     histogram = wavecc.compile(ROOT / "examples" / "histogram.c", "gfx942", optimization=0)
-    text, bins = print_module(histogram._compilation.module("final")), np.zeros(2, np.uint32)
+    text, bins = allocated_mir(histogram), np.zeros(2, np.uint32)
     assert "scavengeFI" in text
     wavecc.compile(text, language="mir").run("histogram", bins, np.uint32([1, 0, 1]), np.uint32([2, 3, 4]), 3)
     assert bins.tolist() == [3, 6]
@@ -97,7 +97,7 @@ def test_a_scalar_float_instruction_before_gfx1150():
 @pytest.mark.parametrize(("target", "wave"), [("gfx942", 64), ("gfx1100", 32), ("gfx1201", 64)])
 def test_mir_after_register_allocation(target, wave):
     need("llc-22")
-    text = print_module(wavecc.compile(SOURCE, target, wave)._compilation.module("final"))
+    text = allocated_mir(wavecc.compile(SOURCE, target, wave))
     assert wavecc.compile(text, language="mir").call("f", [1, 2], 3).tolist() == [3, 3]
     at = re.search(r" +S_SETPC_B64_return", text).start()
     edited = f"{text[:at]}    $vgpr9 = V_NOT_B32_e32 $vgpr29, implicit $exec\n{text[at:]}"

@@ -71,8 +71,8 @@ def test_trace_of_final_code(run, strategy):
     need("llc-22")
     status, out, _ = run(f"{FIVE_LANES} --trace --stage final", strategy)
     assert status == 0
-    assert re.search(r"\$vgpr\d+ = ", out)
-    assert "S_ENDPGM" in out
+    assert re.search(r"(?s)k.c:\d+: .*\d  v_\w+ v\d+, ", out)
+    assert "s_endpgm" in out
 
 
 def data_of(path):
@@ -91,7 +91,7 @@ def test_arrows_start_where_the_values_came_from(run, target, stage):
         data = data_of("p.html")
         texts, shared = {number: text for number, text, _ in data["listings"]["mir"]}, data["shared"]
         for step in (step for step in data["steps"] if step["route"]):
-            opcode, read = texts[step["line"]].split()[2], dict(step["read"])
+            opcode, read = texts[step["line"]].split()[0 if stage == "final" else 2].upper(), dict(step["read"])
             if step["route"][0] in read and "ADD" not in opcode:
                 opcodes.add(opcode)
                 source, written = shared[read[step["route"][0]]], shared[step["written"][0][1]]

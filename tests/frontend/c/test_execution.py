@@ -1,31 +1,14 @@
 """Each TEST in programs/*.c gives, in the simulator, what gcc's code gives on the host."""
 
-import re
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import wavecc
-from support.c_frontend import gcc_results
+from support.stock_clang import INPUTS, PROGRAMS, expected, functions_in, source_of
 
-PROGRAMS = Path(__file__).parent / "programs"
-INPUTS = [*range(-5, 17), 100, 127, 128, 255, 256, -129, 65535, 123456789, 2**31 - 1, -(2**31)]
-CASES = [
-    (path.name, name)
-    for path in sorted(PROGRAMS.glob("*.c"))
-    for name in re.findall(r"TEST\((\w+)\)", path.read_text())
-]
-
-
-def source_of(file):
-    return "#define TEST(name) unsigned long test_##name(int x)\n#line 1\n" + (PROGRAMS / file).read_text("utf-8")
-
-
-@cache
-def expected(file):
-    return gcc_results(source_of(file), [f"test_{name}" for other, name in CASES if other == file], INPUTS)
+CASES = [pytest.param(path, name, id=f"{path.stem}-{name}") for path in PROGRAMS for name in functions_in(path)]
 
 
 @cache
@@ -36,11 +19,11 @@ def program(file, level):
 @pytest.mark.parametrize("level", [0, 2])
 @pytest.mark.parametrize(("file", "name"), CASES)
 def test_gives_gcc_results(file, name, level):
-    results = program(file, level).call(f"test_{name}", np.array(INPUTS, np.int32))
-    assert results.tolist() == expected(file)[f"test_{name}"]
+    results = program(file, level).call(name, np.array(INPUTS, np.int32))
+    assert results.tolist() == expected(file)[name]
 
 
-@pytest.mark.parametrize("file", sorted({file for file, _ in CASES}))
+@pytest.mark.parametrize("file", PROGRAMS, ids=lambda path: path.stem)
 def test_correct_code_gets_no_warning(file):
     assert program(file, 0).warnings == []
 

@@ -37,8 +37,9 @@ KERNEL assembly(int *out) { __asm__ volatile("s_nop 0"); }
 
 
 def failure(name, *arguments, stage="selected", grid=1, block=32, **options):
+    source = SOURCE + "int elsewhere; int outside(int x) { return x; }" * (stage == "final")  # or it would not link
     with pytest.raises(SimulationError) as caught:
-        run_kernel(build(SOURCE, stage=stage), name, arguments, grid=grid, block=block, **options)
+        run_kernel(build(source, stage=stage), name, arguments, grid=grid, block=block, **options)
     return str(caught.value)
 
 
@@ -49,7 +50,9 @@ def test_out_of_bounds_names_the_buffer_and_leaves_it_untouched(stage, wrong):
     index[[113, 114, 118]] = wrong
     assert re.fullmatch(
         rf"test.c:1:\d+: error: out-of-bounds store of 4 bytes at offset {4 * wrong} of argument 1, which has 40 "
-        "bytes, in lanes 1-2, 6 of wave 1 in workgroup 2",
+        "bytes, in lanes 1-2, 6 of wave 1 in workgroup 2"
+        + "\nnote: in 'store', at 0x.*: global_store_b32 .*"
+        * (stage == "final"),
         failure("store", out, index, stage=stage, grid=3, block=40),
     )
     assert not out.any()
@@ -66,15 +69,25 @@ def test_out_of_bounds_names_the_buffer_and_leaves_it_untouched(stage, wrong):
         ("leave", [], {"grid": 3, "block": 96}, "test.c:6:.*wave 2 in workgroup 2 never reaches this barrier"),
         ("spin", [], {"max_steps": 500}, "test.c:7:.*step limit of 500 instructions .* lane 3 of wave 0"),
         ("nested", [], {"block": 65}, "test.c:10:.*out-of-bounds .*\ntest.c:11:.*note: inlined from this call"),
-        ("constant", [], {"block": 4}, "test.c:13:.*store to 'table', which is constant"),
-        ("external", [], {}, "test.c:15:.*'elsewhere' is declared but not defined"),
-        ("calls", [], {}, "test.c:16:.*cannot call 'outside'"),
+        ("constant", [], {"block": 4}, "test.c:13:.*store to ('table'|the code object), which is constant"),
         ("traps", [], {}, "test.c:17:.*traps in lane 5 of"),
-        ("assembly", [], {}, "test.c:18:.*does not model inline assembly"),
     ],
 )
 def test_faults(stage, name, more, options, pattern):
     assert re.match(pattern, failure(name, np.zeros(64, np.int32), *more, stage=stage, **options))
+
+
+@pytest.mark.parametrize("stage", ["selected", "allocated"])
+@pytest.mark.parametrize(
+    ("name", "pattern"),
+    [
+        ("external", "test.c:15:.*'elsewhere' is declared but not defined"),
+        ("calls", "test.c:16:.*cannot call 'outside'"),
+        ("assembly", "test.c:18:.*does not model inline assembly.*\n.*--stage final"),
+    ],
+)
+def test_what_only_a_code_object_can_run(stage, name, pattern):
+    assert re.match(pattern, failure(name, np.zeros(64, np.int32), stage=stage))
 
 
 def test_each_local_array_has_its_own_bounds():
@@ -104,7 +117,7 @@ def edited_failure(body, **options):
         ("$sgpr0 = COPY $vgpr0", "cannot be copied to a scalar"),
         ("$sgpr0 = V_MOV_B32_e32 1", "$sgpr0 is a scalar register"),
         ("$vgpr0 = V_NOT_B32_e32 $vgpr0_vgpr1", "has 64 bits, where 32 are expected"),
-        ("$vgpr0 = V_MOV_B32_dpp $vgpr0, $vgpr1, 322, 15, 15, 0", "gfx11 has no DPP control 0x142"),
+        ("$vgpr0 = V_MOV_B32_dpp $vgpr0, $vgpr1, 322, 15, 15, 0", "gfx1100 has no DPP control 0x142"),
         ("$vgpr0 = GLOBAL_LOAD_DWORD", "malformed instruction"),
         ("$vgpr0 = COPY $vgpr1_lo16", "does not model the register"),
         ("S_CBRANCH_SCC1 %bb.0, implicit $scc", "a branch depends on an undefined value"),
@@ -134,7 +147,8 @@ def test_an_inactive_lane_is_undefined_until_it_is_written():
         ("$vgpr0 = V_CNDMASK_B32_e64 0, $vgpr0, 0, $vgpr1, $sgpr9", None),
         ("$vgpr0_vgpr1, $sgpr_null = V_MAD_U64_U32_gfx11_e64 5, 6, $vgpr1_vgpr2, 0", 32),
         ("$vgpr0_vgpr1, $sgpr_null = V_MAD_U64_U32_gfx11_e64 5, 6, $vgpr2_vgpr3, 0", None),
-        ("$vgpr0 = V_ADD_NC_U16_fake16_e64 0, $vgpr0, 0, $vgpr1, 0, 0", None),
+        ("$vgpr0 = V_ADD_NC_U16_fake16_e64 0, $vgpr0, 0, $vgpr1, 0, 0", 3),
+        ("$vgpr9 = V_ADD_NC_U16_fake16_e64 0, $vgpr0, 0, $vgpr1, 0, 0\n$vgpr0 = COPY $vgpr9", None),
         ("$vgpr2 = V_LSHL_OR_B32_e64 $vgpr9, 8, $vgpr1\n$vgpr0 = V_BFE_U32_e64 $vgpr2, 0, 8", 2),
         ("$vgpr2 = V_LSHL_OR_B32_e64 $vgpr9, 8, $vgpr1\n$vgpr0 = V_BFE_U32_e64 $vgpr2, 0, 9", None),
         ("$vgpr2 = V_LSHL_OR_B32_e64 $vgpr9, 16, $vgpr1\n$vgpr0 = V_FFBL_B32_e32 $vgpr2", 1),

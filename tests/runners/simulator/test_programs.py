@@ -1,5 +1,7 @@
 """Whole kernels and functions: control flow, every kind of memory, atomics and grids, against plain Python."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -106,6 +108,7 @@ long many(signed char c, EIGHT(a), EIGHT(b), _Bool flag, double last) { return c
     params=[
         ("gfx900", 64, "selected", 0),
         ("gfx906", 64, "final", 2),
+        ("gfx1030", 64, "allocated", 2),
         ("gfx908", 64, "final", 0),
         ("gfx942", 64, "selected", 2),
         ("gfx950", 64, "final", 2),
@@ -293,7 +296,7 @@ def test_spills(target):
         {stores} out[THREAD] = sum;
     }}"""
     module = build(source, target, stage="final")
-    assert module.functions["k"].info["hasSpilledVGPRs"] == "true"
+    assert any(re.match("SCRATCH_ST|BUFFER_ST|V_ACCVGPR_WRITE", i.opcode) for i in module.functions["k"].instructions())
     values, out = np.random.default_rng(7).integers(0, 1 << 30, count + 20, np.uint32), np.zeros(20, np.uint32)
     run_kernel(module, "k", [out, values], grid=1, block=20)
     expected = values[:20] % 3

@@ -1,6 +1,6 @@
 """Every row of the simulator's tables against the pseudocode of AMD's manuals.
 
-An opcode of a manual is spelled as assembly, and llvm-mc lays out its operands. The simulator decodes and runs that,
+An opcode of a manual is spelled as assembly, and llvm-mc encodes it. The simulator decodes and runs those bytes,
 while the pseudocode is interpreted lane by lane.
 """
 
@@ -55,7 +55,6 @@ UNJUDGED = {
         | V_MBCNT_\w+_e32""",
     "Pseudo-instructions of LLVM": r"SI_\w+_VGPR | V_SET_INACTIVE_B32 | S_MUL_(I64_I32|U64_U32)",
     "The three manuals have no pseudocode": r"MA(C|D|DAK|DMK)_F32",
-    "Only on 16-bit registers": r"V_MOV_B16",
     "The pseudocode is only a sketch": r"TRIG_PREOP_F64",
     "The pseudocode is cut short": r"DS_SWIZZLE_B32",
 }
@@ -64,7 +63,7 @@ UNJUDGED = {
 WITHOUT_ROW = r"""
     \w+(FP|BF)[468](_\w+)? | V_(INTERP|CUBE|PRNG|MULLIT|MQSAD_U32)\w+ | V_CVT_(OFF|PKACCUM)\w+ | V_CMPX?_[FT]_[IU]\d+
     | S_CBRANCH\w+ | S_\w+_WREXEC_\w+ | DS_(BVH|CONDXCHG|MSKOR|WRAP|WRXCHG2|STOREXCHG_2ADDR|BPERMUTE_FI)\w+
-    | \w+_CMP(ST|STORE|SWAP)\w*_F\d+ | V_MOV_B16
+    | \w+_CMP(ST|STORE|SWAP)\w*_F\d+
     | S_CMOV\w+ | V_CVT_\w*NORM\w+ | V_CVT_PK_U8_F32 | V_DOT2\w+BF16 | V_DOT2_F16_F16"""
 
 
@@ -263,7 +262,7 @@ def rows():
 
 
 def rows_of(opcode):
-    name = re.sub(r"_(e32|e64|fake16|nosdst|SAVEEXEC|gfx9|opsel)", "", opcode)
+    name = re.sub(r"_(e32|e64|t16|nosdst|SAVEEXEC|gfx9|opsel)", "", opcode)
     inner = re.sub(r"^V_PK_|^[SV]_", "", name)
     atomic = re.match(r"(?:DS|FLAT_ATOMIC)_([A-Z_]+?)(_RTN|_X2|_[BIUF]\d)", opcode)
     return {opcode, name, name[2:], inner, name[:2] + inner, f"atomic {atomic and atomic[1]}"}

@@ -1,0 +1,1 @@
+"""Reads code objects: their ELF container, kernel descriptors, metadata, instructions and line tables."""

@@ -1,0 +1,82 @@
+"""The parameters of a foreign code object's kernels, as far as its metadata and its mangled names tell them."""
+
+import re
+
+from wavecc.backend.ir import model as ir
+from wavecc.backend.ir import types
+from wavecc.backend.ir.names import quote
+from wavecc.backend.llvm import tools
+from wavecc.backend.objects.kernels import Argument, Kernel
+from wavecc.common import signatures
+from wavecc.common.signatures import Number, Parameter, Pointer, Signature
+
+_NUMBERS = {
+    name: Number(kind[0], int(kind[1:]))
+    for kind, names in {
+        "b8": "bool",
+        "s8": "char,signed char",
+        "u8": "unsigned char,uchar",
+        "s16": "short",
+        "u16": "unsigned short,ushort",
+        "s32": "int",
+        "u32": "unsigned int,uint",
+        "s64": "long,long long",
+        "u64": "unsigned long,unsigned long long,ulong",
+        "f16": "_Float16,half,__half",
+        "f32": "float",
+        "f64": "double",
+    }.items()
+    for name in names.split(",")
+}
+_QUALIFIERS = re.compile(r"\b(const|volatile|restrict|__restrict|AS\d+|CL\w+)\b")
+
+
+def declare(kernels: dict[str, Kernel], file: str) -> ir.Module:
+    module = ir.Module()
+
+    def node(*operands: str) -> str:
+        module.metadata[name := f"!{len(module.metadata)}"] = f"!{{{', '.join(operands)}}}"
+        return name
+
+    mangled = [name for name in kernels if re.fullmatch(r"_Z[\w.$]+", name, re.ASCII)]
+    lines = tools.run("llvm-cxxfilt", [], "\n".join(mangled).encode(), file).decode().splitlines() if mangled else []
+    demangled = dict(zip(mangled, lines, strict=False))
+    for name, kernel in kernels.items():
+        spelled = _parameter_types(demangled.get(name, ""))
+        if len(spelled) != len(kernel.parameters):
+            spelled = [argument.type_name for argument in kernel.parameters]
+        signature = Signature(None, tuple(map(_parameter, kernel.parameters, spelled)))
+        function = module.functions[name] = ir.Function(name, types.VOID, list(map(_in_ir, kernel.parameters)))
+        function.words, function.body = ("amdgpu_kernel",), []
+        function.tail = [f'"amdgpu-flat-work-group-size"="1,{kernel.most_threads}"']
+        strings = (f"!{quote(text.encode())}" for text in signature.to_strings())
+        function.attachments[signatures.METADATA_NAME] = node(*strings)
+        if kernel.required_block:
+            function.attachments["reqd_work_group_size"] = node(*(f"i32 {size}" for size in kernel.required_block))
+    return module
+
+
+def _parameter_types(demangled: str) -> list[str]:
+    """Of `void scale<Pair<int, 2>>(float*, Pair<int, 2>)`, the types in its last parentheses."""
+    count = 1
+    while count:
+        demangled, count = re.subn(r"<[^<>]*>|\([^()]*\)(?!$)", "?", demangled)
+    listed = re.search(r"\(([^()]+)\)$", demangled)
+    return listed[1].split(",") if listed else []
+
+
+def _parameter(argument: Argument, spelled: str) -> Parameter:
+    name = argument.name.removesuffix(".coerce") if re.fullmatch(r"[\w.]+", argument.name) else ""
+    pointee, star, rest = spelled.partition("*")
+    number = None if "*" in rest else _NUMBERS.get(" ".join(_QUALIFIERS.sub("", pointee).split()))
+    if argument.kind == "dynamic_shared_pointer":
+        return Parameter(name, Number("u", 32))
+    if argument.size == 8 and (star or argument.kind == "global_buffer"):
+        return Parameter(name, Pointer(number, argument.is_const or ("const" in pointee and "*" not in rest)))
+    return Parameter(name, number if number and number.bits == 8 * argument.size else Number("x", 8 * argument.size))
+
+
+def _in_ir(argument: Argument) -> ir.Parameter:
+    is_shared = argument.kind == "dynamic_shared_pointer"
+    type = types.Pointer(types.LDS) if is_shared else types.Array(types.Int(8), argument.size)
+    return ir.Parameter(ir.Local(type, ""), alignment=argument.alignment)

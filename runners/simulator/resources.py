@@ -1,0 +1,62 @@
+"""What a function is given as it starts. A kernel's descriptor says that, or else what LLVM noted in MIR."""
+
+from typing import NamedTuple
+
+from wavecc.backend.mir import model as mir
+from wavecc.backend.objects import code as objects
+from wavecc.backend.objects.kernels import Allocation, Kernel
+from wavecc.common.diagnostics import Location, SimulationError
+from wavecc.runners.simulator.layout import Frame, frame_of, info_number
+
+DYNAMIC_STACK_BYTES = 16 << 10  # what a lane gets beyond its kernel's own frame, where the compiler knew no bound
+
+
+class Resources(NamedTuple):
+    inputs: dict[str, mir.Input]
+    preloaded_words: range  # of the argument segment
+    lds_bytes: int
+    frame: Frame
+    flushes_subnormals: bool
+    allocation: Allocation | None = None
+
+
+def resources_of(module: mir.Module, function: mir.Function) -> Resources:
+    if isinstance(module, objects.CodeObject) and isinstance(function, objects.Function) and function.kernel:
+        return _described(module, function.kernel)
+    source = module.ir.functions[function.name]
+    attributes = module.ir.attributes(source)
+    subnormals = attributes.get("denormal-fp-math-f32") or attributes.get("denormal-fp-math", "")
+    preloads = any("inreg" in parameter.attributes for parameter in source.parameters)
+    frame = frame_of(function)
+    if isinstance(function, objects.Function):  # nothing states a plain function's frame, but each spill takes a store
+        stores = sum(
+            instruction.opcode.startswith(("SCRATCH_ST", "BUFFER_ST")) for instruction in function.instructions()
+        )
+        frame = Frame({}, frame.size + 16 * stores + info_number(function, "maxAlignment"), [])
+    return Resources(
+        function.inputs,
+        range(info_number(function, "numKernargPreloadSGPRs") if preloads else 0),
+        info_number(function, "ldsSize"),
+        frame,
+        subnormals.startswith("preserve-sign"),
+    )
+
+
+def _described(module: objects.CodeObject, kernel: Kernel) -> Resources:
+    descriptor, target = kernel.descriptor, module.target
+    stack = descriptor.stack_bytes + (DYNAMIC_STACK_BYTES if descriptor.has_dynamic_stack else 0)
+    try:
+        if module.is_foreign and (mode := descriptor.unusual_mode(target)):
+            raise ValueError(f"the simulator does not model {mode}")
+        inputs = descriptor.inputs(target)
+    except ValueError as error:
+        place = Location(module.file) if module.file else None
+        raise SimulationError(f"'{kernel.name}' cannot be started: {error}", place) from None
+    return Resources(
+        inputs,
+        descriptor.preloaded_words,
+        descriptor.lds_bytes,
+        Frame({}, stack if descriptor.has_scratch else 0, []),
+        descriptor.flushes_subnormals,
+        descriptor.allocation(target),
+    )
