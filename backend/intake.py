@@ -2,7 +2,7 @@
 
 import re
 
-from wavecc.backend import device_library, unmasked
+from wavecc.backend import device_library, shorthand, unmasked
 from wavecc.backend.calls import find_calls
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir.parser import parse_module
@@ -27,7 +27,7 @@ from wavecc.common.targets import DATA_LAYOUT, DEFAULT_TARGET, TRIPLE, Target, f
 
 def from_user(source: str | bytes, file: str, name: str | None, wave: int | None, level: int) -> tuple[str, Target]:
     """Reads `.ll` text or `.bc` bytes. The target is the one asked for, or else the one that the IR names."""
-    module = parse_module(jobs.normalize(source, file))
+    module = parse_module(jobs.normalize(shorthand.spell_out(source) if isinstance(source, str) else source, file))
     _require_amdgpu(module, source, file)
     _require_text_names(module, file)
     target = _agreed_target(module, file, name, wave)
@@ -73,8 +73,9 @@ def _with_device_library(module: ir.Module, file: str, target: Target) -> ir.Mod
 
 
 def place_of(name: str, source: str | bytes, file: str) -> Location:
-    """The line of a user's IR that declares or defines the function."""
-    return _line_of(rf'^[ \t]*de(fine|clare)\s.*@"?{re.escape(name)}"?\(', source, file)
+    """The line of a user's IR that declares or defines the function, or else the first that calls it."""
+    declared = _line_of(rf'^[ \t]*de(fine|clare)\s.*@"?{re.escape(name)}"?\(', source, file)
+    return declared if declared.line else _line_of(rf"^[^;\n]*@{re.escape(name)}\b", source, file)
 
 
 def _line_of(pattern: str, source: str | bytes, file: str) -> Location:

@@ -11,13 +11,15 @@ from itertools import product, starmap
 from typing import NamedTuple
 
 from wavecc.backend.mir import sites
-from wavecc.backend.mir.builder import VGPR, Builder
+from wavecc.backend.mir.builder import SGPR_NOT_M0, SGPR_PAIR, VGPR, Builder
 from wavecc.backend.mir.model import BlockRef, Function, Instruction, Module, Register
 from wavecc.backend.strategies import loop_mir
 from wavecc.common.diagnostics import CompileError
 from wavecc.common.operations import KINDS, OPERATIONS, SCALARS, Reduction, Strategy, parse_reduction
 
-_PREFIXES = tuple(kind.pseudo_prefix for kind in KINDS)
+# LLVM's own pseudo has no mask, and a scalar result.
+_UNMASKED = re.compile(r"WAVE_REDUCE_([UF]?M(?:IN|AX)|F?ADD|F?SUB|AND|OR|XOR)_PSEUDO_([UIBF])(32|64)")
+_PREFIXES = (*(kind.pseudo_prefix for kind in KINDS), "WAVE_REDUCE_")
 # The loop writes SCC and M0, so LLVM must keep nothing in them across the call.
 PLACEHOLDER_CONSTRAINTS = "=v,v,v,~{scc},~{m0}"
 _PLACEHOLDER = re.compile(r"; wavecc\.call (\S+) strategy=([012])")
@@ -27,8 +29,8 @@ class Pseudo(NamedTuple):
     reduction: Reduction
     strategy: Strategy
     result: Register
-    value: Register
-    mask: Register
+    value: Register | int
+    mask: Register | int
 
 
 def placeholder_text(reduction: Reduction, strategy: Strategy) -> str:
@@ -94,34 +96,56 @@ def _expand_function(module: Module, function: Function, site_numbers: Iterator[
 def _expand(build: Builder, pseudo: Pseudo, site_number: int | None) -> None:
     reduction = pseudo.reduction
     classes = [VGPR if bits <= 32 else build.vgpr_pair for bits in (reduction.scalar.bits, reduction.mask_bits)]
-    # A uniform operand may be in an SGPR, where v_readlane cannot read it.
-    value, mask = (
-        register if build.classes[register.name] == wanted else build.value(wanted, "COPY", register)
-        for register, wanted in zip((pseudo.value, pseudo.mask), classes, strict=True)
-    )
+    value, mask = _in_class(build, pseudo.value, classes[0]), _in_class(build, pseudo.mask, classes[1])
+    is_scalar = build.classes[pseudo.result.name].startswith("s")
+    result = build.register(classes[0]) if is_scalar else pseudo.result
     if site_number is None:
-        loop_mir.expand(build, reduction, pseudo.result, value, mask)
-        return
-    site = sites.Site(site_number, reduction, pseudo.strategy)
-    begin = sites.Begin(site, build.register(classes[0]), build.register(classes[1]), value, mask)
-    build.block.instructions.append(sites.begin_mark(begin, build.debug))
-    loop_mir.expand(build, reduction, pseudo.result, begin.value, begin.mask)
-    build.block.instructions.append(sites.end_mark(site, pseudo.result, build.debug))
+        loop_mir.expand(build, reduction, result, value, mask)
+    else:
+        site = sites.Site(site_number, reduction, pseudo.strategy)
+        begin = sites.Begin(site, build.register(classes[0]), build.register(classes[1]), value, mask)
+        build.block.instructions.append(sites.begin_mark(begin, build.debug))
+        loop_mir.expand(build, reduction, result, begin.value, begin.mask)
+        build.block.instructions.append(sites.end_mark(site, result, build.debug))
+    if is_scalar:
+        words = build.split(VGPR, result, reduction.scalar.register_bits)
+        firsts = [build.value(SGPR_NOT_M0, "V_READFIRSTLANE_B32", word) for word in words]
+        build.add("COPY", [pseudo.result], build.join(SGPR_PAIR, firsts))
+
+
+def _in_class(build: Builder, operand: Register | int, wanted: str) -> Register:
+    """A uniform operand may be a constant or in an SGPR, where v_readlane cannot read it."""
+    if isinstance(operand, int):
+        return build.value(wanted, "V_MOV_B32_e32" if wanted == VGPR else "V_MOV_B64_PSEUDO", operand)
+    is_ready = build.classes.get(operand.name) == wanted and not operand.subregister
+    return operand if is_ready else build.value(wanted, "COPY", operand)
 
 
 def _read(module: Module, function: Function, instruction: Instruction) -> Pseudo:
-    def bits(register: Register) -> int:
-        width = re.search(r"\d+", function.classes.get(register.name, ""))
-        return int(width[0]) if width and not register.subregister else 0
+    def bits(operand: Register | int) -> int:
+        if isinstance(operand, int):
+            return 32 if -(1 << 31) <= operand < 1 << 32 else 64
+        if operand.subregister or not operand.is_virtual:
+            return 32 * (operand.subregister.count("sub") if operand.subregister else operand.name.count("gpr"))
+        width = re.search(r"\d+", function.classes.get(operand.name, ""))
+        return int(width[0]) if width else 0
 
-    match instruction.results, instruction.explicit, _OPCODES.get(instruction.opcode):
-        case [result], [Register() as value, Register() as mask, 0 | 1 | 2 as strategy], Reduction() as reduction:
-            if bits(result) == bits(value) == reduction.scalar.register_bits and bits(mask) in (32, 64):
-                registers = (register.with_flags() for register in (result, value, mask))
-                return Pseudo(reduction._replace(mask_bits=bits(mask)), Strategy(strategy), *registers)
-    problem = (
-        "takes a result and a value in virtual registers of its width, a 32- or 64-bit mask, and a strategy of 0 to 2"
-        if instruction.opcode in _OPCODES
-        else "is not one of the reduction pseudos"
-    )
+    known = _OPCODES.get(instruction.opcode)
+    given = [op.with_flags() if isinstance(op, Register) else op for op in instruction.explicit]
+    if unmasked := _UNMASKED.fullmatch(instruction.opcode):
+        name = {"MIN": "SMIN", "MAX": "SMAX"}.get(unmasked[1], unmasked[1]).lower()
+        known = parse_reduction(f"{name}.{'f' if unmasked[2] == 'F' else 'i'}{unmasked[3]}")
+        given.insert(1, -1)
+    match instruction.results, given, known:
+        case [result], [Register() | int() as value, Register() | int() as mask, 0 | 1 | 2 as strategy], Reduction():
+            width = known.scalar.register_bits
+            is_whole = result.is_virtual and not result.subregister and bits(result) == width
+            is_in_place = bool(unmasked) or not function.classes.get(result.name, "").startswith("s")
+            fits = bits(value) == width or (isinstance(value, int) and width == 64)
+            if is_whole and is_in_place and fits and bits(mask) in (32, 64):
+                reduction = known._replace(mask_bits=bits(mask))
+                return Pseudo(reduction, Strategy(strategy), result.with_flags(), value, mask)
+    takes = "a value of its width, " + ("" if unmasked else "a 32- or 64-bit mask, ") + "and a strategy of 0 to 2"
+    gives = f"gives a virtual {'scalar' if unmasked else 'vector'} register of that width"
+    problem = f"takes {takes}, and {gives}" if known else "is not one of the reduction pseudos"
     raise CompileError(f"{instruction.opcode} {problem}", module.place_in_file(instruction))

@@ -14,7 +14,7 @@ from wavecc.backend.mir import parser, printer
 from wavecc.backend.mir.verifier import Verifier
 from wavecc.backend.rewrite import Form
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
-from wavecc.common.targets import Target
+from wavecc.common.targets import Target, find_target
 
 
 class Code:
@@ -117,7 +117,7 @@ class CodeFromMIR(Code):
     _STAGES = stages.FROM_MIR
 
     def __init__(self, text: str, file: str, name: str | None, wave: int | None, level: int) -> None:
-        module = parser.parse_module(text, file)
+        module = parser.parse_module(text, file, None if name is None else find_target(name, wave, Location(file)))
         super().__init__(text, file, module.target, level)
         if not module.functions:
             raise CompileError("the file has no machine function", Location(file, 1))

@@ -71,7 +71,7 @@ def _select(draft: Draft) -> None:
 
 
 def _read(draft: Draft) -> None:
-    draft.mir = parser.parse_module(draft.text, draft.file)
+    draft.mir = parser.parse_module(draft.text, draft.file, draft.target)
 
 
 def _complete(draft: Draft) -> None:

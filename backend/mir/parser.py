@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import parser as ir_parser
 from wavecc.backend.ir.names import NAME, plain_name
+from wavecc.backend.ir.printer import print_module as print_ir
 from wavecc.backend.mir import model
+from wavecc.backend.mir.declarations import declare
 from wavecc.backend.mir.model import Instruction, Operand, Register
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.targets import Target, find_target
@@ -25,6 +27,7 @@ _INTEGER = re.compile(r"-?\d{1,20}")
 _OPCODE = re.compile(r"((?:[a-z][-a-z]*\s+)*)([A-Z]\w*)(?:\s+(.*))?")
 _RESULTS = re.compile(r'([^="(]*(?:\([^()]*\)[^="(]*)*)=\s*(.*)')
 _COMMENT = re.compile(r'("[^"]*")|\s*/\*.*?\*/|;.*')
+_COMMENT_LINE = re.compile(r"\s*(#.*)?")
 _PUNCTUATION = re.compile(r'"[^"]*"|[(),]|::')
 _FLOW_ITEM = re.compile(r"([-\w]+):\s*\{([^{}]*)\}|-\s*\{([^{}]*)\}")
 _FLOW_FIELD = re.compile(r"([-\w]+):\s*('[^']*'|[^,\s]+)")
@@ -32,9 +35,9 @@ _ESCAPE = re.compile(r"\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U000[\da-fA-F]{5}|U0010[
 _ESCAPES = dict(zip("0abtnvfreN_LP", "\0\a\b\t\n\v\f\r\x1b\x85\xa0\u2028\u2029", strict=True))
 
 
-def parse_module(text: str, file: str | None = None) -> model.Module:
-    """`file` names the text in messages, if it is a user's."""
-    return _Parser(file).module(text)
+def parse_module(text: str, file: str | None = None, target: Target | None = None) -> model.Module:
+    """`file` names the text in messages, if it is a user's. `target` is for the functions whose IR names none."""
+    return _Parser(file).module(text, target)
 
 
 class _Parser:
@@ -46,31 +49,41 @@ class _Parser:
     def _error(self, message: str) -> CompileError:
         return CompileError(message, Location(self._file or "<mir>", self._line))
 
-    def module(self, text: str) -> model.Module:
+    def module(self, text: str, target: Target | None) -> model.Module:
         documents = list(_documents(text))
-        if not documents or not re.fullmatch(r"---\s*\|\s*", documents[0][0][1]):
-            raise self._error("expected '--- |' and the IR module, as `wavecc compile --emit mir` writes them")
-        embedded = "\n".join(line.removeprefix("  ") for _, line in documents[0][1:])
-        module = ir_parser.parse_module(embedded, self._file, documents[0][0][0] + 1)
+        if not documents:
+            raise self._error("expected '---' and a machine function, as `wavecc compile --emit mir` writes them")
+        (first, _), *lines = documents.pop(0) if re.fullmatch(r"---\s*\|\s*", documents[0][0][1]) else [(0, "")]
+        embedded = "\n".join(line.removeprefix("  ") for _, line in lines)
+        module = ir_parser.parse_module(embedded, self._file, first + 1)
         functions: dict[str, model.Function] = {}
-        targets = set()
-        for document in documents[1:]:
+        targets, is_changed = set(), False
+        for document in (
+            document for document in documents if any(_COMMENT_LINE.fullmatch(t) is None for _, t in document[1:])
+        ):
             function = self._function(document)
             self._line = document[0][0]
             if function.name in functions:
                 raise self._error(f"the function '{function.name}' is defined twice")
-            if function.name not in module.functions:
+            source = module.functions.get(function.name)
+            if lines and source is None:
                 raise self._error(f"the function '{function.name}' is not in the IR module above")
+            if source is None or "target-cpu" not in module.attributes(source):
+                if target is None:
+                    raise self._error(
+                        f"no IR function gives '{function.name}' a \"target-cpu\": name one with --target"
+                    )
+                declare(module, function, target)
+                is_changed = True
             functions[function.name] = function
             targets.add(self._target(module, module.functions[function.name]))
             if len(targets) > 1:
                 raise self._error(f"the functions are for different targets: {' and '.join(sorted(map(str, targets)))}")
+        embedded = print_ir(module).strip() if is_changed else embedded
         return model.Module(module, functions, targets.pop() if targets else find_target(), self._file, embedded)
 
     def _target(self, module: ir.Module, function: ir.Function) -> Target:
         attributes = module.attributes(function)
-        if "target-cpu" not in attributes:
-            raise self._error(f"the IR function '{function.name}' has no \"target-cpu\" attribute")
         wave = re.search(r"\+wavefrontsize(32|64)", attributes.get("target-features", ""))
         location = Location(self._file or "<mir>", self._line)
         return find_target(attributes["target-cpu"], int(wave[1]) if wave else None, location)
