@@ -39,8 +39,9 @@ def placeholder_text(reduction: Reduction, strategy: Strategy) -> str:
 
 def _opcode(reduction: Reduction) -> str:
     operation = reduction.operation.name
-    letter = "B" if operation in ("and", "or", "xor") else {"u": "U", "f": "F"}.get(operation[0], "I")
-    return f"{reduction.kind.pseudo_prefix}{operation.upper()}_PSEUDO_{letter}{reduction.scalar.bits}"
+    letter = "B" if operation in ("and", "or", "xor") else "U" if operation.startswith("u") else "I"
+    type = reduction.scalar.name.upper() if reduction.scalar.is_float else f"{letter}{reduction.scalar.bits}"
+    return f"{reduction.kind.pseudo_prefix}{operation.upper()}_PSEUDO_{type}"
 
 
 # An opcode does not tell the width of its mask.

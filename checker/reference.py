@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavecc.common.operations import EXCLUSIVE, REDUCE, Kind, Reduction, Scalar, Strategy
+from wavecc.runners import dtypes
 
 Array: TypeAlias = NDArray[Any]
 _Over: TypeAlias = Callable[..., Array]  # `over_groups`, for given leaders and a given kind
@@ -36,14 +37,14 @@ def lane_masks(flags: Array) -> Array:
 
 def to_numbers(bits: Array, scalar: Scalar, signed: bool = False) -> Array:
     if scalar.is_float:
-        return bits.astype(f"u{scalar.bits // 8}").view(scalar.dtype)
+        return bits.astype(f"u{scalar.bits // 8}").view(dtypes.named(scalar.dtype))
     spare = 64 - scalar.bits
     return (bits << spare).view(np.int64) >> spare if signed else bits & low_bits(scalar.bits)
 
 
 def to_bits(numbers: Any, scalar: Scalar) -> Array:
     if scalar.is_float:
-        return np.asarray(numbers, scalar.dtype).view(f"u{scalar.bits // 8}").astype(np.uint64)
+        return np.asarray(numbers, dtypes.named(scalar.dtype)).view(f"u{scalar.bits // 8}").astype(np.uint64)
     return np.asarray(numbers).astype(np.uint64) & low_bits(scalar.bits)
 
 
@@ -198,7 +199,7 @@ def _magnitudes(value: Array) -> _Magnitudes:
 
 def _is_near(result: Array, wanted: Array, roundings: Array, scale: Array) -> Array:
     """Each rounding, in either order, errs by at most half an epsilon of `scale`. The factor covers the rest."""
-    bound = 1.125 * roundings * float(np.finfo(wanted.dtype).eps) * scale
+    bound = 1.125 * roundings * float(dtypes.limits(wanted.dtype).eps) * scale
     return np.abs(result.astype(np.float64) - wanted) <= bound + np.finfo(np.float64).smallest_subnormal
 
 
@@ -210,7 +211,7 @@ def _certain_nan(value: Array, over: _Over, first: Array, second: Array) -> Arra
 
 def _sum_in_another_order(value: Array, over: _Over, wanted: Array, result: Array) -> Array:
     """False wherever every order gives the same sum."""
-    limits, terms = np.finfo(value.dtype), _magnitudes(value)
+    limits, terms = dtypes.limits(value.dtype), _magnitudes(value)
     count = over(np.add, terms.present.astype(np.intp), initial=0)
     total = over(np.add, terms.size, initial=0)
     # Every partial sum is a multiple of 2**unit, so it is exact while that multiple fits the significand.
@@ -225,7 +226,7 @@ def _sum_in_another_order(value: Array, over: _Over, wanted: Array, result: Arra
 
 def _product_in_another_order(value: Array, over: _Over, wanted: Array, result: Array) -> Array:
     """False wherever every order gives the same product."""
-    limits, factors = np.finfo(value.dtype), _magnitudes(value)
+    limits, factors = dtypes.limits(value.dtype), _magnitudes(value)
     logarithm = np.log2(np.where(factors.present, factors.size, 1))
     count = over(np.add, (np.abs(value) != 1).astype(np.intp), initial=0)
     highest, lowest = (over(np.add, bound(logarithm, 0), initial=0) for bound in (np.maximum, np.minimum))

@@ -8,6 +8,7 @@ import numpy as np
 from wavecc.checker import reference
 from wavecc.common.diagnostics import Diagnostic, Location
 from wavecc.common.operations import Reduction, Strategy
+from wavecc.runners import dtypes
 
 
 def show_value(bits: int, reduction: Reduction) -> str:
@@ -15,7 +16,7 @@ def show_value(bits: int, reduction: Reduction) -> str:
     scalar, name = reduction.scalar, reduction.operation.name
     number = reference.to_numbers(np.array([bits], np.uint64), scalar, signed=not name.startswith("u"))[0]
     if scalar.is_float:
-        return f"nan({bits:#x})" if np.isnan(number) else str(number)
+        return f"nan({bits:#x})" if np.isnan(number) else dtypes.show(number)
     if scalar.bits == 1 or (name in ("and", "or", "xor") and bits < 10):
         return str(bits)
     return f"{bits:#x}" if name in ("and", "or", "xor") or abs(int(number)) >= 1 << 20 else str(number)

@@ -78,6 +78,7 @@ SCALARS = {
     for scalar in (
         *(Scalar(f"i{bits}", f"i{bits}", bits, f"uint{max(bits, 8)}") for bits in (1, 8, 16, 32, 64)),
         Scalar("f16", "half", 16, "float16", 10),
+        Scalar("bf16", "bfloat", 16, "bfloat16", 7),
         Scalar("f32", "float", 32, "float32", 23),
         Scalar("f64", "double", 64, "float64", 52),
     )

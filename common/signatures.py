@@ -6,7 +6,8 @@ A front end attaches a signature to each function that users can call, so that i
     !7 = !{!"void", !"out: *f32", !"rows: *const {x@0: s32, y@4: [3]f32; 16}", !"n: u32"}
 
 The first string is the result. A number's letter is `s` signed, `u` unsigned, `i` signless, `f` float or `b` boolean.
-`x` is for bits of an unknown type, of which a code object gives only the number.
+`bf16` is the other float of that width. `x` is for bits of an unknown type, of which a code object gives only the
+number.
 """
 
 import re
@@ -17,11 +18,16 @@ METADATA_NAME = "wavecc.signature"
 
 
 class Number(NamedTuple):
-    kind: str  # one of "suifbx"
+    kind: str  # one of "suifbx", or "bf"
     bits: int
 
     def __str__(self) -> str:
         return f"{self.kind}{self.bits}"
+
+    @staticmethod
+    def named(name: str) -> "Number":
+        kind = name.rstrip("0123456789")
+        return Number(kind, int(name.removeprefix(kind)))
 
 
 class Pointer(NamedTuple):
@@ -106,8 +112,8 @@ def _parse_type(words: list[str]) -> Type | None:
         while (name := words.pop()) != ";":
             fields.append(Field(name, int(words.pop()), _required(_parse_type(words))))
         return Record(tuple(fields), int(words.pop()))
-    if re.fullmatch(r"[sui](8|16|32|64)|f(16|32|64)|b8|x\d{1,8}", word):
-        return Number(word[0], int(word[1:]))
+    if re.fullmatch(r"[sui](8|16|32|64)|f(16|32|64)|bf16|b8|x\d{1,8}", word):
+        return Number.named(word)
     if word != "void":
         raise ValueError("malformed signature")
     return None

@@ -14,6 +14,7 @@ from wavecc.backend.ir import types
 from wavecc.backend.ir.names import plain_name
 from wavecc.common.diagnostics import Location, SimulationError, no_such_function
 from wavecc.common.signatures import Array, Field, Number, Parameter, Pointer, Record, Signature, Type
+from wavecc.runners import dtypes
 from wavecc.runners.buffers import Buffer
 
 MAX_BLOCK_THREADS = 1024
@@ -42,8 +43,8 @@ def _from_ir(type: types.Type, attributes: Sequence[str] = ()) -> Type:
             return Number("b", 8)
         case types.Int(8 | 16 | 32 | 64):
             return Number("u" if "zeroext" in attributes else "s" if "signext" in attributes else "i", type.bits)
-        case types.Float("half" | "float" | "double"):
-            return Number("f", type.bits)
+        case types.Float("half" | "bfloat" | "float" | "double"):
+            return Number("bf" if type.name == "bfloat" else "f", type.bits)
         case types.Pointer(types.LDS):
             return Number("u", 32)  # as in OpenCL, the caller gives the number of bytes to set aside
         case types.Pointer():
@@ -61,6 +62,8 @@ def dtype_of(type: Type) -> np.dtype[Any]:
     match type:
         case Number("b"):
             return np.dtype(bool)
+        case Number("bf"):
+            return dtypes.named(dtypes.BFLOAT)
         case Number("x", bits):
             return np.dtype(f"V{bits // 8}")
         case Number(kind, bits):
@@ -189,20 +192,26 @@ def _value(argument: object, dtype: np.dtype[Any], extra_axes: int) -> NDArray[A
 
 def numbers(argument: object, dtype: np.dtype[Any]) -> NDArray[Any]:
     """An integer may be given in either signedness, as masks often are."""
-    if dtype.kind == "V":
+    if (kind := dtypes.kind(dtype)) == "V":
         return _untyped(argument, dtype)
     # As objects, so that NumPy does not turn a list of large integers into floats.
     array = np.asarray(argument) if isinstance(argument, np.ndarray | np.generic) else _objects(argument)
     if array.dtype == dtype:
         return array
-    allowed = (int, np.integer, np.bool_, *((float, np.floating) if dtype.kind == "f" else ()))
+    allowed = "biuf" if kind == "f" else "biu"
     if array.dtype == object:
         for element in array.flat:
-            if not isinstance(element, allowed):
-                raise ValueError(f"must be {'a number' if dtype.kind == 'f' else 'an integer'}, not {_shown(element)}")
-    elif not issubclass(array.dtype.type, allowed) or array.dtype.kind == "m":
+            if _kind_of(element) not in allowed:
+                raise ValueError(f"must be {'a number' if kind == 'f' else 'an integer'}, not {_shown(element)}")
+    elif dtypes.kind(array.dtype) not in allowed:
         raise ValueError(f"must be of type {dtype}, not {array.dtype}")
-    return _floats(array, dtype) if dtype.kind == "f" else _integers(array, dtype)
+    return _floats(array, dtype) if kind == "f" else _integers(array, dtype)
+
+
+def _kind_of(element: object) -> str:
+    if isinstance(element, np.generic):
+        return dtypes.kind(element.dtype)
+    return "i" if isinstance(element, int) else "f" if isinstance(element, float) else "O"
 
 
 def _untyped(argument: object, dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -226,7 +235,11 @@ def _objects(argument: Any) -> NDArray[Any]:
 def _floats(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     try:
         with np.errstate(over="raise", invalid="ignore", under="ignore"):
-            return array.astype(np.float64).astype(dtype)
+            wide = array.astype(np.float64)
+            rounded = wide.astype(dtype)
+            if (np.isinf(rounded) & np.isfinite(wide)).any():
+                raise OverflowError  # of which ml_dtypes does not always tell NumPy
+        return rounded
     except (OverflowError, FloatingPointError):
         raise ValueError(f"is too large for {dtype}") from None
 
@@ -289,8 +302,8 @@ def leaves(dtype: np.dtype[Any], start: int = 0, path: str = "") -> Iterator[tup
 
 
 def _agree(given: np.dtype[Any], expected: np.dtype[Any]) -> bool:
-    kinds = {given.kind, expected.kind}
-    return given.isnative and given.itemsize == expected.itemsize and (len(kinds) == 1 or kinds <= set("biu"))
+    are_integers = {given.kind, expected.kind} <= set("biu")
+    return given.isnative and given.itemsize == expected.itemsize and (given == expected or are_integers)
 
 
 def _check_layout(given: np.dtype[Any], expected: np.dtype[Any]) -> None:

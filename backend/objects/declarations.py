@@ -11,7 +11,7 @@ from wavecc.common import signatures
 from wavecc.common.signatures import Number, Parameter, Pointer, Signature
 
 _NUMBERS = {
-    name: Number(kind[0], int(kind[1:]))
+    name: Number.named(kind)
     for kind, names in {
         "b8": "bool",
         "s8": "char,signed char",
@@ -23,6 +23,7 @@ _NUMBERS = {
         "s64": "long,long long",
         "u64": "unsigned long,unsigned long long,ulong",
         "f16": "_Float16,half,__half",
+        "bf16": "__bf16,__hip_bfloat16",
         "f32": "float",
         "f64": "double",
     }.items()

@@ -193,7 +193,7 @@ class LaneBuilder(ir.IRBuilder):
 
     def by_words(self, move: Callable[[Value], Value], value: Value) -> Value:
         """Applies a move of 32 bits to each word of a value."""
-        if value.type == ir.HalfType():
+        if str(value.type) in ("half", "bfloat"):
             bits = self.bitcast(value, ir.IntType(16))
             return self.bitcast(self.trunc(move(self.zext(bits, I32)), bits.type), value.type)
         if value.type not in (I64, ir.DoubleType()):

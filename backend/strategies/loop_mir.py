@@ -19,10 +19,10 @@ def expand(build: Builder, reduction: Reduction, result: Register, value: Regist
     operation, scalar = reduction.operation, reduction.scalar
     if scalar.bits >= 32 or operation.worker.name not in ("smin", "smax", "umin", "umax"):
         total = _loop(build, reduction, value, mask)
-    elif scalar.is_float:
+    elif scalar.name == "f16":
         wide = _loop(build, widened(reduction), scalar_mir.convert(build, "F32_F16", value), mask)
         total = scalar_mir.convert(build, "F16_F32", wide)
-    else:  # in the top bits, values keep their order, and the identity is that of the wide type
+    else:  # in the top bits, values keep their order, and the identity is that of the wide type; a bf16 is an f32
         shift = 32 - scalar.bits
         wide = _loop(build, widened(reduction), build.value(VGPR, "V_LSHLREV_B32_e64", shift, value), mask)
         total = build.value(VGPR, "V_LSHRREV_B32_e64", shift, wide)

@@ -30,6 +30,8 @@ def immediates(bits: int, width: int) -> list[int]:
 
 
 def combine(build: Builder, operation: Operation, scalar: Scalar, total: Words, value: Words) -> Words:
+    if scalar.name == "bf16":
+        return _combine_bfloats(build, _FLOAT[operation.name], total, value)
     if operation.is_float:
         return _combine_floats(build, _FLOAT[operation.name], scalar.bits, total, value)
     opcodes = _INTEGER[operation.name]
@@ -67,6 +69,15 @@ def _combine_floats(build: Builder, name: str, bits: int, total: Words, value: W
     name, modifier = ("ADD", _NEGATE) if name == "SUB" else (name, 0)  # there is no v_sub_f64
     result = build.value(vector, _vector_opcode(build, f"{name}_F{bits}"), 0, left, modifier, right, 0, 0)
     return [build.value(SGPR_NOT_M0, "V_READFIRSTLANE_B32", word) for word in build.split(VGPR, result, max(bits, 32))]
+
+
+def _combine_bfloats(build: Builder, name: str, total: Words, value: Words) -> Words:
+    """In f32, which has digits enough that rounding twice does no harm. No NaN here has low bits that could carry."""
+    left, right = ([build.value(SGPR, "S_LSHL_B32", word, 16)] for (word,) in (total, value))
+    (wide,) = _combine_floats(build, name, 32, left, right)
+    is_odd = build.value(SGPR, "S_BFE_U32", wide, 1 << 16 | 16)  # one bit, from bit 16
+    rounded = build.value(SGPR, "S_ADD_U32", build.value(SGPR, "S_ADD_U32", wide, is_odd), 0x7FFF)
+    return [build.value(SGPR, "S_LSHR_B32", rounded, 16)]
 
 
 def convert(build: Builder, types: str, value: Register) -> Register:

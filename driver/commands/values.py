@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavecc.driver.values import words
+from wavecc.runners import dtypes
 
 SHOWN_ELEMENTS = 256
 
@@ -49,10 +50,10 @@ def npy_bytes(array: NDArray[Any]) -> bytes:
 def show_array(name: str, array: NDArray[Any], active: NDArray[Any] | None = None) -> str:
     """`active` has a flag for each lane of a plain function's result. An inactive lane shows as a dot."""
     if active is not None and array.shape == active.shape:
-        array = np.where(active, array.astype(str) if array.dtype.names is None else array.astype(object), ".")
+        array = np.where(active, [dtypes.show(element) for element in array], ".")
     prefix = f"{name} = "
     options: dict[str, Any] = {"threshold": SHOWN_ELEMENTS, "edgeitems": 8, "max_line_width": 120}
-    return prefix + np.array2string(array, separator=", ", prefix=prefix, formatter={"all": str}, **options)
+    return prefix + np.array2string(array, separator=", ", prefix=prefix, formatter={"all": dtypes.show}, **options)
 
 
 def to_json(value: Any) -> Any:

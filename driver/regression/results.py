@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from wavecc.driver.values.arrays import fields, to_array
 from wavecc.driver.values.written import ANYTHING, Approximate, Bits, Typed
+from wavecc.runners import dtypes
 
 _SHOWN_ROWS = 12
 _SHORTEST_RUN = 8  # of equal values, that is written as `[x] * n`
@@ -76,7 +77,7 @@ def _pairs(expected: Any, got: NDArray[Any], active: Any, place: tuple[int | str
 def _agree(wanted: NDArray[Any], pair: _Pair, tolerance: Approximate | None) -> bool:
     if wanted.tobytes() == pair.got.tobytes():
         return True
-    if wanted.dtype.kind != "f" or isinstance(pair.expected, Bits):
+    if dtypes.kind(wanted.dtype) != "f" or isinstance(pair.expected, Bits):
         return False
     a, b = wanted.item(), pair.got.item()
     if math.isnan(a) or math.isnan(b):
@@ -89,7 +90,7 @@ def _show_bits(number: NDArray[Any]) -> str:
 
 
 def _show(number: NDArray[Any]) -> str:
-    return str(number[()]) if number.dtype.kind == "f" else str(int(number))
+    return dtypes.show(number[()]) if dtypes.kind(number.dtype) == "f" else str(int(number))
 
 
 def to_text(result: Result, exact_nans: bool = False) -> str:

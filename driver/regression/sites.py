@@ -12,6 +12,7 @@ from wavecc.driver.compilation import Compilation
 from wavecc.driver.regression import execution, reader
 from wavecc.driver.regression.model import Execution
 from wavecc.driver.values import arrays
+from wavecc.runners import dtypes
 
 
 def replay(program: Compilation, step: Execution) -> Counterexample | None:
@@ -49,8 +50,8 @@ def _case(subject: Subject, arguments: list[Any], exec: Any) -> Cases:
     if len(arguments) != 2:
         raise ValueError(f"is missing or too many: it takes {'the keys' if is_match else 'the values and the masks'}")
     scalar, mask_bits = subject.reduction.scalar, subject.reduction.mask_bits
-    dtypes = (scalar.dtype, f"u{mask_bits // 8}")
-    given = [arrays.to_array(value, np.dtype(dtype)) for value, dtype in zip(arguments, dtypes, strict=True)]
+    names = (scalar.dtype, f"u{mask_bits // 8}")
+    given = [arrays.to_array(value, dtypes.named(name)) for value, name in zip(arguments, names, strict=True)]
     shapes = {array.shape for array in given if array.ndim} or {(subject.wave,)}
     if len(shapes) > 1 or len(shape := shapes.pop()) > 1 or shape[0] > subject.wave:
         raise ValueError(f"has the wrong length: both need one element for each of up to {subject.wave} lanes")

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from wavecc.common.signatures import Pointer, Type
 from wavecc.driver.values.written import ANYTHING, Bits, Typed
+from wavecc.runners import dtypes
 from wavecc.runners.arguments import dtype_of, numbers
 
 
@@ -24,7 +25,7 @@ def to_argument(value: Any, type: Type) -> NDArray[Any] | None:
     if value is None:
         return None
     if isinstance(value, Typed):
-        return to_array(value.elements, np.dtype(value.dtype))
+        return to_array(value.elements, dtypes.named(value.dtype))
     if not isinstance(value, list):
         raise ValueError("is a pointer, and needs a list")
     if (dtype := element_type(type)) is None:
@@ -35,7 +36,8 @@ def to_argument(value: Any, type: Type) -> NDArray[Any] | None:
 def to_array(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     """A list is an axis, and a tuple is a struct."""
     if isinstance(value, Typed):
-        if np.dtype(value.dtype).itemsize != dtype.itemsize or value.dtype.startswith("f") != (dtype.kind == "f"):
+        named = dtypes.named(value.dtype)
+        if named.itemsize != dtype.itemsize or ("f" in map(dtypes.kind, (named, dtype)) and named != dtype):
             raise ValueError(f"must be of type {dtype}, not {value.dtype}")
         value = value.elements
     if isinstance(value, list) and (

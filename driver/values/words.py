@@ -13,6 +13,7 @@ from wavecc.common.diagnostics import Location, SimulationError
 from wavecc.common.signatures import Number, Parameter, Pointer
 from wavecc.driver.values import arrays
 from wavecc.driver.values.written import ELEMENT_TYPES
+from wavecc.runners import dtypes
 from wavecc.runners.arguments import argument_name, dtype_of, leaves, numbers
 
 MAX_MADE_BYTES = 4 << 30  # of `zeros:N` and `range:N`
@@ -41,7 +42,7 @@ def read_argument(text: str, number: int, parameter: Parameter, per_lane: bool) 
     """`per_lane` is for a plain function, where a list gives each lane its own value."""
     is_pointer = isinstance(parameter.type, Pointer)
     if text.lower().endswith(".npy"):
-        array = _load(text)
+        array = _with_bfloats(_load(text), arrays.element_type(parameter.type))
         return array.reshape(()) if array.size == 1 and not is_pointer and not per_lane else array
     if is_pointer and text.lower() == "null":
         return None
@@ -66,6 +67,13 @@ def _load(path: str) -> NDArray[Any]:
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
+def _with_bfloats(array: NDArray[Any], dtype: np.dtype[Any] | None) -> NDArray[Any]:
+    """A .npy file holds a bfloat16 as two bytes of no type."""
+    if dtype is None or np.lib.format.descr_to_dtype(np.lib.format.dtype_to_descr(dtype.base)) != array.dtype:
+        return array
+    return array.view(dtype.base)
+
+
 # From here on, a ValueError holds the rest of a sentence that starts with the argument's name.
 
 
@@ -73,7 +81,7 @@ def _make(text: str, dtype: np.dtype[Any] | None) -> tuple[NDArray[Any], bool]:
     """The elements, and whether they were written as one bare value."""
     prefix, _, rest = text.partition(":")
     if prefix in ELEMENT_TYPES:
-        dtype, text = np.dtype(ELEMENT_TYPES[prefix]), rest
+        dtype, text = dtypes.named(ELEMENT_TYPES[prefix]), rest
         prefix, _, rest = text.partition(":")
     if ":" in text and prefix not in ("zeros", "range"):
         near = difflib.get_close_matches(prefix[:20], ["zeros", "range", *ELEMENT_TYPES], n=1, cutoff=0.5)
@@ -129,13 +137,13 @@ def _element(words: Iterator[str], dtype: np.dtype[Any]) -> Any:
 
 def _number(word: str, dtype: np.dtype[Any]) -> float:
     try:
-        if dtype.kind != "f":
+        if dtypes.kind(dtype) != "f":
             return {"true": 1, "false": 0}[word] if word in ("true", "false") else parse_integer(word)
         number = float.fromhex(word) if "x" in word else float(re.sub(r"(?<=[\d.])f$", "", word))
     except (ValueError, OverflowError):
         if re.fullmatch(r"[-+]?0\d+", word):
             raise ValueError(f"has '{word[:40]}', which C would read as octal: drop the leading 0") from None
-        found = f"'{word[:40]}' is not {'a number' if dtype.kind == 'f' else 'an integer'}"
+        found = f"'{word[:40]}' is not {'a number' if dtypes.kind(dtype) == 'f' else 'an integer'}"
         raise ValueError(f"must be {_FORMS}: {found if word else 'a number is missing'}") from None
     if math.isinf(number) and "inf" not in word:
         raise ValueError(f"is too large for {dtype}")

@@ -70,7 +70,7 @@ def _compile_part(
     module = emit.Module(part.file, target)
     if environment:
         module.add_named_metadata("wavecc.spirv.env", environment.to_strings())
-    types = Types(_index_bits(target, environment))
+    types = Types(_index_bits(target, environment), target.is_spirv)
     unit = Unit(module, target, environment, workgroup_scope and target.is_spirv, types, Survey(functions), _HANDLERS)
     for function in functions:
         if function.is_public:

@@ -11,6 +11,7 @@ from wavecc.backend.mir import model as mir
 from wavecc.backend.objects.code import CodeObject
 from wavecc.backend.objects.elf import Image
 from wavecc.common.diagnostics import SimulationError
+from wavecc.runners import dtypes
 from wavecc.runners.arguments import leaves
 from wavecc.runners.buffers import Buffer, bytes_of, overlapping
 from wavecc.runners.simulator import layout
@@ -138,5 +139,5 @@ def _padding(dtype: np.dtype[Any]) -> Array | None:
     """A flag for each byte of a struct that need not be defined. In a union, no byte need be."""
     owners = np.zeros(dtype.itemsize, int)
     for offset, number, count, _ in leaves(dtype):
-        owners[offset : offset + count * number.itemsize] += number.kind != "V"
+        owners[offset : offset + count * number.itemsize] += dtypes.kind(number) != "V"
     return (owners == 0) | (owners.max() > 1) if dtype.itemsize else None

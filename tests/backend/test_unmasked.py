@@ -78,7 +78,7 @@ def test_beside_the_masked_intrinsic_and_with_attributes():
         (function("add", strategy=-1), "must be a constant 0, 1 or 2"),
         (function("add", "float"), "takes i1, i8, i16, i32, i64, not 'float'"),
         (function("add", "<2 x i32>"), "not '<2 x i32>'"),
-        (function("fadd", "bfloat"), "takes half, float, double, not 'bfloat'"),
+        (function("fadd", "<2 x half>"), "takes half, bfloat, float, double, not '<2 x half>'"),
     ],
 )
 def test_a_bad_call_is_refused_at_its_line(bad, message):

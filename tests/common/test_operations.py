@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from wavecc.backend.llvm import jobs
 from wavecc.common import operations
 from wavecc.common.llvm_types import constant, llvm_type
-from wavecc.common.operations import SCALARS, Kind, Scalar, parse_intrinsic, parse_reduction
+from wavecc.common.operations import SCALARS, Kind, parse_intrinsic, parse_reduction
+from wavecc.runners import dtypes
 
 FLOATS = [scalar for scalar in SCALARS.values() if scalar.is_float]
 
@@ -17,7 +18,7 @@ FLOATS = [scalar for scalar in SCALARS.values() if scalar.is_float]
 @given(number=st.floats(allow_nan=False) | st.floats(-7e4, 7e4) | st.integers(0, 9000).map(lambda n: n * 2.0**-25))
 def test_floats_are_numpys(scalar, number):
     with np.errstate(over="ignore"):
-        nearest = np.array(number).astype(scalar.dtype)
+        nearest = np.array(number).astype(dtypes.named(scalar.dtype))
     bits = int(nearest.view(f"u{nearest.itemsize}"))
     assert scalar.encode(number) == bits
     assert scalar.decode(bits).hex() == float(nearest).hex()
@@ -30,7 +31,7 @@ def test_floats_are_numpys(scalar, number):
         (SCALARS["f16"], 0x0001, "half 0xH0001"),
         (SCALARS["f32"], 0x7F800001, "float 0x7FF0000020000000"),
         (SCALARS["f64"], 0xC008 << 48, "double -3.000000e+00"),
-        (Scalar("bf16", "bfloat", 16, "bfloat16", 7), 0x3FC1, "bfloat 0xR3FC1"),  # a type that llvmlite lacks
+        (SCALARS["bf16"], 0x3FC1, "bfloat 0xR3FC1"),  # a type that llvmlite lacks
     ],
 )
 def test_llvm_reads_a_constant_with_the_same_bits(scalar, bits, printed):

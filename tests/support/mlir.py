@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from ml_dtypes import bfloat16
 
 import wavecc
 from support import spirv
@@ -18,11 +19,13 @@ FLOAT_KINDS = {"add": "fadd", "mul": "fmul", "minnumf": "fmin", "maxnumf": "fmax
 FLOAT_KINDS |= {"maximumf": "fmaximum", "minimumnumf": "fminimumnum", "maximumnumf": "fmaximumnum"}
 DTYPES = {"i1": bool, "i8": np.int8, "i16": np.int16, "i32": np.int32, "i64": np.int64}
 DTYPES |= {"f16": np.float16, "f32": np.float32, "f64": np.float64}
+PORTABLE_TYPES = tuple(DTYPES)
+DTYPES["bf16"] = bfloat16  # which SPIR-V lacks
 
 
 def kinds_of(type):
     """MLIR's kinds for a type, each with its name in the reference."""
-    return FLOAT_KINDS if type.startswith("f") else INTEGER_KINDS
+    return FLOAT_KINDS if "f" in type else INTEGER_KINDS
 
 
 def need_module(name):
@@ -120,7 +123,7 @@ def samples(type, shape, seed=0):
     rate = np.linspace(0, 1, shape[0])[:, None] ** 3
     if type == "i1":
         return random.random(shape) < np.linspace(0, 1, shape[0])[:, None]
-    if type.startswith("f"):
+    if "f" in type:
         plain = random.choice([1, -1, 1, -1, 2, -0.5, 0.5, -2], shape).astype(dtype)
         specials = np.array([np.nan, -np.nan, 0.0, -0.0, np.inf, -np.inf], dtype)
         # Each row draws on only two of them, so that one NaN does not hide the rest.

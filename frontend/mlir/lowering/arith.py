@@ -42,7 +42,6 @@ _INSTRUCTIONS = {
     "subf": "fsub",
     "mulf": "fmul",
     "divf": "fdiv",
-    "remf": "frem",
     "negf": "fneg",
 }
 _CASTS = {
@@ -65,12 +64,23 @@ _ROUNDINGS = "to_nearest_even downward upward toward_zero to_nearest_away".split
 def _instruction(opcode: str) -> Rule:
     def rule(builder: Builder, op: Op, type: ir.Type, *operands: Value) -> Value:
         if op.integer("roundingmode"):
-            raise op.error("rounds only to the nearest even; only 'arith.truncf' takes another rounding mode")
+            raise op.error(
+                "rounds only to the nearest even; only 'arith.truncf' and 'arith.convertf' take another rounding mode"
+            )
         flags = [*op.words("overflowFlags"), *op.words("fastmath")]
         references = ", ".join(operand.get_reference() for operand in operands)
         return builder.write(type, " ".join([opcode, *flags, str(type), references]))
 
     return rule
+
+
+def _remf(builder: Builder, op: Op, type: ir.Type, *operands: Value) -> Value:
+    """LLVM has no remainder of bf16. That of f32 fits, but is cut as bits: LLVM would narrow it under `fptrunc`."""
+    if scalar_of(operands[0]).name != "bf16":
+        return _instruction("frem")(builder, op, type, *operands)
+    wide = ir.FloatType()
+    bits = builder.bitcast(_remf(builder, op, wide, *(builder.fpext(value, wide) for value in operands)), emit.I32)
+    return builder.bitcast(builder.trunc(builder.lshr(bits, emit.I32(16)), ir.IntType(16)), type)
 
 
 def _cast(method: str) -> Rule:
@@ -166,11 +176,16 @@ def _truncf(builder: Builder, op: Op, type: ir.Type, value: Value) -> Value:
     went_in = builder.select(is_negative, is_above, is_below)
     inner, outer = builder.sub(bits, builder.zext(went_out, integer)), builder.add(bits, builder.zext(went_in, integer))
     if rounding == "to_nearest_away":
-        ends = [builder.fpext(builder.bitcast(end, type), value.type) for end in (inner, outer)]
-        is_tie = builder.fcmp_ordered("==", builder.fadd(*ends), builder.fadd(value, value))
+        near, far = (builder.fpext(builder.bitcast(end, type), value.type) for end in (inner, outer))
+        is_tie = builder.fcmp_ordered("==", builder.fsub(value, near), builder.fsub(far, value))
         return builder.bitcast(builder.select(is_tie, outer, bits), type)
     if_negative, if_positive = {"downward": (outer, inner), "upward": (inner, outer)}.get(rounding, (inner, inner))
     return builder.bitcast(builder.select(is_negative, if_negative, if_positive), type)
+
+
+def _convertf(builder: Builder, op: Op, type: ir.Type, value: Value) -> Value:
+    """Between f16 and bf16. An f32 holds either exactly."""
+    return _truncf(builder, op, type, builder.fpext(value, ir.FloatType()))
 
 
 def _flush_denormals(builder: Builder, op: Op, type: ir.Type, value: Value) -> Value:
@@ -197,7 +212,9 @@ _RULES: dict[str, Rule] = {
     "subui_extended": _subtract_with_borrow,
     "mulsi_extended": _wide_product(is_signed=True),
     "mului_extended": _wide_product(is_signed=False),
+    "remf": _remf,
     "truncf": _truncf,
+    "convertf": _convertf,
     "flush_denormals": _flush_denormals,
 }
 

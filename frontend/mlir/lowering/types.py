@@ -50,7 +50,8 @@ def span(memref: Type) -> int | None:
 
 
 class Types:
-    def __init__(self, index_bits: int) -> None:
+    def __init__(self, index_bits: int, is_spirv: bool) -> None:
+        self._is_spirv = is_spirv
         self.index = ir.IntType(index_bits)
         self._scalars = SCALARS | {"index": SCALARS[f"i{index_bits}"]}
         self._checked: set[str] = set()
@@ -68,6 +69,8 @@ class Types:
             self._checked.add(type.text)
 
     def _fault(self, type: Type) -> str | None:
+        if type.text == "bf16" and self._is_spirv:
+            return "SPIR-V has it only by an extension; use a gfx target"
         if type.element is None:
             known = f"use {', '.join(self._scalars)}, or a fixed-length vector or ranked memref of these"
             return None if type.text in self._scalars else known
@@ -95,9 +98,7 @@ class Types:
 
     def described(self, type: Type, is_const: bool = False) -> signatures.Type:
         scalar = self.scalar(type)
-        described: signatures.Type = signatures.Number("b", 8)
-        if scalar.bits > 1:
-            described = signatures.Number("f" if scalar.is_float else "i", scalar.bits)
+        described: signatures.Type = signatures.Number.named(scalar.name if scalar.bits > 1 else "b8")
         if type.kind == "memref":
             length = span(type)
             return signatures.Pointer(signatures.Array(described, length) if length else described, is_const)

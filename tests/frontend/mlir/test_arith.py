@@ -5,11 +5,13 @@ import operator
 
 import numpy as np
 import pytest
+from ml_dtypes import bfloat16, finfo
 
 from support import mlir
 from support.mlir import DTYPES, GFX942, GFX1100, LAVAPIPE, kernel, on
 
 INTEGERS, FLOATS = ["i1", "i8", "i16", "i32", "i64"], ["f16", "f32", "f64"]
+MACHINES = (GFX942, GFX1100, LAVAPIPE[8])
 RELATIONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 
 
@@ -91,7 +93,7 @@ def test_integer_operations(machine, type):
 
 
 def float_pairs(type):
-    edges = [0.0, -0.0, 1, -1, 0.3, -2.5, 7, 1000.5, np.inf, -np.inf, np.nan, np.finfo(DTYPES[type]).max]
+    edges = [0.0, -0.0, 1, -1, 0.3, -2.5, 7, 1000.5, np.inf, -np.inf, np.nan, finfo(DTYPES[type]).max]
     return np.array(list(itertools.product(edges, repeat=2))).T.astype(DTYPES[type], order="C")
 
 
@@ -104,8 +106,7 @@ def extreme(a, b, is_minimum, skips_nan):
     )
 
 
-@pytest.mark.parametrize("type", FLOATS)
-@on(GFX942, GFX1100, LAVAPIPE[8])
+@mlir.on_pairs("type", [*itertools.product(MACHINES, FLOATS), (GFX942, "bf16"), (GFX1100, "bf16")])
 @np.errstate(all="ignore")
 def test_float_operations(machine, type):
     a, b = float_pairs(type)
@@ -148,23 +149,45 @@ def test_integer_casts(machine):
         mlir.assert_same(got, wanted, line)
 
 
-@pytest.mark.parametrize(("wide", "narrow"), [("f32", "f16"), ("f64", "f32"), ("f64", "f16")])
-@on(GFX942, GFX1100, LAVAPIPE[8])
+NARROWINGS = [
+    *itertools.product(MACHINES, ["f32 f16", "f64 f32", "f64 f16"]),
+    (GFX942, "f32 bf16"),
+    (GFX1100, "f64 bf16"),
+]
+
+
+@mlir.on_pairs("types", NARROWINGS)
 @np.errstate(all="ignore")
-def test_truncf_in_every_rounding_mode(machine, wide, narrow):
-    limits = np.finfo(DTYPES[narrow])
+def test_truncf_in_every_rounding_mode(machine, types):
+    wide, narrow = types.split()
+    limits = finfo(DTYPES[narrow])
     sizes = [1 + float(limits.eps) * quarters / 4 for quarters in range(9)]
-    sizes += [0, 0.1, float(limits.max) * 1.0001, float(limits.max) * 4, np.inf, np.nan]
+    sizes += [0, 0.1, float(limits.max) * 0.9963, float(limits.max) * 1.0001, float(limits.max) * 4, np.inf, np.nan]
     sizes += [float(limits.smallest_subnormal) * quarters / 4 for quarters in range(7) if machine.target != "vulkan"]
     a = np.array([*sizes, *(-size for size in sizes)], DTYPES[wide])
     nearest = a.astype(DTYPES[narrow])
-    down = np.where(nearest > a, np.nextafter(nearest, -np.inf), nearest)
-    up = np.where(nearest < a, np.nextafter(nearest, np.inf), nearest)
+    down = np.where(nearest > a, np.nextafter(nearest, DTYPES[narrow](-np.inf)), nearest)
+    up = np.where(nearest < a, np.nextafter(nearest, DTYPES[narrow](np.inf)), nearest)
     expected = {"": nearest, "downward": down, "upward": up, "toward_zero": np.where(a < 0, up, down)}
     expected["to_nearest_away"] = np.where(a - down == up - a, np.where(a < 0, down, up), nearest)
     lines = [f"%r = arith.truncf %a {mode} : {wide} to {narrow}" for mode in expected]
     for (mode, wanted), got in zip(expected.items(), evaluate(machine, wide, lines, narrow, a, a), strict=True):
         mlir.assert_same(got, wanted, mode)
+
+
+@np.errstate(all="ignore")
+def test_conversions_of_bf16():
+    a = np.array([0, -0.0, 1, -2.5, 257, 1000.5, 65504, 6e-8], np.float16)
+    through = "%r.x = arith.fptosi %a : f16 to {0}\n%r = arith.sitofp %r.x : {0} to bf16".format
+    lines = ["%r = arith.convertf %a : f16 to bf16", through("i32"), through("i64")]
+    whole = a.astype(np.int64)
+    mlir.assert_same(evaluate(GFX1100, "f16", lines, "bf16", a, a), np.array([a, whole, whole], np.float64))
+    b = np.array([1e-40, -3.5, 65536, np.nan], bfloat16)
+    lines = [
+        "%r = arith.extf %a : bf16 to f64",
+        "%r.h = arith.convertf %a : bf16 to f16\n%r = arith.extf %r.h : f16 to f64",
+    ]
+    mlir.assert_same(evaluate(GFX942, "bf16", lines, "f64", b, b), [b.astype(np.float64), [0, -3.5, np.inf, np.nan]])
 
 
 def test_flush_denormals():
@@ -182,6 +205,7 @@ LONG = np.arange(120) * 37 % 101 - 50
     [
         ("dense<[0.1, -0.0, 0x7F800001]> : vector<3xf32>", np.array([0x3DCCCCCD, 1 << 31, 0x7F800001], np.uint32)),
         ("dense<[0.1, 65504.0, 6.0e-8]> : vector<3xf16>", np.array([0.1, 65504, 6e-8], np.float16)),
+        ("dense<[0.1, 1.0e-40, 0x7F81]> : vector<3xbf16>", np.array([0x3DCD, 1, 0x7F81], np.uint16)),
         ("dense<1.0e-320> : vector<2xf64>", np.array([1e-320] * 2)),
         ("dense<[[255, -128], [0, 1]]> : vector<2x2xi8>", np.array([-1, -128, 0, 1], np.int8)),
         ("dense<[true, false]> : vector<2xi1>", np.array([True, False])),

@@ -140,7 +140,7 @@ REFUSED = [
     (function("%m = memref.alloc() : memref<2xf32>"), "2:6", "'memref.alloc' is not supported"),
     (function("cf.br ^next", "^next:"), "2:1", "'cf.br' is not supported here; use 'scf.if'"),
     (function("%r = arith.addf %x, %x upward : f32"), "2:6", "rounds only to the nearest even"),
-    (function("%r = arith.truncf %x : f32 to bf16"), "2:6", "the type 'bf16' is not supported"),
+    (function("%r = arith.truncf %x : f32 to f8E5M2"), "2:6", "the type 'f8E5M2' is not supported"),
     (function("%r = vector.reduction <maxsi>, %v : vector<2xf32> into f32"), "2:6", "maxsi"),
     (function("%c = arith.constant 0 : index", "scf.for %n = %c to %i step %c {}"), "3:1", "positive"),
     ("\nmemref.global @g : memref<2xf32>", "2:1", "'memref.global' is not supported"),

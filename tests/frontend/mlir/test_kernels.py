@@ -180,6 +180,11 @@ def test_what_mlir_opt_outlines(form):
     assert "show" not in program.emit("ll")
 
 
+def test_spirv_has_no_bf16():
+    report = mlir.refusal(kernel("%x: f32", "%r = arith.truncf %x : f32 to bf16"), "vulkan")
+    assert report.startswith("<source>:4:6: error: the type 'bf16' is not supported: SPIR-V has it only by")
+
+
 def test_a_launch_that_is_not_outlined_gets_advice():
     assert "<source>:8:5: error: the operation 'gpu.launch' is not supported here; outline" in mlir.refusal(HOSTED)
 

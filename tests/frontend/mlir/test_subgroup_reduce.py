@@ -74,6 +74,11 @@ def test_every_kind_on_the_other_types(machine, type):
     check(machine, type, [*((kind, None) for kind in kinds), *pairs])
 
 
+@on(GFX942)
+def test_bf16(machine):
+    check(machine, "bf16", [(kind, shape) for kind in mlir.FLOAT_KINDS for shape in (None, (4, 2))])
+
+
 @pytest.mark.parametrize("type", ["i32", "f32"])
 @on(GFX1100, LAVAPIPE[8])
 def test_uniform_and_unoptimised(machine, type):
@@ -91,7 +96,7 @@ def test_strides_where_the_module_may_not_shuffle(machine, type):
     check(machine, type, cases, environment)
 
 
-@pytest.mark.parametrize("type", mlir.DTYPES)
+@pytest.mark.parametrize("type", mlir.PORTABLE_TYPES)
 def test_every_kind_is_valid_for_opencl(type):
     cases = [*((kind, None) for kind in mlir.kinds_of(type)), ("add", (4, 1)), ("add", (2, 2))]
     assert "OpCapability Kernel" in mlir.build(source_for(type, cases, uniform="uniform"), "opencl").emit("spvasm")

@@ -46,8 +46,9 @@ def check_reductions(call, type):
         assert_reduced(kind, type, values, results[:, column])
 
 
-@pytest.mark.parametrize("type", DTYPES)
-@on(GFX942, GFX1100, LAVAPIPE[4])
+@mlir.on_pairs(
+    "type", [*((m, t) for m in (GFX942, GFX1100, LAVAPIPE[4]) for t in mlir.PORTABLE_TYPES), (GFX1100, "bf16")]
+)
 def test_reduction(machine, type):
     program = machine.build(reductions_of(type))
     check_reductions(lambda *arrays: program.call("f", *(a.reshape(-1, 4, *a.shape[1:]) for a in arrays)), type)
