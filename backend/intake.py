@@ -31,6 +31,19 @@ def from_user(source: str | bytes, file: str, name: str | None, wave: int | None
     _require_amdgpu(module, source, file)
     _require_text_names(module, file)
     target = _agreed_target(module, file, name, wave)
+    return _take_in(module, source, file, target, level), target
+
+
+def from_clang(text: str, file: str, target: Target, level: int) -> str:
+    """For IR that the user has not seen, so that its lines mean nothing. It has not been optimised."""
+    module = parse_module(jobs.transform(text, file, target, 0, ["global_dead_code_eliminate"]))
+    _require_amdgpu(module, "", file)
+    _require_text_names(module, file)
+    _agreed_target(module, file, target.name, target.wave)
+    return _take_in(module, "", file, target, level)
+
+
+def _take_in(module: ir.Module, source: str | bytes, file: str, target: Target, level: int) -> str:
     unmasked.add_masks(module, lambda pattern: _line_of(pattern, source, file))
     if target.is_spirv:
         _hide_wave_size(module)
@@ -46,7 +59,7 @@ def from_user(source: str | bytes, file: str, name: str | None, wave: int | None
     text = print_module(module)
     optimized = jobs.optimize(text, file, target, level)
     _check_strategies(optimized, source, file)
-    return optimized, target
+    return optimized
 
 
 def _require_text_names(module: ir.Module, file: str) -> None:

@@ -8,6 +8,8 @@ A front end attaches a signature to each function that users can call, so that i
 The first string is the result. A number's letter is `s` signed, `u` unsigned, `i` signless, `f` float or `b` boolean.
 `bf16` is the other float of that width. `x` is for bits of an unknown type, of which a code object gives only the
 number.
+
+A variable that a run can set has a signature too, with itself as the one parameter.
 """
 
 import re
@@ -63,6 +65,17 @@ class Record(NamedTuple):
 
 
 Type: TypeAlias = Number | Pointer | Array | Record
+
+
+def size_of(type: Type) -> int:
+    match type:
+        case Number(_, bits):
+            return bits // 8
+        case Array(element, length):
+            return length * size_of(element)
+        case Record(_, size):
+            return size
+    return 8
 
 
 class Parameter(NamedTuple):

@@ -6,6 +6,7 @@ import os
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 
 MAX_FILE_BYTES = 64 << 20
+INCLUDE_DIR = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "include")  # for clang
 
 
 def read_bytes(path: str) -> bytes:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from wavecc.common.diagnostics import CompileError, Diagnostic, Error, Location, diagnostics_of, did_you_mean
 from wavecc.common.sources import Sources
 from wavecc.driver import inputs
+from wavecc.driver.mangling import with_source_names
 
 if TYPE_CHECKING:
     from wavecc.backend.amdgpu.code import Code
@@ -30,7 +31,8 @@ def _quoting(sources: Sources) -> Iterator[None]:
     try:
         yield
     except Error as error:
-        raise type(error)(map(sources.quote, diagnostics_of(error))) from None
+        renamed = (d._replace(message=with_source_names(d.message)) for d in diagnostics_of(error))
+        raise type(error)(map(sources.quote, renamed)) from None
 
 
 def compile_source(file: str, content: str | bytes | None, options: inputs.Options) -> Compilation:

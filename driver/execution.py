@@ -8,7 +8,7 @@ from wavecc.backend.ir import types
 from wavecc.checker.verdicts import CheckReport
 from wavecc.common.diagnostics import CompileError, SimulationError, no_such_function
 from wavecc.driver.compilation import STAGES, Compilation
-from wavecc.driver.mangling import find_symbol
+from wavecc.driver.mangling import find_symbol, full_names
 from wavecc.runners.buffers import Array
 from wavecc.runners.interface import SANITIZE_MODES, Progress, Report, Runner
 from wavecc.runners.simulator.findings import Finding, Findings
@@ -36,7 +36,7 @@ def find_function(compilation: Compilation, name: str) -> tuple[Compilation, str
     symbol = find_symbol(str(name), dict.fromkeys(known))
     found = [number for number, defined in enumerate(symbols) if symbol in defined]
     if not found:
-        raise SimulationError(no_such_function(name, known), compilation.place)
+        raise SimulationError(no_such_function(name, full_names(known).values()), compilation.place)
     if len(found) > 1:
         problem = f"parts {' and '.join(map(str, found))} each define '{name}'"
         raise SimulationError(f"{problem}; rename one, or pick from `program.parts` in Python", compilation.place)

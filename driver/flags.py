@@ -17,6 +17,8 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "action": "store_true",
         "help": "lower gpu.all_reduce to one SPIR-V instruction, as mlir-opt does",
     },
+    "--rocm-path": {"dest": "rocm_path", "metavar": "DIR", "help": "where ROCm is, for clang (default: ROCM_PATH)"},
+    "-Xclang-arg": {"dest": "clang_args", "action": "append", "metavar": "ARG", "help": "pass ARG to clang"},
 }
 # OPTIONS takes these too, which say how to run.
 SANITIZE_FLAGS = {f"--sanitize={mode}": mode for mode in ("off", "warn", "error")}
@@ -39,11 +41,23 @@ class _Parser(argparse.ArgumentParser):
         raise ValueError(message)
 
 
+def joined(words: Iterable[str]) -> Iterator[str]:
+    """Makes one word of a flag and its value, which may then start with a dash."""
+    rest = iter(words)
+    for word in rest:
+        value = next(rest, None) if "metavar" in _FLAGS.get(word, ()) else None
+        yield from [word] if value is None else [_with_value(word, value)] if value else [word, value]
+
+
+def _with_value(flag: str, value: object) -> str:
+    return f"{flag}{'=' * (len(flag) > 2)}{value}"
+
+
 def read(words: Iterable[str]) -> tuple[tuple[str, ...], Options]:
     """The flags, each as one word, and what they say. A ValueError names one that is wrong."""
-    parser, arguments, rest = _Parser(add_help=False, allow_abbrev=False), argparse.Namespace(), iter(words)
+    parser, arguments = _Parser(add_help=False, allow_abbrev=False), argparse.Namespace()
     add_to(parser)
-    flags = tuple(word + next(rest, "") if "metavar" in _FLAGS.get(word, ()) else word for word in rest)
+    flags = tuple(joined(words))
     for flag in flags:
         if flag in SANITIZE_FLAGS:
             continue
@@ -60,7 +74,7 @@ def read(words: Iterable[str]) -> tuple[tuple[str, ...], Options]:
 def _form(flag: str) -> str:
     if choices := _FLAGS[flag].get("choices"):
         return f"{flag}{choices[0]} to {flag}{choices[-1]}"
-    return flag + _FLAGS[flag].get("metavar", "")
+    return _with_value(flag, _FLAGS[flag]["metavar"]) if "metavar" in _FLAGS[flag] else flag
 
 
 def spell(options: Options) -> Iterator[str]:
@@ -69,5 +83,5 @@ def spell(options: Options) -> Iterator[str]:
         value = getattr(options, row["dest"])
         if row.get("action") == "store_true":
             yield from [flag] if value else []
-        else:
-            yield from (f"{flag}{each}" for each in (value if row.get("action") == "append" else [value]))
+        elif value is not None:
+            yield from (_with_value(flag, each) for each in (value if row.get("action") == "append" else [value]))

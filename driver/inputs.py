@@ -10,9 +10,10 @@ from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 from wavecc.common.sources import Sources, read_bytes
 from wavecc.common.targets import DEFAULT_TARGET, Target, find_target
 
-SUFFIXES = {"c": ".c", "ll": ".ll", "bc": ".bc", "mir": ".mir", "mlir": ".mlir", "hsaco": ".hsaco", "asm": ".s"}
+SUFFIXES = {name: f".{name}" for name in "c hip cpp cl ll bc mir mlir hsaco".split()} | {"asm": ".s"}
 LANGUAGES = tuple(SUFFIXES)
-_BY_SUFFIX = {suffix: language for language, suffix in SUFFIXES.items()} | {".h": "c", ".i": "c", ".co": "hsaco"}
+_OTHER_SUFFIXES = {".h": "c", ".i": "c", ".cc": "cpp", ".cxx": "cpp", ".co": "hsaco"}
+_BY_SUFFIX = {suffix: language for language, suffix in SUFFIXES.items()} | _OTHER_SUFFIXES
 # A code object, a HIP program and an offload bundle go by many names, and are known by how they start.
 _MACHINE_CODE = (b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
 
@@ -27,6 +28,8 @@ class Options(NamedTuple):
     werror: bool = False
     workgroup_scope: bool = False
     default_target: str = DEFAULT_TARGET  # where neither `target` nor the file names one
+    rocm_path: str | None = None
+    clang_args: Sequence[str] = ()
 
 
 class Unit(NamedTuple):
@@ -43,7 +46,7 @@ def language_of(path: str) -> str:
     suffix = os.path.splitext(path)[1].lower()
     if suffix not in _BY_SUFFIX:
         known = ", ".join(SUFFIXES.values())
-        hint = "; compile it to .ll with clang first" if suffix in (".cpp", ".cc", ".cl", ".hip", ".cu") else ""
+        hint = "; if it is HIP, name it .hip" if suffix == ".cu" else ""
         raise CompileError(f"cannot tell the language: the name ends in none of {known}{hint}", Location(path))
     return _BY_SUFFIX[suffix]
 
@@ -68,6 +71,8 @@ def load(sources: Sources, file: str, content: str | bytes | None, options: Opti
     source = content if language == "bc" else sources.add(file, content)
     if language in ("c", "mlir"):
         return _run_front_end(sources, file, language, options)
+    if language in ("hip", "cpp", "cl"):
+        return _run_clang(sources, file, language, options)
     from wavecc.backend import intake
 
     return [Unit(file, *intake.from_user(source, file, options.target, options.wave, options.optimization))], []
@@ -111,6 +116,16 @@ def _run_front_end(sources: Sources, file: str, language: str, options: Options)
     return [
         Unit(file, jobs.optimize(text, file, target, options.optimization), target) for text, target in parts
     ], warnings
+
+
+def _run_clang(sources: Sources, file: str, language: str, options: Options) -> Loaded:
+    from wavecc.backend import intake
+    from wavecc.frontend.clang import Request, compile_with_clang
+
+    target = find_target(options.target or options.default_target, options.wave, Location(file))
+    passed_on = {name: getattr(options, name) for name in Request._fields[3:]}
+    text, warnings = compile_with_clang(sources, Request(file, language, target, **passed_on))
+    return [Unit(file, intake.from_clang(text, file, target, options.optimization), target)], warnings
 
 
 def _uniform_branches(text: str, file: str, target: Target) -> set[Location]:

@@ -1,9 +1,16 @@
-"""Lets a C++ or HIP function be run by the name that it has in its source."""
+"""Lets a C++ or HIP function be run, and named in reports, by the name that it has in its source."""
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
+from wavecc.common import llvm_tools
+from wavecc.common.children import Death
 from wavecc.common.diagnostics import SimulationError
+
+_MANGLED = re.compile(r"_Z[\w.$]+")
+# What differs between two spellings of one template argument: spaces, a literal's suffix, and an enum's type.
+_INESSENTIAL = re.compile(r"(?<=\d)[uUlL]+\b|\([\w: ]+\)(?=-?\d)|\(anonymous namespace\)::|\s")
 
 
 def source_name(symbol: str) -> str:
@@ -14,16 +21,50 @@ def source_name(symbol: str) -> str:
     while start and (start[1] or not parts) and (length := re.compile(r"L?(\d{1,4})").match(symbol, position)):
         position = length.end() + int(length[1])
         parts.append(symbol[length.end() : position])
-    return "::".join(parts) or symbol
+    return "::".join(part for part in parts if part != "_GLOBAL__N_1") or symbol
+
+
+@lru_cache(maxsize=64)
+def _demangled(symbols: tuple[str, ...]) -> dict[str, str]:
+    """With template arguments, and without the result and the parameters."""
+    if not symbols or not llvm_tools.find("llvm-cxxfilt"):
+        return {}
+    try:
+        output, _ = llvm_tools.run("llvm-cxxfilt", ["--no-params"], "\n".join(symbols).encode())
+    except Death:
+        return {}
+    lines = output.decode(errors="replace").replace("(anonymous namespace)::", "").splitlines()
+    return dict(zip(symbols, lines, strict=False))
+
+
+def full_names(symbols: Iterable[str]) -> dict[str, str]:
+    """The name that picks each symbol: `ns::sum<float>`. An overload has none but its symbol."""
+    known = list(dict.fromkeys(symbols))
+    demangled = _demangled(tuple(filter(_MANGLED.fullmatch, known)))
+    names = [demangled.get(symbol) or source_name(symbol) for symbol in known]
+    return {symbol: name if names.count(name) == 1 else symbol for symbol, name in zip(known, names, strict=True)}
 
 
 def find_symbol(name: str, symbols: Iterable[str]) -> str:
-    """The one symbol that the name stands for, with or without its namespaces. If there is none, the name itself."""
+    """The one symbol that the name stands for, with or without its namespaces and its template arguments.
+
+    If there is none, the name itself.
+    """
     known = list(symbols)
-    found = [symbol for symbol in known if f"::{source_name(symbol)}".endswith(f"::{name}")]
-    if name in known or not found:
+    if name in known:
         return name
-    found = [symbol for symbol in found if source_name(symbol) == name] or found
+    names = full_names(known) if "<" in name else {symbol: source_name(symbol) for symbol in known}
+    wanted, names = _INESSENTIAL.sub("", name), {symbol: _INESSENTIAL.sub("", own) for symbol, own in names.items()}
+    found = [symbol for symbol in known if f"::{names[symbol]}".endswith(f"::{wanted}")]
+    found = [symbol for symbol in found if names[symbol] == wanted] or found
     if len(found) > 1:
-        raise SimulationError(f"'{name}' is overloaded; use one of its mangled names: {', '.join(found)}")
-    return found[0]
+        choices = list(full_names(found).values())
+        problem = "is overloaded; use one of its mangled names" if choices == found else "is ambiguous; use one of"
+        raise SimulationError(f"'{name}' {problem}: {', '.join(choices)}")
+    return found[0] if found else name
+
+
+def with_source_names(message: str) -> str:
+    """For each symbol that the message has in quotes."""
+    names = full_names(re.findall(f"'({_MANGLED.pattern})'", message))
+    return re.sub(f"'({_MANGLED.pattern})'", lambda found: f"'{names[found[1]]}'", message)

@@ -26,15 +26,23 @@ def compile(
     defines: Sequence[str] | Mapping[str, object] = (),
     werror: bool = False,
     workgroup_scope: bool = False,
+    rocm_path: str | os.PathLike[str] | None = None,
+    clang_args: Sequence[str] = (),
 ) -> Program:
     """Compiles source text, or the file at a path."""
     if isinstance(defines, Mapping):
         defines = [f"{name}={value}" for name, value in defines.items()]
-    for name, items, kinds in (("include_dirs", include_dirs, str | os.PathLike), ("defines", defines, str)):
+    for name, items in (("include_dirs", include_dirs), ("defines", defines), ("clang_args", clang_args)):
+        kinds = str if name == "defines" else str | os.PathLike
         if not isinstance(items, list | tuple) or not all(isinstance(item, kinds) for item in items):
             raise CompileError(f"{name} must be a list of strings, not {items!r}")
+    if not isinstance(rocm_path, str | os.PathLike | None):
+        raise CompileError(f"rocm_path must be a folder, not {rocm_path!r}")
     folders = [os.fspath(folder) for folder in include_dirs]
     options = inputs.Options(target, wave, language, optimization, folders, defines, werror, workgroup_scope)
+    options = options._replace(
+        rocm_path=os.fspath(rocm_path) if rocm_path else None, clang_args=list(map(os.fspath, clang_args))
+    )
     if isinstance(source, os.PathLike):
         return Program(compile_source(os.fspath(source), None, options))
     if not isinstance(source, str | bytes):

@@ -1,12 +1,9 @@
 """`wavecc include-dir`."""
 
 import argparse
-import os
 
-import wavecc
+from wavecc.common.sources import INCLUDE_DIR
 from wavecc.driver.commands import shared
-
-INCLUDE_DIR = os.path.join(os.path.dirname(os.path.abspath(wavecc.__file__)), "include")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

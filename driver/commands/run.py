@@ -16,6 +16,7 @@ from wavecc.driver import execution
 from wavecc.driver.commands import shared, values
 from wavecc.driver.commands.progress import progress_bar
 from wavecc.driver.compilation import STAGES, Compilation
+from wavecc.driver.mangling import full_names
 from wavecc.driver.values import words
 from wavecc.driver.views.watcher import Watcher
 from wavecc.runners.arguments import convert_arguments, signature_of
@@ -65,9 +66,13 @@ class _Entry(NamedTuple):
     def signature(self) -> Signature:
         return signature_of(self.part.ir, self.function)
 
+    @property
+    def name(self) -> str:
+        return full_names([self.function.name])[self.function.name]
+
     def __str__(self) -> str:
         parameters = (f"{p.name}: {p.type}" if p.name else str(p.type) for p in self.signature.parameters)
-        return f"{self.function.name}({', '.join(parameters)})"
+        return f"{self.name}({', '.join(parameters)})"
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -116,7 +121,7 @@ def _choose(program: Compilation, arguments: argparse.Namespace) -> _Entry:
     entries = [entry for entry in entries if entry.function.is_kernel == (arguments.exec is None)] or entries
     entries = [entry for entry in entries if len(entry.function.parameters) == len(arguments.values)] or entries
     if len(entries) > 1:
-        names = dict.fromkeys(entry.function.name for entry in entries)
+        names = full_names(entry.function.name for entry in entries).values()
         raise shared.UsageError(f"pick a function with --kernel: {', '.join(names)}")
     return entries[0]
 
@@ -133,7 +138,7 @@ def _read_inputs(entry: _Entry, texts: list[str]) -> list[Any]:
         words.read_argument(text, number, parameter, per_lane)
         for number, (text, parameter) in enumerate(zip(texts, parameters, strict=True), 1)
     ]
-    convert_arguments(entry.function.name, entry.signature, inputs, per_lane=per_lane)  # before a page is begun
+    convert_arguments(entry.name, entry.signature, inputs, per_lane=per_lane)  # before a page is begun
     return inputs
 
 
@@ -162,9 +167,7 @@ def _output_files(entry: _Entry, inputs: list[Any], arguments: argparse.Namespac
                 raise shared.UsageError(f"'{path}' is an input; to overwrite it, write -o {name}={path}")
         if name not in known or not path:
             choices = ", ".join(dict.fromkeys(known.values())) or "none"
-            raise shared.UsageError(
-                f"-o {output}: write NAME=FILE; the outputs of '{entry.function.name}' are: {choices}"
-            )
+            raise shared.UsageError(f"-o {output}: write NAME=FILE; the outputs of '{entry.name}' are: {choices}")
         files.append((path, known[name]))
 
     paths = [path for path, _ in files] + [arguments.html] * bool(arguments.html)
@@ -184,9 +187,9 @@ def _launch(entry: _Entry, inputs: list[Any], arguments: argparse.Namespace) -> 
     """Returns a plain function's result, and the report."""
     name, is_kernel = entry.function.name, entry.function.is_kernel
     if is_kernel and arguments.exec is not None:
-        raise shared.UsageError(f"--exec is for a plain function, and '{name}' is a kernel: use --block")
+        raise shared.UsageError(f"--exec is for a plain function, and '{entry.name}' is a kernel: use --block")
     if not is_kernel and (arguments.grid or arguments.block):
-        raise shared.UsageError(f"--grid and --block are for a kernel, and '{name}' is a plain function")
+        raise shared.UsageError(f"--grid and --block are for a kernel, and '{entry.name}' is a plain function")
 
     trace = (sys.stderr if arguments.json else sys.stdout) if arguments.trace else None
     watcher = None
@@ -222,9 +225,9 @@ def _active_lanes(result: Array, exec: int | None) -> Array | None:
 def _summary(entry: _Entry, figures: dict[str, Any]) -> str:
     if "instructions" not in figures:
         time = f" in {1000 * figures['seconds']:.3f} ms" if "seconds" in figures else ""
-        return f"ran '{entry.function.name}' on {figures['device']}, with subgroups of {figures['wave']}{time}"
+        return f"ran '{entry.name}' on {figures['device']}, with subgroups of {figures['wave']}{time}"
     waves, instructions = figures["waves"], figures["instructions"]
     return (
-        f"simulated '{entry.function.name}' on {entry.part.target}: "
+        f"simulated '{entry.name}' on {entry.part.target}: "
         f"{waves:,} wave{'s' * (waves != 1)}, {instructions:,} instruction{'s' * (instructions != 1)}"
     )

@@ -26,7 +26,9 @@ _DIRECTIVE = re.compile(rf"({_NAME}(?:(?<=[A-Z\d])\{{LITERAL\}})?)(?:\(([^()]*)\
 _ANYWHERE = re.compile(rf"(?<![\w-])({_NAME})(?:\{{LITERAL\}})?(?:\([^()]{{0,200}}\))?:")
 _FIRST_WORD = re.compile(r"([A-Za-z][\w-]*)(?:@[+-]?\d+)?(?:\{\w*\})?\s*(?:\([^()]*\))?\s*(:?)")
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_NOT_LINE_COMMENTS = {".c": _STRING + r"|'(?:[^'\\\n]|\\.)*+'|(?P<block>/\*(?s:.*?)(?:\*/|\Z))"}
+_IN_C = _STRING + r"|'(?:[^'\\\n]|\\.)*+'|(?P<block>/\*(?s:.*?)(?:\*/|\Z))"
+_IN_CPP = r"""R"(?P<fence>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=fence)"|\Z)|\b\d\w*+(?:'\w++)+|""" + _IN_C  # and 1'000
+_NOT_LINE_COMMENTS = {".c": _IN_C, ".cl": _IN_C, ".cpp": _IN_CPP, ".hip": _IN_CPP}
 
 
 class Comment(NamedTuple):
@@ -73,7 +75,7 @@ def without_directives(path: str, text: str) -> str:
 
     def as_prose(found: re.Match[str]) -> str:
         if found.lastgroup != "line":
-            return _ANYWHERE.sub(r"\1 -", found[0]) if found.lastgroup else found[0]
+            return _ANYWHERE.sub(r"\1 -", found[0]) if found.lastgroup == "block" else found[0]
         words = found[0].lstrip("/;#")
         return f"{found[0].removesuffix(words)} COM:{words}" if _problem_as_prose(" ".join(words.split())) else found[0]
 
@@ -99,7 +101,7 @@ def _split(path: str, text: str) -> tuple[list[Comment], str]:
         elif found.lastgroup == "block" and (hidden := _ANYWHERE.search(found[0])):
             place = Location(path, line + found[0].count("\n", 0, hidden.start()))
             raise CompileError(f"'{hidden[1]}' is read only in a '//' comment", place)
-        code.append("\n" * found[0].count("\n") if found.lastgroup else '""')
+        code.append('""' * (found.lastgroup not in ("line", "block")) + "\n" * found[0].count("\n"))
         line += found[0].count("\n")
     return comments, "".join([*code, text[end:]])
 

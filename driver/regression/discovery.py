@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 # The line comments of each language. The first is the one that wavecc writes.
-COMMENT_LEADERS = {".c": ("//",), ".ll": (";",), ".mir": ("#", ";"), ".mlir": ("//",)}
+COMMENT_LEADERS = {**dict.fromkeys((".c", ".hip", ".cpp", ".cl", ".mlir"), ("//",)), ".ll": (";",), ".mir": ("#", ";")}
 
 _HEAD_BYTES = 1 << 20
 _COMMENT = rb"(?:/[/*]|[;#])[ \t]*"

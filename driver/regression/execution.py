@@ -9,7 +9,7 @@ from wavecc.common.diagnostics import no_such_function
 from wavecc.common.signatures import Pointer, Signature
 from wavecc.driver.compilation import Compilation
 from wavecc.driver.execution import Settings, call_function, run_kernel
-from wavecc.driver.mangling import find_symbol
+from wavecc.driver.mangling import find_symbol, full_names
 from wavecc.driver.regression.model import Execution
 from wavecc.driver.regression.reader import blaming
 from wavecc.driver.regression.results import Result
@@ -58,7 +58,7 @@ def execute(program: Compilation, step: Execution, stage: str, sanitize: str) ->
 def _find_function(modules: list[ir.Module], step: Execution) -> tuple[str, Signature]:
     defined = {f.name: (module, f) for module in modules for f in module.functions.values() if f.is_exported}
     if (symbol := find_symbol(step.function, defined)) not in defined:
-        raise step.directive.error(no_such_function(step.function, defined))
+        raise step.directive.error(no_such_function(step.function, full_names(defined).values()))
     module, function = defined[symbol]
     if function.is_kernel != (step.directive.name == "LAUNCH"):
         advice = "a kernel: use LAUNCH" if function.is_kernel else "not a kernel: use CALL"

@@ -126,7 +126,8 @@ def _options(path: str, directive: Directive) -> tuple[tuple[str, ...], Options]
     except ValueError as error:
         raise directive.error(f"{error}; targets and wave sizes go in TARGETS") from None
     folders = tuple(os.path.join(os.path.dirname(path), folder) for folder in options.include_dirs)
-    return spelled, options._replace(include_dirs=folders)
+    rocm = options.rocm_path and os.path.join(os.path.dirname(path), options.rocm_path)
+    return spelled, options._replace(include_dirs=folders, rocm_path=rocm)
 
 
 def _stages(found: list[Directive]) -> list[str]:
@@ -181,7 +182,7 @@ def _add_to_steps(file: TestFile, directive: Directive) -> None:
 
 def _execution(directive: Directive) -> Execution:
     # The name is taken apart from the rest, since `in` or `lambda` is a good name in C.
-    found = re.fullmatch(r"([\w.$:-]+) ?(\(.*)", directive.text)
+    found = re.fullmatch(r"([\w.$:-]+(?:<.*>)?) ?(\(.*)", directive.text)
     match found and expressions.parse("f" + found[2]):
         case ast.Call(ast.Name(), arguments, keywords) if found:
             named = {keyword.arg or "**": keyword.value for keyword in keywords}

@@ -32,6 +32,7 @@ def saved_text(program: Compilation, report: CheckReport, path: str) -> str:
 def saved_suffix(program: Compilation) -> str:
     """Bitcode has no comments, so it is saved as text."""
     suffix = suffix_of(program.unit.file)
+    suffix = ".cpp" if suffix in (".cc", ".cxx") else suffix
     return ".ll" if suffix == ".bc" else suffix if suffix in COMMENT_LEADERS else ".c"
 
 
@@ -54,6 +55,7 @@ def _flags(program: Compilation, path: str) -> Iterator[str]:
     here = os.path.dirname(os.path.abspath(path))
     beside = [os.path.dirname(os.path.abspath(file))] if len(program.sources.texts) > 1 else []
     folders = [*(folder for folder in beside if folder != here), *options.include_dirs]
+    options = options._replace(rocm_path=options.rocm_path and os.path.abspath(options.rocm_path))
     return flags.spell(options._replace(include_dirs=[os.path.relpath(f, here) for f in folders], werror=False))
 
 

@@ -61,6 +61,7 @@ def _dispatch(argv: list[str]) -> int:
         _start_llvm()
     import importlib
 
+    from wavecc.driver import flags
     from wavecc.driver.commands import shared
     from wavecc.common.diagnostics import Error, reporting_memory
 
@@ -69,7 +70,7 @@ def _dispatch(argv: list[str]) -> int:
     command = importlib.import_module(f"wavecc.driver.commands.{argv[0].replace('-', '_')}")
     parser = shared.Parser(prog=f"wavecc {argv[0]}", description=COMMANDS[argv[0]], allow_abbrev=False)
     command.add_arguments(parser)
-    arguments = parser.parse_intermixed_args(argv[1:])
+    arguments = parser.parse_intermixed_args(list(flags.joined(argv[1:])))
     try:
         with reporting_memory(Error):
             return int(command.run(arguments))
