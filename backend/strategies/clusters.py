@@ -115,7 +115,7 @@ def _scan_rows(lanes: LaneBuilder, inclusive: Term, lane_bits: int) -> tuple[Ter
             if not lanes.target.has(Feature.DPP_BROADCASTS):
                 move = partial(_other_row, lanes, (-1, -1)) if bit == 16 else lambda v: lanes.read_lane(v, I32(31))
                 source, control = source.holding(lanes.by_words(move, source.value)), QUAD_SAME
-            carry = _dpp_or_identity(lanes, source, control, *ROWS_AND_BANKS[bit])
+            carry = _for_upper_lanes(lanes, source, control, bit)
             inclusive, exclusive = lanes.combine(inclusive, carry), lanes.combine(exclusive, carry)
     return inclusive, exclusive
 
@@ -127,12 +127,21 @@ def _scan_butterfly(lanes: LaneBuilder, total: Term, lane_bits: int) -> tuple[Te
         if bit not in ROWS_AND_BANKS:
             carry = lanes.select(_has_bit(lanes, bit), other, total.identity)
         elif control := _dpp_control(lanes.target, bit, done):
-            carry = _dpp_or_identity(lanes, total, control, *ROWS_AND_BANKS[bit])
+            carry = _for_upper_lanes(lanes, total, control, bit)
         else:
-            carry = _dpp_or_identity(lanes, total.holding(other), QUAD_SAME, *ROWS_AND_BANKS[bit])
+            carry = _for_upper_lanes(lanes, total.holding(other), QUAD_SAME, bit)
         inclusive, exclusive = lanes.combine(inclusive, carry), lanes.combine(exclusive, carry)
         total, done = lanes.combine(total, other), done | bit
     return inclusive, exclusive
+
+
+def _for_upper_lanes(lanes: LaneBuilder, term: Term, control: int, bit: int) -> Value:
+    """The moved value in the lanes whose numbers have the bit, and the identity in the others."""
+    if term.operation.name != "add" or term.scalar.bits < 64:
+        return _dpp_or_identity(lanes, term, control, *ROWS_AND_BANKS[bit])
+    # LLVM 22 would fold the masks into the low words' addition, and the lanes that they switch off would get no carry.
+    moved = term.value if control == QUAD_SAME else _dpp_or_identity(lanes, term, control)
+    return lanes.select(_has_bit(lanes, bit), moved, term.identity)
 
 
 def _has_bit(lanes: LaneBuilder, bit: int) -> Value:

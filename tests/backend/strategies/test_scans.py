@@ -146,6 +146,11 @@ def test_clusters(target, wave):
     assert_clusters_right(target, wave, list(zip(names, shapes, strict=False)))
 
 
+@pytest.mark.parametrize(("target", "wave"), [("gfx1100", 32), ("gfx1201", 64)])
+def test_a_long_sum_keeps_its_carries(target, wave):
+    assert_clusters_right(target, wave, [("inclusive_add_i64", bits) for bits in (7, 28, wave - 1)])
+
+
 def test_clusters_on_vulkan(device):
     assert_clusters_right("vulkan", None, [("exclusive_fadd_f32", 63), ("inclusive_smin_i64", 3)])
 
