@@ -36,6 +36,12 @@ class Feature(Enum):
     ARCHITECTED_SGPRS = auto()  # the workgroup ids arrive in trap registers
     ARCHITECTED_FLAT_SCRATCH = auto()  # the hardware locates a wave's scratch, with no SGPR for it
     PACKED_TID = auto()  # the three work-item ids share v0
+    VSCNT = auto()  # stores have a counter of their own
+    EXTENDED_WAIT_COUNTS = auto()  # loadcnt, dscnt and kmcnt, in place of vmcnt and lgkmcnt
+    VMEM_WRITE_VGPR_IN_ORDER = auto()  # of two loads into one register, the later wins
+    DATA_DEP_HAZARD = auto()  # DPP and a lane's selector need wait states after a VALU write
+    VDEC_COEXEC_HAZARD = auto()  # and so do the other operands of moves between lanes
+    VCMPX_PERMLANE_HAZARD = auto()
 
 
 class Processor(NamedTuple):
@@ -49,24 +55,25 @@ class Processor(NamedTuple):
         return self._replace(features=self.features | {Feature[name] for name in names.split()})
 
 
-_RDNA = "DPP DPP_ROW_SHARE DPP_ROW_XMASK PERMLANEX16 GFX10_INSTS"
-_RDNA3 = f"{_RDNA} GFX11_INSTS PERMLANE64 TRUE16 ARCHITECTED_FLAT_SCRATCH PACKED_TID"
+_RDNA = "DPP DPP_ROW_SHARE DPP_ROW_XMASK PERMLANEX16 GFX10_INSTS VSCNT"
+_RDNA3 = f"{_RDNA} GFX11_INSTS PERMLANE64 TRUE16 ARCHITECTED_FLAT_SCRATCH PACKED_TID VCMPX_PERMLANE_HAZARD"
 _GFX9 = Processor(9, (64,), scratch_bytes=1024 * 8191).plus(
     "DPP DPP_BROADCASTS DPP_WAVEFRONT_SHIFTS WAVE_WIDE_BPERMUTE IEEE_MODE ZEROES_HIGH_16_BITS"
+    " VMEM_WRITE_VGPR_IN_ORDER DATA_DEP_HAZARD"
 )
 _GFX90A = _GFX9.plus("DPP_ROW_SHARE VGPR_ALIGN2 PACKED_TID")
-_GFX942 = _GFX90A.plus("ARCHITECTED_FLAT_SCRATCH")
-_GFX10 = Processor(10, (32, 64), scratch_bytes=1024 * 8191).plus(f"{_RDNA} IEEE_MODE")
-_GFX11 = Processor(11, (32, 64), scratch_bytes=256 * 32767).plus(f"{_RDNA3} IEEE_MODE")
+_GFX942 = _GFX90A.plus("ARCHITECTED_FLAT_SCRATCH VDEC_COEXEC_HAZARD")
+_GFX10 = Processor(10, (32, 64), scratch_bytes=1024 * 8191).plus(f"{_RDNA} IEEE_MODE VMEM_WRITE_VGPR_IN_ORDER")
+_GFX11 = Processor(11, (32, 64), scratch_bytes=256 * 32767).plus(f"{_RDNA3} IEEE_MODE VMEM_WRITE_VGPR_IN_ORDER")
 _GFX12 = Processor(12, (32, 64), scratch_bytes=256 * 262143).plus(
-    f"{_RDNA3} WAVE_WIDE_BPERMUTE SALU_FLOAT VOP2_F64 ARCHITECTED_SGPRS"
+    f"{_RDNA3} WAVE_WIDE_BPERMUTE SALU_FLOAT VOP2_F64 ARCHITECTED_SGPRS EXTENDED_WAIT_COUNTS"
 )
 _ROWS = {
     "gfx900 gfx902 gfx904 gfx906 gfx908 gfx909 gfx90c gfx9-generic": _GFX9,
     "gfx90a": _GFX90A,
     "gfx942 gfx9-4-generic": _GFX942,
     "gfx950": _GFX942._replace(lds_bytes=160 << 10),
-    "gfx1010 gfx1011 gfx1012 gfx1013 gfx10-1-generic": _GFX10,
+    "gfx1010 gfx1011 gfx1012 gfx1013 gfx10-1-generic": _GFX10.plus("VCMPX_PERMLANE_HAZARD"),
     "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 gfx10-3-generic": _GFX10,
     "gfx1100 gfx1101 gfx1102 gfx1103 gfx11-generic": _GFX11,
     "gfx1150 gfx1151 gfx1152 gfx1153": _GFX11.plus("SALU_FLOAT"),

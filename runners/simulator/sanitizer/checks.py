@@ -4,6 +4,7 @@ from typing import Protocol
 
 from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator.program import Action, Segment
+from wavecc.runners.simulator.sanitizer.pipeline.checks import pipeline_checks
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.state import Batch, Cohort
 
@@ -16,4 +17,4 @@ class Check(Protocol):
 
 
 def checks_for(module: mir.Module, reporter: Reporter) -> list[Check]:
-    return []
+    return [*pipeline_checks(module, reporter)]

@@ -1,0 +1,1 @@
+"""What a wave has in flight on hardware, where an instruction does not complete before the next."""

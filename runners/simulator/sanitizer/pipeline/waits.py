@@ -1,0 +1,188 @@
+"""The finding `missing wait`.
+
+Memory instructions of one kind form a queue, which returns in order unless it is the scalar one. So a wait until a
+counter is at most N covers a load if N later instructions of its own queue have been issued. Those of another queue on
+the same counter may have overtaken it, and prove nothing.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from wavecc.backend.mir import model as mir
+from wavecc.common.targets import Feature, Target
+from wavecc.runners.simulator import layout
+from wavecc.runners.simulator.operands import physical
+from wavecc.runners.simulator.sanitizer.pipeline import registers
+from wavecc.runners.simulator.sanitizer.pipeline.paths import Clash, Scan
+from wavecc.runners.simulator.state import M0, Cohort, Step
+from wavecc.runners.simulator.values import Array, ballot, expand, plain
+
+VECTOR, LDS, SCALAR = QUEUES = range(3)
+_COUNTERS = {"vmcnt": (VECTOR,), "lgkmcnt": (LDS, SCALAR), "loadcnt": (VECTOR,), "dscnt": (LDS,), "kmcnt": (SCALAR,)}
+_SHORT_ACCESS = re.compile(r"(LOAD_[US]?(BYTE|SHORT)|READ_[UI](8|16))_D16|STORE_(BYTE|SHORT)|WRITE_B(8|16)")
+
+
+class _Load(NamedTuple):
+    """One that no wait has covered."""
+
+    instruction: mir.Instruction
+    registers: int
+    queue: int
+    later: int  # instructions of its queue, which return after it
+
+
+class _Form(NamedTuple):
+    is_wait: bool
+    queues: tuple[int, ...]  # that it joins
+    half: int  # the halves of its data that it touches, if not both
+    is_indexed: bool
+
+
+@cache
+def _form(opcode: str, has_result: bool, counts_stores_apart: bool) -> _Form:
+    family, queues = opcode.partition("_")[0], list[int]()
+    if family in ("FLAT", "GLOBAL", "SCRATCH", "BUFFER") and (has_result or "INV" in opcode or not counts_stores_apart):
+        queues.append(VECTOR)
+    if family in ("FLAT", "DS"):
+        queues.append(LDS)
+    if opcode.startswith("S_LOAD"):
+        queues.append(SCALAR)
+    half = registers.HIGH_HALVES if "_D16_HI" in opcode else registers.LOW_HALVES
+    is_indexed = "MOVREL" in opcode or "_indirect" in opcode
+    return _Form(opcode.startswith("S_WAIT"), tuple(queues), half if _SHORT_ACCESS.search(opcode) else 0, is_indexed)
+
+
+@cache
+def _counts(text: str, is_extended: bool) -> dict[int, int]:
+    """How many instructions a wait leaves outstanding, by queue. The disassembler has named the fields."""
+    name, *words = text.replace(",", " ").split()
+    if name == "s_wait_idle" or (name == "s_waitcnt" and is_extended):
+        return dict.fromkeys(QUEUES, 0)
+    counters = [counter for counter in name.split("_") if counter.endswith("cnt")]
+    if name == "s_waitcnt":
+        fields = {counter: int(count) for counter, count in re.findall(r"(\w+)\((\d+)\)", text)}
+    elif name.endswith("cnt_dscnt"):
+        fields = {counters[0]: int(words[0], 0) >> 8 & 63, "dscnt": int(words[0], 0) & 63}
+    elif counters and counters[-1] in _COUNTERS:  # a count from a register is taken for the strictest
+        fields = {counters[-1]: int(words[-1], 0) & 63 if words[:-1] in ([], ["null"]) else 0}
+    else:
+        fields = {}
+    return {queue: count for counter, count in fields.items() for queue in _COUNTERS.get(counter, ())}
+
+
+class Waits:
+    kind, earlier = "missing wait", "the load"
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._counts_stores_apart = target.has(Feature.VSCNT)
+        self._is_extended = target.has(Feature.EXTENDED_WAIT_COUNTS)
+        # A full counter holds up the next instruction, so a load with this many behind it has returned.
+        self._capacity = {VECTOR: 63, LDS: 63 if target.has(Feature.GFX10_INSTS) else 15}
+        self._writes_in_order = (LDS, VECTOR) if target.has(Feature.VMEM_WRITE_VGPR_IN_ORDER) else (LDS,)
+        self._flat_queues: dict[mir.Instruction, set[int]] = {}  # where each flat load's addresses have led
+
+    def scan(self, state: tuple[_Load, ...], instructions: list[mir.Instruction]) -> Scan:
+        loads, clashes, probes = list(state), list[Clash](), dict[mir.Instruction, Step]()
+        for instruction in instructions:
+            form = _form(instruction.opcode, bool(instruction.results), self._counts_stores_apart)
+            if loads and form.is_wait:
+                counts = _counts(instruction.text, self._is_extended)
+                loads = [load for load in loads if load.later < counts.get(load.queue, 64)]
+            elif loads:
+                clashes += self._clashes(instruction, form, loads)
+            if form.queues:
+                loads = self._issue(instruction, form, loads)
+                if instruction.results and len(form.queues) > 1:
+                    probes[instruction] = partial(self._note_flat_queues, instruction)
+        return Scan(tuple(loads), clashes, probes)
+
+    def _issue(self, instruction: mir.Instruction, form: _Form, loads: list[_Load]) -> list[_Load]:
+        kept = []
+        for load in loads:
+            if load.queue not in form.queues or (load.queue == SCALAR and load.instruction is not instruction):
+                kept.append(load)
+            elif load.queue != SCALAR and load.later + 1 < self._capacity[load.queue]:
+                kept.append(_Load(load.instruction, load.registers, load.queue, load.later + 1))
+        if written := registers.among(instruction.results, self._target.wave) & (form.half or -1):
+            kept += [_Load(instruction, written, queue, 0) for queue in form.queues]
+        return kept
+
+    def _clashes(self, instruction: mir.Instruction, form: _Form, loads: list[_Load]) -> Iterator[Clash]:
+        if form.is_indexed:
+            yield from self._indexed_clashes(instruction, loads)
+            return
+        wave = self._target.wave
+        touched = registers.among(instruction.results + instruction.operands, wave)
+        for load in reversed(loads):
+            if not load.registers & touched:
+                continue
+            read, written = self._read_and_written(instruction, form)
+            if read & load.registers:
+                yield self._clash(instruction, load, read, "read")
+            elif written & load.registers and not (load.queue in form.queues and load.queue in self._writes_in_order):
+                yield self._clash(instruction, load, written, "overwritten")
+        if instruction.opcode == "S_SETPC_B64" and instruction.read:
+            for load in reversed(loads):
+                clash = self._clash(instruction, load, -1, "returned")
+                yield clash._replace(is_real=partial(_returns_to_launcher, instruction))
+
+    def _read_and_written(self, instruction: mir.Instruction, form: _Form) -> tuple[int, int]:
+        """Only a memory instruction can leave half of a register alone."""
+        read, wave = instruction.read, self._target.wave
+        written = registers.among(instruction.written, wave)
+        if not form.half:
+            return registers.among(read, wave), written
+        if instruction.results:
+            read.pop(-2)  # the other half of the result, before EXEC
+            return registers.among(read, wave), written & form.half
+        data = read.pop(0 if instruction.opcode.startswith(("SCRATCH", "BUFFER")) else 1)
+        return registers.among(read, wave) | registers.named(data.name) & form.half, written
+
+    def _indexed_clashes(self, instruction: mir.Instruction, loads: list[_Load]) -> Iterator[Clash]:
+        """M0 tells which register one of the two operands is."""
+        named = [registers.among([op], self._target.wave) for op in [*instruction.results, *instruction.explicit][:2]]
+        is_write = "MOVRELD" in instruction.opcode or instruction.opcode.endswith("write")
+        for load in reversed(loads):
+            for base, verb, is_indexed in zip(named, ("overwritten", "read"), (is_write, not is_write), strict=False):
+                if is_indexed and base:
+                    clash = self._clash(instruction, load, -1, verb, "an array element")
+                    yield clash._replace(is_real=partial(self._indexes, base, load))
+                elif base & load.registers:
+                    yield self._clash(instruction, load, base, verb)
+
+    def _indexes(self, base: int, load: _Load, cohort: Cohort) -> Array:
+        indices = plain(cohort.registers[M0]).bits & 255
+        hits = [index for index in np.unique(indices).tolist() if base << 2 * index & load.registers]
+        return np.isin(indices, hits) & self._is_in_queue(load, cohort)
+
+    def _clash(self, instruction: mir.Instruction, load: _Load, touched: int, verb: str, subject: str = "") -> Clash:
+        counter = next(name for name in list(_COUNTERS)[2 * self._is_extended :] if load.queue in _COUNTERS[name])
+        wait = f"s_wait_{counter} {load.later}" if self._is_extended else f"s_waitcnt {counter}({load.later})"
+        subject = subject or registers.name_first(touched & load.registers)
+        message = f"{subject} is {verb} before a wait such as '{wait}' has covered its load"
+        return Clash(instruction, load.instruction, message, partial(self._is_in_queue, load))
+
+    def _is_in_queue(self, load: _Load, cohort: Cohort) -> bool:
+        """A flat load raises both counters, but only that of the memory that it read is worth a wait."""
+        return load.queue in self._flat_queues.get(load.instruction, QUEUES)
+
+    def _note_flat_queues(self, instruction: mir.Instruction, cohort: Cohort) -> None:
+        queues = self._flat_queues.setdefault(instruction, set())
+        high = plain(cohort.registers[physical(instruction.read[0].name).slots[-1]]).bits
+        if not (is_lds := high == layout.LDS_APERTURE >> 32).any():
+            queues.add(VECTOR)
+            return
+        in_lds = ballot(expand(is_lds, len(high), cohort.wave), cohort.wave)
+        queues.update(
+            queue for queue, lanes in ((LDS, in_lds), (VECTOR, ~in_lds)) if (lanes & cohort.active.mask).any()
+        )
+
+
+def _returns_to_launcher(instruction: mir.Instruction, cohort: Cohort) -> Array:
+    """Then no caller follows, which could wait."""
+    return plain(cohort.registers[physical(instruction.read[0].name).slots[0]]).bits == layout.RETURN_ADDRESS
