@@ -8,6 +8,7 @@ from typing import NamedTuple
 INTRINSIC_ATTRIBUTES = "convergent nocallback nofree nounwind willreturn memory(none)"
 # LLVM takes the wave's size for 32 or 64, so IR for SPIR-V asks a function that it does not know.
 WAVE_SIZE, SUBGROUP_SIZE = "llvm.amdgcn.wavefrontsize", "wavecc.subgroup.size"
+SPIRV_SHUFFLE = "wavecc.spirv.shuffle"
 SUBGROUP_SIZE_ATTRIBUTES = ("nounwind", "speculatable", "willreturn", "memory(none)")
 
 

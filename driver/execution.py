@@ -8,6 +8,7 @@ from wavecc.backend.ir import types
 from wavecc.checker.verdicts import CheckReport
 from wavecc.common.diagnostics import CompileError, SimulationError, no_such_function
 from wavecc.driver.compilation import STAGES, Compilation
+from wavecc.driver.launch_sizes import choose_sizes
 from wavecc.driver.mangling import find_symbol, full_names
 from wavecc.runners.buffers import Array
 from wavecc.runners.interface import SANITIZE_MODES, Progress, Report, Runner
@@ -65,10 +66,12 @@ def run_kernel(
     name: str,
     arguments: Sequence[object],
     settings: Settings,
-    grid: object = 1,
+    grid: object = None,
     block: object = None,
 ) -> Report:
     part, name = find_function(compilation, name)
+    with part.quoting():
+        grid, block = choose_sizes(part.ir, name, arguments, grid, block)
     return _launch(part, name, settings, lambda runner: runner.run(name, arguments, grid, block))
 
 

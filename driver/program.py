@@ -100,7 +100,7 @@ class Program:
         name: str,
         /,
         *arguments: Any,
-        grid: int | Sequence[int] = 1,
+        grid: int | Sequence[int] | None = None,
         block: int | Sequence[int] | None = None,
         stage: str = "mir",
         max_steps: int | None = None,

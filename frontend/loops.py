@@ -6,14 +6,14 @@ from functools import cache, cached_property
 from llvmlite import ir
 
 from wavecc.common import graphs
-from wavecc.common.operations import INTRINSIC_PREFIXES
+from wavecc.common.operations import INTRINSIC_PREFIXES, SPIRV_SHUFFLE
 from wavecc.frontend.emit import Value
 
 Graph = dict[ir.Block, list[ir.Block]]
 
 # The intrinsics whose result depends on which lanes run them together, and those that make lanes wait for each other.
 _ON_LANES = "wave.reduce ballot readlane readfirstlane ds.bpermute ds.permute ds.swizzle update.dpp mov.dpp permlane"
-WAVE_OPERATIONS = (*INTRINSIC_PREFIXES, *(f"llvm.amdgcn.{name}" for name in _ON_LANES.split()))
+WAVE_OPERATIONS = (*INTRINSIC_PREFIXES, SPIRV_SHUFFLE, *(f"llvm.amdgcn.{name}" for name in _ON_LANES.split()))
 BARRIERS = ("llvm.amdgcn.s.barrier", "llvm.amdgcn.wave.barrier", "wavecc.workgroup.")
 
 

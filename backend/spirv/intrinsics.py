@@ -12,7 +12,7 @@ from wavecc.backend.spirv.divergence import BARRIER
 from wavecc.backend.spirv.integers import Integers, Number, integers
 from wavecc.backend.spirv.model import Refusal, Value, u32
 from wavecc.backend.spirv.operations import Leaves, element_of
-from wavecc.common.operations import KINDS, OPERATIONS, SUBGROUP_SIZE
+from wavecc.common.operations import KINDS, OPERATIONS, SPIRV_SHUFFLE, SUBGROUP_SIZE
 
 _OVERLOAD = re.compile(r"(\.(v\d+)?[ifp]\d+)+$")
 _HINTS = (
@@ -63,7 +63,7 @@ def call(b: Builder, instruction: ir.Instruction, arguments: list[Leaves], keep_
 def _on_lanes(b: Builder, name: str, instruction: ir.Instruction, operands: Leaves, keep: bool) -> Value:
     if name == "llvm.amdgcn.ballot":
         return integers(b, element_of(instruction.type).bits).from_words(subgroup.ballot_words(b, *operands))
-    if name == "wavecc.spirv.shuffle":
+    if name == SPIRV_SHUFFLE:
         moved = subgroup.shuffle(b, *operands)
         moved.is_needed = keep
         return moved

@@ -201,7 +201,7 @@ def _launch(entry: _Entry, inputs: list[Any], arguments: argparse.Namespace) -> 
                 arguments.stage, arguments.max_steps, arguments.device, watcher, progress, arguments.sanitize
             )
             if is_kernel:
-                result, grid = None, arguments.grid or 1
+                result, grid = None, arguments.grid
                 report = execution.run_kernel(entry.part, name, inputs, settings, grid, arguments.block)
             else:
                 result, report = execution.call_function(entry.part, name, inputs, settings, arguments.exec)

@@ -7,14 +7,14 @@ from wavecc.frontend import convergence, emit
 from wavecc.frontend.mlir import limits, parser, parts
 from wavecc.frontend.mlir.environment import Environment, find_environment
 from wavecc.frontend.mlir.functions import Survey, device_functions
-from wavecc.frontend.mlir.lowering import arith, control, memory, reductions, threads, vectors, workgroups
+from wavecc.frontend.mlir.lowering import arith, control, memory, reductions, shuffles, threads, vectors, workgroups
 from wavecc.frontend.mlir.lowering.body import Unit
 from wavecc.frontend.mlir.lowering.exports import export
 from wavecc.frontend.mlir.lowering.types import Types
 
 _HANDLERS = {
     name: handler
-    for group in (arith, control, memory, reductions, threads, vectors, workgroups)
+    for group in (arith, control, memory, reductions, shuffles, threads, vectors, workgroups)
     for name, handler in group.HANDLERS.items()
 }
 

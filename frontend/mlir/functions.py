@@ -1,20 +1,21 @@
 """Finds a part's device functions, and refuses what cannot be lowered before any work is spent on it."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
+from wavecc.common import graphs
 from wavecc.common.diagnostics import CompileError, Diagnostic
-from wavecc.frontend.mlir import limits
-from wavecc.frontend.mlir.tree import Block, Op, Type
+from wavecc.common.launches import Step
+from wavecc.frontend.mlir import limits, outlining
+from wavecc.frontend.mlir.tree import Block, Op, Type, Value
 
 _MODULES = ("builtin.module", "gpu.module")
 _FUNCTIONS = ("func.func", "gpu.func")
-TERMINATORS = ("func.return", "gpu.return", "gpu.yield", "scf.yield")
+TERMINATORS = ("func.return", "gpu.return", "gpu.terminator", "gpu.yield", "scf.yield")
 _SYMBOL = re.compile(r"(?!llvm\.|wavecc\.)[A-Za-z_][\w$.-]*", re.ASCII)
 _HINTS = {
-    "gpu.launch": "; outline it first, with mlir-opt --gpu-kernel-outlining",
     "affine": "; lower it first, with mlir-opt --lower-affine",
     "index": "; use the operation from 'arith'",
     "cf": "; use 'scf.if' and 'scf.for'",
@@ -28,6 +29,7 @@ class Function:
     name: str
     calls: dict[Op, "Function"] = field(default_factory=dict)
     is_called: bool = False
+    launch: list[Step] = field(default_factory=list)  # the sizes, if this was a host function around a gpu.launch
 
     @property
     def is_kernel(self) -> bool:
@@ -48,6 +50,19 @@ class Function:
         return self.op.attributes["function_type"][0]
 
     @property
+    def passed_sizes(self) -> list[tuple[Value, int]]:
+        """The memref and axis of each dynamic size that a caller passes: the first only if `memref.dim` asks for it."""
+        constants = self.op.integer_constants()
+        asked = [op.operands for op in self.op.walk() if op.name == "memref.dim"]
+        measured = {memref.number for memref, index in asked if constants.get(index.number) == 0}
+        return [
+            (parameter, axis)
+            for parameter in self.body.arguments[: self.parameter_count]
+            for axis, size in enumerate(parameter.type.shape)
+            if size < 0 and (axis or parameter.number in measured)
+        ]
+
+    @property
     def results(self) -> list[Type]:
         return self.op.attributes["function_type"][1]
 
@@ -57,11 +72,18 @@ def device_functions(module: Op, supported: Container[str]) -> list[Function]:
     members = list(_members((module,)))
     functions = [Function(op, around, op.attributes["sym_name"]) for op, around in members if op.name in _FUNCTIONS]
     _resolve_calls(functions)
-    host = _host_functions(functions)
+    host = _connected(functions, _launching(functions, "gpu.launch_func"))
+    launchers = [function for function in _launching(functions, "gpu.launch") if not function.is_kernel]
+    launchers = [function for function in launchers if function not in host]
+    for function in launchers:
+        _outline(function, supported)
+    host |= _around_launchers(functions, launchers)
     functions = [function for function in functions if function not in host and function.op.regions[0]]
 
     # Globals and the like that stand beside host functions are the host's too.
-    strays = [op for op, around in members if op.name not in _FUNCTIONS and (not host or _is_on_device(around))]
+    strays = [
+        op for op, around in members if op.name not in _FUNCTIONS and (not (host or launchers) or _is_on_device(around))
+    ]
     inner = [op for function in functions for op in function.op.walk() if op is not function.op]
     _refuse([*strays, *(op for op in inner if op.name not in supported and op.name not in TERMINATORS)])
     _name_uniquely(functions)
@@ -85,21 +107,39 @@ def _resolve_calls(functions: list[Function]) -> None:
                 function.calls[op], callee.is_called = callee, True
 
 
-def _host_functions(functions: list[Function]) -> set[Function]:
-    """Those that launch a kernel, and all that calls connect them with."""
-    neighbours = defaultdict(list)
+def _launching(functions: list[Function], name: str) -> list[Function]:
+    outside = [function for function in functions if not _is_on_device(function.modules)]
+    return [function for function in outside if any(op.name == name for op in function.op.walk())]
+
+
+def _connected(functions: list[Function], starts: list[Function], barred: Container[Function] = ()) -> set[Function]:
+    """By calls, in either direction."""
+    neighbours: dict[Function, list[Function]] = {function: [] for function in functions}
     for function in functions:
         for callee in function.calls.values():
-            neighbours[function].append(callee)
-            neighbours[callee].append(function)
-    outside = [function for function in functions if not _is_on_device(function.modules)]
-    pending = [function for function in outside if any(op.name == "gpu.launch_func" for op in function.op.walk())]
-    host = set()
-    while pending:
-        if (function := pending.pop()) not in host:
-            host.add(function)
-            pending += neighbours[function]
-    return host
+            if function not in barred and callee not in barred:
+                neighbours[function].append(callee)
+                neighbours[callee].append(function)
+    return set(graphs.reverse_postorder(neighbours, starts))
+
+
+def _outline(function: Function, supported: Container[str]) -> None:
+    outlined = outlining.outline(function.op, supported)
+    function.op = outlined.kernel
+    function.launch = outlining.steps_of(outlined, function.passed_sizes)
+    if block := outlining.known_block(function.op, function.launch):
+        function.op.attributes["gpu.known_block_size"] = block
+
+
+def _around_launchers(functions: list[Function], launchers: list[Function]) -> set[Function]:
+    """The host code that calls them, and all that calls connect it with, apart from what the launches run."""
+    callees = {function: list(function.calls.values()) for function in functions}
+    on_device = set(graphs.reverse_postorder(callees, launchers))
+    callers = [function for function in functions if not set(callees[function]).isdisjoint(launchers)]
+    for function in on_device.intersection(callers):
+        call = next(call for call, callee in function.calls.items() if callee in launchers)
+        raise call.error("cannot launch a kernel from inside another")
+    return _connected(functions, callers, on_device)
 
 
 def _refuse(operations: list[Op]) -> None:
@@ -108,7 +148,7 @@ def _refuse(operations: list[Op]) -> None:
         first_uses.setdefault(op.name, op)
     errors = []
     for name, op in list(first_uses.items())[: limits.ERRORS]:
-        hint = _HINTS.get(name) or _HINTS.get(name.partition(".")[0], "")
+        hint = _HINTS.get(name.partition(".")[0], "")
         errors.append(Diagnostic("error", f"the operation '{name}' is not supported here{hint}", op.at))
     if errors:
         raise CompileError(errors)

@@ -29,8 +29,8 @@ _STAND_IN = rf'to \g<{{}}> {{{{{REMOVED_OPERATION} = "vector.{{}}"}}}}'
 # In a pattern, a space is any white space. Only the group `old` is replaced.
 _RESPELLINGS = {
     r"(?<![\w$.%@^-])(?P<old>spv)\.": "spirv",
-    r"#gpu(?P<old><)(?:all_reduce_op|dim)\s++\w++ >": ".",
-    r"#gpu<(?:all_reduce_op|dim)(?P<old>\s)\s*+\w++ >": "<",
+    r"#gpu(?P<old><)(?:all_reduce_op|dim|shuffle_mode)\s++\w++ >": ".",
+    r"#gpu<(?:all_reduce_op|dim|shuffle_mode)(?P<old>\s)\s*+\w++ >": "<",
     r"\bvector\.(?:extract|insert)_strided_slice VALUE (?:, VALUE )?(?P<old>\{)[^{}]*+\}": " ",
     r"\bvector\.(?:extract|insert)_strided_slice VALUE (?:, VALUE )?\{[^{}]*+(?P<old>\})": " ",
     r"\bvector\.extract VALUE \[ \d++ \] :(?P<old>) (?=vector<\d++x(?P<element>[a-z]\w*+)>(?! from\b))": (

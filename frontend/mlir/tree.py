@@ -29,6 +29,10 @@ class Type(NamedTuple):
         return self.element.scalar if self.element else self.text
 
     @property
+    def is_integer(self) -> bool:
+        return bool(re.fullmatch(r"index|i(1|8|16|32|64)", self.text))
+
+    @property
     def passed_sizes(self) -> list[int]:
         """The axes of a memref whose dynamic sizes an address depends on."""
         return [axis for axis, size in enumerate(self.shape) if axis and size < 0]
@@ -63,7 +67,8 @@ class Op:
         return CompileError(f"'{self.name}' {message}", self.at)
 
     def integer(self, name: str, default: int = 0) -> int:
-        found = re.match(r"(-?\d{1,20})( : \w+)?$", str(self.attributes.get(name, default)))
+        text = str(self.attributes.get(name, default))
+        found = re.match(r"(-?\d{1,20})( : \w+)?$", {"false": "0", "true": "1"}.get(text, text))
         if not found:
             raise self.error(f"needs an integer for '{name}'")
         return int(found[1])
@@ -76,6 +81,17 @@ class Op:
         return [
             word for word in re.findall(r"\w+", str(self.attributes.get(name, "")).partition("<")[2]) if word != "none"
         ]
+
+    def axis(self, known: int | None) -> int:
+        """Of a `memref.dim`, given its index if that is a constant."""
+        if known is None or not 0 <= known < len(self.operands[0].type.shape):
+            raise self.error("needs a ranked memref, and a constant index below its rank")
+        return known
+
+    def integer_constants(self) -> dict[int, int]:
+        """Those that stand inside this operation, by their values' numbers."""
+        found = (op for op in self.walk() if op.name == "arith.constant" and op.results[0].type.is_integer)
+        return {op.results[0].number: op.integer("value") for op in found}
 
     def children(self) -> Iterator["Op"]:
         return (op for region in self.regions for block in region for op in block.operations)

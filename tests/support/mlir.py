@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import subprocess
 import textwrap
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from ml_dtypes import bfloat16
 import wavecc
 from support import spirv
 from support.devices import need_device
+from support.tools import need
 
 INTEGER_KINDS = {"add": "add", "mul": "mul", "and": "and", "or": "or", "xor": "xor"}
 INTEGER_KINDS |= {"minsi": "smin", "maxsi": "smax", "minui": "umin", "maxui": "umax"}
@@ -53,6 +55,12 @@ def refusal(source, target="gfx1100", wave=None, **options):
         for part in wavecc.compile(source, target, wave, language="mlir", **options).parts:
             part.emit("spv" if part.target in ("vulkan", "opencl") else "ll")
     return str(caught.value)
+
+
+def mlir_opt(source, *options):
+    return subprocess.run(
+        [need("mlir-opt-22"), *options], input=source, capture_output=True, text=True, check=True
+    ).stdout
 
 
 class Machine(NamedTuple):

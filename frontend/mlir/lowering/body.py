@@ -21,7 +21,7 @@ Pieces: TypeAlias = list[emit.Value]  # the scalars of some MLIR values, one val
 Handler: TypeAlias = Callable[["Body", tree.Op], Pieces]
 
 # Their results are the same in all threads of a workgroup, if their operands are.
-_KEEP_UNIFORM = ("arith.", "vector.", "memref.load", "gpu.block_", "gpu.grid_", "gpu.subgroup_size", "gpu.num_")
+_KEEP_UNIFORM = ("arith.", "vector.", "memref.", "gpu.block_", "gpu.grid_", "gpu.subgroup_size", "gpu.num_")
 
 
 class Unit(NamedTuple):
@@ -49,12 +49,24 @@ class Body:
         self.subgroup_size: int | None = None  # where the target or the file fixes it
         self.subgroup_need: SubgroupNeed | None = None
         self.shared_bytes = 0
+        self.first_sizes: dict[emit.Value, emit.Value] = {}  # by a memref's pointer, where the caller passes one
         # All threads must reach the barriers of a gpu.all_reduce. So where only some enter a region with one, all run
         # through it, and this condition says which of them take part.
         self.guard: emit.Value | None = None
         self._pieces: dict[int, Pieces] = {}
         self._uniform: dict[int, bool] = {}
         self._scratch: dict[tuple[str, Scalar], emit.Value] = {}
+
+    @property
+    def subgroup_limit(self) -> tuple[int, str]:
+        """The most lanes that a subgroup may have, and that in words."""
+        lanes = min(self.subgroup_size or self.unit.target.wave, self.unit.target.wave)
+        return lanes, f"subgroup size {lanes}" if lanes == self.subgroup_size else f"{lanes}, the largest subgroup size"
+
+    def need_subgroup(self, lanes: int, reason: str, at: Location) -> None:
+        """Where only the device knows the subgroup size, the need is noted for the launch."""
+        if not self.unit.target.exact_wave and lanes > (self.subgroup_need.lanes if self.subgroup_need else 0):
+            self.subgroup_need = SubgroupNeed(lanes, reason, at)
 
     def pieces(self, *values: tree.Value) -> Pieces:
         return [piece for value in values for piece in self._pieces[value.number]]

@@ -2,10 +2,10 @@
 
 import math
 import re
-from itertools import islice
 
 from llvmlite import ir
 
+from wavecc.common import launches
 from wavecc.common.diagnostics import CompileError, Diagnostic
 from wavecc.common.signatures import Number, Parameter, Signature
 from wavecc.frontend import emit
@@ -15,6 +15,7 @@ from wavecc.frontend.mlir.functions import Function
 from wavecc.frontend.mlir.lowering import memory, types
 from wavecc.frontend.mlir.lowering.body import Body, Pieces, Unit
 
+_READERS = ("memref.load", "memref.dim")
 _BLOCK_SIZE_ATTRIBUTES = ("known_block_size", "gpu.known_block_size")
 
 
@@ -34,9 +35,13 @@ def export(unit: Unit, function: Function, warnings: list[Diagnostic]) -> None:
     body = Body(unit, emit.Builder(definition, op.at))
     body.block_size = _block_size(function) if function.is_kernel else None
     body.subgroup_size = _subgroup_size(unit, function)
-    sizes = iter(definition.args[len(parameters) :])
+    passed = zip(function.passed_sizes, definition.args[len(parameters) :], strict=True)
+    sizes = {(memref.number, axis): argument for (memref, axis), argument in passed}
     for parameter, argument in zip(parameters, definition.args, strict=False):
-        pieces = [*_unpack(body, parameter.type, argument), *islice(sizes, len(parameter.type.passed_sizes))]
+        pieces = _unpack(body, parameter.type, argument)
+        pieces += [sizes[parameter.number, axis] for axis in parameter.type.passed_sizes]
+        if (parameter.number, 0) in sizes:
+            body.first_sizes[argument] = sizes[parameter.number, 0]
         body.bind([parameter], pieces, uniform=function.is_kernel)
     for number, attribution in enumerate(function.body.arguments[len(parameters) :]):
         _allocate(body, op, attribution, is_shared=number < op.integer("workgroup_attributions"))
@@ -84,12 +89,13 @@ def _define(unit: Unit, function: Function, parameters: list[tree.Value]) -> ir.
         case several:
             fields = [types.stored_type(unit.types.scalar(type)) for type in several for _ in range(type.pieces)]
             result, described = ir.LiteralStructType(fields), unit.types.record(several)
-    written = {value.number for op in function.op.walk() if op.name != "memref.load" for value in op.operands}
-    own, sizes = [], []
+    written = {value.number for op in function.op.walk() if op.name not in _READERS for value in op.operands}
+    own, sizes, passed_sizes = [], [], function.passed_sizes
     for number, parameter in enumerate(parameters):
         name, rank = parameter.name[:200] or f"arg{number}", len(parameter.type.shape)
         own.append(Parameter(name, unit.types.described(parameter.type, is_const=parameter.number not in written)))
-        for axis in parameter.type.passed_sizes:  # a launch fills in a parameter with such a name
+        # A launch fills in a parameter with such a name.
+        for axis in (axis for memref, axis in passed_sizes if memref.number == parameter.number):
             sizes.append(Parameter(f"size {axis + 1} of {rank} of {name}", Number("i", unit.types.index.width)))
 
     passed = [*(unit.types.passed(parameter.type) for parameter in parameters), *[unit.types.index] * len(sizes)]
@@ -173,6 +179,8 @@ def _record_requirements(body: Body, function: Function) -> None:
         threads = math.prod(body.block_size)
         definition.attributes.append(f'"amdgpu-flat-work-group-size"="{threads},{threads}"')
         definition.set_metadata("reqd_work_group_size", module.add_metadata([I32(size) for size in body.block_size]))
+    if function.launch:
+        definition.set_metadata(launches.METADATA_NAME, module.add_metadata(list(map(str, function.launch))))
     if need := body.subgroup_need:
         node = module.add_metadata([str(need.lanes), need.reason, str(need.at.line), str(need.at.column)])
         definition.set_metadata("wavecc.subgroup", node)

@@ -1,6 +1,8 @@
-"""Loads, stores and barriers."""
+"""Loads, stores, the sizes of memrefs, and barriers."""
 
 from functools import partial, reduce
+
+from llvmlite import ir
 
 from wavecc.common.operations import Scalar
 from wavecc.frontend import emit
@@ -71,6 +73,20 @@ def _store(body: Body, op: tree.Op) -> Pieces:
     return []
 
 
+def _dim(body: Body, op: tree.Op) -> Pieces:
+    type, (pointer, *sizes, index) = op.operands[0].type, body.pieces(*op.operands)
+    axis = op.axis(index.constant if isinstance(index, ir.Constant) else None)
+    if type.shape[axis] >= 0:
+        return [body.types.index(type.shape[axis])]
+    if axis:
+        return [sizes[type.passed_sizes.index(axis)]]
+    if pointer not in body.first_sizes:
+        raise op.error(
+            "knows a dynamic first size only of a parameter of the function that is run; pass the size along"
+        )
+    return [body.first_sizes[pointer]]
+
+
 def _barrier(body: Body, op: tree.Op) -> Pieces:
     scope = {"workgroup": "workgroup", "subgroup": "wavefront"}.get("".join(op.words("scope")) or "workgroup")
     if scope is None or op.operands:
@@ -79,4 +95,9 @@ def _barrier(body: Body, op: tree.Op) -> Pieces:
     return []
 
 
-HANDLERS: dict[str, Handler] = {"memref.load": _load, "memref.store": _store, "gpu.barrier": _barrier}
+HANDLERS: dict[str, Handler] = {
+    "memref.dim": _dim,
+    "memref.load": _load,
+    "memref.store": _store,
+    "gpu.barrier": _barrier,
+}

@@ -6,7 +6,7 @@ from wavecc.common.operations import OPERATIONS, Operation, Reduction, Scalar, S
 from wavecc.frontend import emit
 from wavecc.frontend.emit import I32, I64, Builder, Value
 from wavecc.frontend.mlir.lowering import threads
-from wavecc.frontend.mlir.lowering.body import Body, Handler, Pieces, SubgroupNeed
+from wavecc.frontend.mlir.lowering.body import Body, Handler, Pieces
 from wavecc.frontend.mlir.lowering.types import scalar_of
 from wavecc.frontend.mlir.tree import Op
 
@@ -67,20 +67,14 @@ def cluster_mask(body: Body, size: int, stride: int) -> Value:
 
 
 def _check_cluster(body: Body, op: Op, size: int, stride: int) -> None:
-    """Where only the device knows the subgroup size, the need is noted for the launch."""
-    target = body.unit.target
-    lanes = min(body.subgroup_size or target.wave, target.wave)
-    limit = f"subgroup size {lanes}" if lanes == body.subgroup_size else f"{lanes}, the largest subgroup size"
+    lanes, limit = body.subgroup_limit
     if size > lanes:
         raise op.error(f"cluster size {size} is greater than {limit}")
     if stride >= lanes:
         raise op.error(f"cluster stride {stride} is not less than {limit}")
     if size * stride > lanes:
         raise op.error(f"cluster size {size} times stride {stride} is greater than {limit}")
-    needed = max(size, 2) * stride
-    if not target.exact_wave and needed > (body.subgroup_need.lanes if body.subgroup_need else 0):
-        reason = f"cluster size {size}" + f" with stride {stride}" * (stride > 1)
-        body.subgroup_need = SubgroupNeed(needed, reason, op.at)
+    body.need_subgroup(max(size, 2) * stride, f"cluster size {size}" + f" with stride {stride}" * (stride > 1), op.at)
 
 
 def _subgroup_reduce(body: Body, op: Op) -> Pieces:

@@ -126,22 +126,26 @@ def _deinterleave(body: Body, op: Op) -> Pieces:
     return elements[::2] + elements[1::2]
 
 
+def regroup(builder: Builder, elements: Pieces, old_bits: int, new_bits: int) -> Pieces:
+    """The same bits, as integers of another width. The lower element holds the lower bits."""
+    old, new = ir.IntType(old_bits), ir.IntType(new_bits)
+    elements = [builder.bitcast(element, old) for element in elements]
+    if old_bits >= new_bits:
+        shifts = range(0, old_bits, new_bits)
+        return [builder.trunc(builder.lshr(e, old(shift)) if shift else e, new) for e in elements for shift in shifts]
+    parts: Pieces = []
+    for number, element in enumerate(elements):
+        wide, shift = builder.zext(element, new), number * old_bits % new_bits
+        parts.append(builder.or_(parts.pop(), builder.shl(wide, new(shift))) if shift else wide)
+    return parts
+
+
 def _bitcast(body: Body, op: Op) -> Pieces:
-    """The lower element holds the lower bits."""
-    builder, source, result = body.builder, op.operands[0].type, op.results[0].type
+    source, result = op.operands[0].type, op.results[0].type
     if "index" in (source.scalar, result.scalar):
         raise op.error("cannot take 'index', whose width depends on the target")
-    old, new = (ir.IntType(body.types.scalar(type).bits) for type in (source, result))
-    elements = [builder.bitcast(element, old) for element in body.pieces(*op.operands)]
-    if old.width >= new.width:
-        shifts = range(0, old.width, new.width)
-        parts = [builder.trunc(builder.lshr(e, old(shift)) if shift else e, new) for e in elements for shift in shifts]
-    else:
-        parts, ratio = [], new.width // old.width
-        for number, element in enumerate(elements):
-            wide, shift = builder.zext(element, new), number % ratio * old.width
-            parts.append(builder.or_(parts.pop(), builder.shl(wide, new(shift))) if shift else wide)
-    return [builder.bitcast(part, body.types.element(result)) for part in parts]
+    parts = regroup(body.builder, body.pieces(*op.operands), *(body.types.scalar(t).bits for t in (source, result)))
+    return [body.builder.bitcast(part, body.types.element(result)) for part in parts]
 
 
 def _fma(builder: Builder, op: Op, type: ir.Type, *operands: Value) -> Value:

@@ -1,7 +1,6 @@
 """Whole files: ids, memory, control flow, calls, host code, and the examples."""
 
 import itertools
-import subprocess
 
 import numpy as np
 import pytest
@@ -162,17 +161,11 @@ HOSTED = """module attributes {gpu.container_module} {
 }"""
 
 
-def mlir_opt(source, *options):
-    return subprocess.run(
-        [need("mlir-opt-22"), *options], input=source, capture_output=True, text=True, check=True
-    ).stdout
-
-
 @pytest.mark.parametrize(
     "form", [[], ["--mlir-print-debuginfo"], ["--mlir-print-op-generic", "--mlir-print-debuginfo"]]
 )
 def test_what_mlir_opt_outlines(form):
-    program = build(mlir_opt(HOSTED, "--gpu-kernel-outlining", *form))
+    program = build(mlir.mlir_opt(HOSTED, "--gpu-kernel-outlining", *form))
     values = np.arange(1, 5, dtype=np.int32)
     program.run("main_kernel.main_kernel", values)
     program.run("main_kernel_0.main_kernel", values)
@@ -183,10 +176,6 @@ def test_what_mlir_opt_outlines(form):
 def test_spirv_has_no_bf16():
     report = mlir.refusal(kernel("%x: f32", "%r = arith.truncf %x : f32 to bf16"), "vulkan")
     assert report.startswith("<source>:4:6: error: the type 'bf16' is not supported: SPIR-V has it only by")
-
-
-def test_a_launch_that_is_not_outlined_gets_advice():
-    assert "<source>:8:5: error: the operation 'gpu.launch' is not supported here; outline" in mlir.refusal(HOSTED)
 
 
 @on(LAVAPIPE[8])

@@ -3,6 +3,8 @@
 import re
 import runpy
 
+import numpy as np
+
 import wavecc
 from support import ROOT, mlir
 from support.tools import need
@@ -26,3 +28,8 @@ def test_the_python_example(machine):
     names = {"wavecc": wavecc}
     exec("\n".join(setup), names)
     assert eval(last, names).tolist() == [3, 6]
+
+
+def test_the_launch():
+    mlir.build(re.search(r"(?s)```mlir\n(.*?)\n```", MANUAL)[1]).run("fill", out := np.zeros(3, np.float32), 2, 1.5)
+    assert out.tolist() == [2.25, 2.25, 0]
