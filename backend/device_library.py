@@ -71,11 +71,64 @@ _LANE = [
     "%low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)",
     "%r = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)",
 ]
+_RANK = [
+    "%active = call i64 @llvm.amdgcn.ballot.i64(i1 true)",
+    "%halves = bitcast i64 %active to <2 x i32>",
+    *(f"%half.{half} = extractelement <2 x i32> %halves, i32 {half}" for half in (0, 1)),
+    "%low = call i32 @llvm.amdgcn.mbcnt.lo(i32 %half.0, i32 0)",
+    "%r = call i32 @llvm.amdgcn.mbcnt.hi(i32 %half.1, i32 %low)",
+]
+_TOTAL = "wavecc.workgroup.total"  # a variable in LDS
+
+
+def _vote(test: str) -> Body:
+    """Whether any lane is not 0, for `ne`, or whether no lane is 0, for `eq`."""
+    return [
+        f"%vote = icmp {test} i32 %a, 0",
+        "%votes = call i64 @llvm.amdgcn.ballot.i64(i1 %vote)",
+        f"%r = icmp {test} i64 %votes, 0",
+    ]
+
+
+def _workgroup_total(operation: str, identity: int) -> Body:
+    """The first barrier lets all threads read the total before this one."""
+    total = f"ptr addrspace(3) @{_TOTAL}"
+    reset = f'store atomic i32 {identity}, {total} syncscope("workgroup") monotonic, align 4'
+    update = f'atomicrmw {operation} {total}, i32 %a syncscope("workgroup") monotonic'
+    return [*_BARRIER, reset, *_BARRIER, update, *_BARRIER, f"%r = load i32, {total}"]
+
+
+def _product(bits: int, shift: int, is_signed: bool) -> Body:
+    """Of the operands' low bits, shifted right."""
+    body = []
+    for name in "ab":
+        body += [f"%{name}.low = trunc i32 %{name} to i{bits}"] if bits < 32 else []
+        body += [f"%{name}.wide = {'sext' if is_signed else 'zext'} i{bits} %{name}{'.low' * (bits < 32)} to i64"]
+    return [
+        *body,
+        "%full = mul i64 %a.wide, %b.wide",
+        f"%part = lshr i64 %full, {shift}",
+        "%r = trunc i64 %part to i32",
+    ]
+
+
 _FIXED = {  # by name and type
     ("_Z7barrierj", "void (i32)"): _BARRIER,
     ("_Z18work_group_barrierj", "void (i32)"): _BARRIER,
     ("_Z22get_sub_group_local_idv", "i32 ()"): _LANE,
     ("__ockl_lane_u32", "i32 ()"): _LANE,
+    ("__ockl_activelane_u32", "i32 ()"): _RANK,
+    ("__ockl_wfany_i32", "i1 (i32)"): _vote("ne"),
+    ("__ockl_wfall_i32", "i1 (i32)"): _vote("eq"),
+    **{
+        (f"__ockl_wgred_{operation}_i32", "i32 (i32)"): _workgroup_total(operation, identity)
+        for operation, identity in (("add", 0), ("and", -1), ("or", 0))
+    },
+    **{
+        (f"__ockl_{name}_{sign}32", "i32 (i32, i32)"): _product(bits, shift, sign == "i")
+        for name, bits, shift in (("mul24", 24, 0), ("mul_hi", 32, 32))
+        for sign in "iu"
+    },
 }
 # LLVM has no AMDGPU code for these intrinsics.
 _NEEDS_A_LIBRARY = r"llvm\.(?:(?:exp|log)(?:2|10)?\.(?:v\d+)?f64|(?:a?tan|asin|acos|atan2|sinh|cosh|tanh)\.)"
@@ -99,6 +152,8 @@ def supply(module: ir.Module, target: Target) -> list[ir.Function]:
                 body=[*body, "ret void" if function.result == types.VOID else f"ret {function.result} %r"],
             )
             supplied.append(module.functions[name])
+    if any(function.may_have(_TOTAL) for function in supplied) and _TOTAL not in module.variables:
+        module.lines.append(f"@{_TOTAL} = internal addrspace(3) global i32 poison, align 4")
     return supplied
 
 
@@ -111,7 +166,8 @@ def require_defined(module: ir.Module, file: str) -> None:
             if call.callee_name in missing:
                 raise CompileError(
                     f"'{function.name}' calls '{call.callee_name}', which has no definition; call a function that the "
-                    "file defines, or build the IR with ROCm's device libraries (without -nogpulib)",
+                    "file defines, or use ROCm's device libraries (name them with --rocm-path, or build the IR "
+                    "without -nogpulib)",
                     module.location(call.debug) or Location(file),
                 )
 
@@ -120,6 +176,8 @@ def _body(function: ir.Function, target: Target) -> Body | None:
     signature = f"{function.result} ({', '.join(str(p.value.type) for p in function.parameters)})"
     if (function.name, signature) in _FIXED:
         return _FIXED[function.name, signature]
+    if found := re.fullmatch(r"__ockl_wfred_(add|min|max|and|or|xor)_([iuf])(?:32|64)", function.name):
+        return _wave_total(function, found[1], found[2])
     name, codes = _plain_name(function)
     if name in _GRID and signature == "i64 (i32)":
         return _grid_function(name, target)
@@ -132,7 +190,7 @@ def _plain_name(function: ir.Function) -> tuple[str, str]:
     """The name without its library's prefix and its type's suffix, and the parameters' codes if it is mangled."""
     if found := re.fullmatch(r"_Z(\d{1,2})(\w+)", function.name):
         return found[2][: int(found[1])], re.sub(r"(S\d*_)+$", "", found[2][int(found[1]) :])
-    if found := re.fullmatch(r"__ocml_(\w+)_f(?:16|32|64)|__ockl_(get_\w+)", function.name):
+    if found := re.fullmatch(r"__ocml_(\w+)_f(?:16|32|64)|__ockl_(get_\w+|clz|ctz|popcount)(?:_u\d+)?", function.name):
         return found[1] or found[2], ""
     is_libm = function.result == types.Float("double") or function.name.endswith("f")
     name = function.name.removesuffix("f" * (function.result == types.Float("float")))
@@ -155,6 +213,14 @@ def _math(function: ir.Function, name: str, is_unsigned: bool) -> Body | None:
     intrinsic, expected = (_EXACT_MATH | (_MATH_UP_TO_FLOAT if element.bits <= 32 else {})).get(name, ("", -1))
     arguments = ", ".join(f"{type} %{letter}" for letter in "abc"[:count])
     return [f"%r = call {type} @llvm.{intrinsic}({arguments})"] if count == expected else None
+
+
+def _wave_total(function: ir.Function, operation: str, letter: str) -> Body | None:
+    type = function.result
+    if [p.value.type for p in function.parameters] != [type] or isinstance(type, types.Float) != (letter == "f"):
+        return None
+    prefix = "f" if letter == "f" else "u" if letter == "u" and operation in ("min", "max") else ""
+    return [f"%r = call {type} @llvm.amdgcn.wave.reduce.{prefix}{operation}({type} %a, i32 0)"]
 
 
 def _atomic(function: ir.Function, name: str, is_unsigned: bool) -> Body | None:

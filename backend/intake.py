@@ -44,10 +44,10 @@ def from_clang(text: str, file: str, target: Target, level: int) -> str:
 
 
 def _take_in(module: ir.Module, source: str | bytes, file: str, target: Target, level: int) -> str:
+    module = _with_device_library(module, file, target)
     unmasked.add_masks(module, lambda pattern: _line_of(pattern, source, file))
     if target.is_spirv:
         _hide_wave_size(module)
-    module = _with_device_library(module, file, target)
     _set_target(module, target)
     for function in module.functions.values():
         if function.name.startswith(INTRINSIC_PREFIXES):

@@ -1,15 +1,18 @@
 """Runs and checks a compilation where its target says: in the simulator, or on a Vulkan device."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, TypeVar
 
+from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.checker.verdicts import CheckReport
-from wavecc.common.diagnostics import CompileError, SimulationError, no_such_function
+from wavecc.common.diagnostics import CompileError, SimulationError, did_you_mean, no_such_function
 from wavecc.driver.compilation import STAGES, Compilation
 from wavecc.driver.launch_sizes import choose_sizes
 from wavecc.driver.mangling import find_symbol, full_names
+from wavecc.runners.arguments import is_integer
 from wavecc.runners.buffers import Array
 from wavecc.runners.interface import SANITIZE_MODES, Progress, Report, Runner
 from wavecc.runners.simulator.findings import Finding, Findings
@@ -28,6 +31,8 @@ class Settings(NamedTuple):
     progress: Progress | None = None
     sanitize: str = "off"
     on_finding: Callable[[Finding], None] | None = None
+    globals: Mapping[str, object] | None = None
+    shared_bytes: int = 0
 
 
 def find_function(compilation: Compilation, name: str) -> tuple[Compilation, str]:
@@ -42,6 +47,26 @@ def find_function(compilation: Compilation, name: str) -> tuple[Compilation, str
         problem = f"parts {' and '.join(map(str, found))} each define '{name}'"
         raise SimulationError(f"{problem}; rename one, or pick from `program.parts` in Python", compilation.place)
     return compilation.parts[found[0]], symbol
+
+
+def find_variable(part: Compilation, name: str) -> ir.Variable:
+    known = {symbol: variable for symbol, variable in part.ir.variables.items() if variable.is_settable}
+    if (symbol := find_symbol(str(name), known)) not in known:
+        names = [name for name in full_names(known).values() if not name.startswith("__hip_")]
+        hint = did_you_mean(str(name), names) or f"; there are: {', '.join(names) or 'none'}"
+        raise SimulationError(
+            f"there is no variable '{name}' that can be set (a static, const or shared one cannot){hint}", part.place
+        )
+    return known[symbol]
+
+
+def _variables(part: Compilation, given: object) -> dict[str, object]:
+    if not isinstance(given, Mapping):
+        raise SimulationError(f"globals must be a dict from names to values, not a {type(given).__name__}")
+    found = {find_variable(part, name).name: value for name, value in given.items()}
+    if len(found) < len(given):
+        raise SimulationError("globals gives one variable two values")
+    return found
 
 
 def call_function(
@@ -76,7 +101,10 @@ def run_kernel(
 
 
 def _launch(part: Compilation, name: str, settings: Settings, start: Callable[[Runner], T]) -> T:
-    stage, max_steps, device, observer, progress, sanitize, on_finding = settings
+    stage, max_steps, device, observer, progress, sanitize, on_finding = settings[:7]
+    if not is_integer(settings.shared_bytes) or settings.shared_bytes < 0:
+        raise SimulationError(f"shared_bytes must be a number of bytes, not {settings.shared_bytes!r}")
+    variables = {} if settings.globals is None else _variables(part, settings.globals)
     if not isinstance(sanitize, str) or sanitize not in SANITIZE_MODES:
         raise SimulationError(f"sanitize must be 'warn', 'error' or 'off', not {sanitize!r}")
     if stage not in STAGES:
@@ -87,26 +115,36 @@ def _launch(part: Compilation, name: str, settings: Settings, start: Callable[[R
                 raise SimulationError("a stage, a step limit and a trace need the simulator: use a gfx target")
             if sanitize == "error":
                 logging.getLogger("wavecc").warning("warning: only the simulator makes findings: use a gfx target")
+            if settings.shared_bytes:
+                raise SimulationError("on Vulkan, shared memory needs a fixed size: give it one, or use a gfx target")
             from wavecc.runners.vulkan.launch import Vulkan
 
-            return start(Vulkan(part.spirv, device))
+            return start(Vulkan(part.spirv, device, variables=variables))
 
+        simulator = partial(
+            Simulator,
+            max_steps=max_steps,
+            progress=progress,
+            variables=variables,
+            shared_bytes=int(settings.shared_bytes),
+        )
         if not part.unit.code_object:
-            _rehearse(part, name, settings, start)
+            _rehearse(part, name, stage, simulator(part.code.marked_mir, dry_run=True), start)
         findings = None if sanitize == "off" else Findings(sanitize == "error", part.sources.quote, on_finding)
-        return start(Simulator(part.module(stage), max_steps, observer, progress, findings=findings))
+        return start(simulator(part.module(stage), observer=observer, findings=findings))
 
 
-def _rehearse(part: Compilation, name: str, settings: Settings, start: Callable[[Runner], object]) -> None:
+def _rehearse(
+    part: Compilation, name: str, stage: str, rehearsal: Simulator, start: Callable[[Runner], object]
+) -> None:
     """Runs the marked MIR without effect, where that can find what the run itself cannot."""
-    marked = part.code.marked_mir
-    rehearsal = Simulator(marked, settings.max_steps, progress=settings.progress, dry_run=True)
+    marked = rehearsal.module
     try:
         part.code.verify()
     except CompileError:
         start(rehearsal)  # a fault of the run says more: it has the wave and the lanes
         raise
-    if settings.stage == "final" and name in marked.functions and shows_more_than_machine_code(marked.functions[name]):
+    if stage == "final" and name in marked.functions and shows_more_than_machine_code(marked.functions[name]):
         start(rehearsal)
 
 

@@ -87,11 +87,12 @@ class Program:
         max_steps: int | None = None,
         device: int | str | None = None,
         sanitize: str = "warn",
+        globals: Mapping[str, Any] | None = None,
     ) -> Any:
         """Runs a plain function, with one array element for each lane. Returns the lanes' results."""
         from wavecc.driver.execution import Settings, call_function
 
-        settings = Settings(stage, max_steps, device, sanitize=sanitize)
+        settings = Settings(stage, max_steps, device, sanitize=sanitize, globals=globals)
         return call_function(self._compilation, name, arguments, settings, exec)[0]
 
     @reporting_memory(SimulationError)
@@ -106,11 +107,13 @@ class Program:
         max_steps: int | None = None,
         device: int | str | None = None,
         sanitize: str = "warn",
+        globals: Mapping[str, Any] | None = None,
+        shared_bytes: int = 0,
     ) -> Any:
         """Runs a kernel, updates its arrays in place, and returns a report. By default a workgroup is one wave."""
         from wavecc.driver.execution import Settings, run_kernel
 
-        settings = Settings(stage, max_steps, device, sanitize=sanitize)
+        settings = Settings(stage, max_steps, device, sanitize=sanitize, globals=globals, shared_bytes=shared_bytes)
         return run_kernel(self._compilation, name, arguments, settings, grid, block)
 
     @reporting_memory(SimulationError)

@@ -13,15 +13,16 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.ir.names import plain_name
 from wavecc.common.diagnostics import Location, SimulationError, no_such_function
-from wavecc.common.signatures import Array, Field, Number, Parameter, Pointer, Record, Signature, Type
-from wavecc.runners import dtypes
-from wavecc.runners.buffers import Buffer
+from wavecc.common.signatures import Array, Field, Number, Parameter, Pointer, Record, Signature, Type, size_of
+from wavecc.runners import dtypes, tensors
+from wavecc.runners.buffers import Buffer, Pointers, Struct
 
 MAX_BLOCK_THREADS = 1024
 MAX_GRID_THREADS = (1 << 32) - 1  # along one axis, as in the dispatch packet
 MAX_THREADS = 1 << 36
 
 Dimensions = tuple[int, int, int]
+Converted = Buffer | Struct | NDArray[Any]
 
 
 def signature_of(module: ir.Module, function: ir.Function) -> Signature:
@@ -31,13 +32,13 @@ def signature_of(module: ir.Module, function: ir.Function) -> Signature:
     parameters = []
     for parameter in function.parameters:
         name = plain_name(parameter.value.name) if parameter.value.name else ""
-        type = _from_ir(parameter.in_memory or parameter.value.type, parameter.attributes)
+        type = from_ir(parameter.in_memory or parameter.value.type, parameter.attributes)
         parameters.append(Parameter("" if name.isdecimal() else name.removesuffix(".coerce"), type))
-    result = None if function.result == types.VOID else _from_ir(function.result, function.words)
+    result = None if function.result == types.VOID else from_ir(function.result, function.words)
     return Signature(result, tuple(parameters))
 
 
-def _from_ir(type: types.Type, attributes: Sequence[str] = ()) -> Type:
+def from_ir(type: types.Type, attributes: Sequence[str] = ()) -> Type:
     match type:
         case types.Int(1):
             return Number("b", 8)
@@ -50,10 +51,10 @@ def _from_ir(type: types.Type, attributes: Sequence[str] = ()) -> Type:
         case types.Pointer():
             return Pointer(None, "readonly" in attributes or type.space == types.CONSTANT)
         case types.Array() | types.Vector() if type.element != types.Int(1):
-            return Array(_from_ir(type.element), type.length)
+            return Array(from_ir(type.element), type.length)
         case types.Struct():
             places = enumerate(zip(types.field_offsets(type), type.fields, strict=True))
-            return Record(tuple(Field(f"f{n}", at, _from_ir(field)) for n, (at, field) in places), types.size_of(type))
+            return Record(tuple(Field(f"f{n}", at, from_ir(field)) for n, (at, field) in places), types.size_of(type))
     raise SimulationError(f"a value of type {type} cannot be passed or returned")
 
 
@@ -136,8 +137,8 @@ def argument_name(number: int, parameter: Parameter) -> str:
 
 def convert_arguments(
     function: str, signature: Signature, arguments: Sequence[object], *, per_lane: bool = False
-) -> list[Buffer | NDArray[Any]]:
-    """A Buffer for each pointer, and an array of the parameter's dtype for each value.
+) -> list[Converted]:
+    """A Buffer for each pointer, a Struct for a value that holds some, and else an array of the parameter's dtype.
 
     Without `per_lane` a value is one element. With it, there may be an axis for lanes and before that one for waves.
     """
@@ -149,14 +150,14 @@ def convert_arguments(
             f"'{function}' takes {len(parameters)} argument{'s' * (len(parameters) != 1)}"
             f"{f' ({names})' if names else ''}, but {len(arguments)} {'was' if len(arguments) == 1 else 'were'} given"
         )
-    converted: list[Buffer | NDArray[Any]] = []
+    converted: list[Converted] = []
     for number, (parameter, argument) in enumerate(zip(parameters, arguments, strict=True), 1):
-        name = argument_name(number, parameter)
+        name, label = argument_name(number, parameter), parameter.name or str(number)
         try:
             if isinstance(parameter.type, Pointer):
-                converted.append(Buffer(name, _buffer(argument, parameter.type), parameter.type.const))
+                converted.append(convert_pointer(argument, parameter.type, name, label, f"argument {number}"))
             else:
-                converted.append(_value(argument, dtype_of(parameter.type), 2 if per_lane else 0))
+                converted.append(convert_value(argument, parameter.type, f"argument {number}", label, 2 * per_lane))
         except ValueError as error:
             raise SimulationError(f"{name} of '{function}' {error}") from None
     return converted
@@ -179,7 +180,79 @@ def _memref_sizes(function: str, parameters: Sequence[Parameter], arguments: Seq
 # From here on, a ValueError holds the rest of a sentence that starts with the argument's name.
 
 
+def holds_pointers(type: Type | None) -> bool:
+    if isinstance(type, Record):
+        return any(holds_pointers(field.type) for field in type.fields)
+    return holds_pointers(type.element) if isinstance(type, Array) else isinstance(type, Pointer)
+
+
+def members(type: Record | Array, label: str) -> list[Field]:
+    """The fields or the elements, named as in C."""
+    if isinstance(type, Record):
+        return [field._replace(name=f"{label}.{field.name}") for field in type.fields]
+    return [Field(f"{label}[{n}]", n * size_of(type.element), type.element) for n in range(type.length)]
+
+
+def convert_pointer(argument: object, type: Pointer, name: str, label: str, owner: str = "") -> Buffer:
+    """A list stands for pointers, or for structs that hold some. The run cannot change the list, so it is read-only."""
+    if not (isinstance(argument, list) and type.pointee and holds_pointers(type.pointee)):
+        return Buffer(name, _buffer(tensors.as_array(argument), type), type.const, label)
+    value = convert_value(argument, Array(type.pointee, len(argument)), owner, label)
+    array, pointers = value if isinstance(value, Struct) else (value, ())
+    array.flags.writeable = False
+    return Buffer(name, array, True, label, pointers)
+
+
+def convert_value(argument: object, type: Type, owner: str, label: str, extra_axes: int = 0) -> Struct | NDArray[Any]:
+    """`owner` is "argument 2" or the like, for the names of the buffers that the value points to."""
+    if isinstance(type, Number) and type.kind == "x" and isinstance(argument, tuple):
+        type = _laid_out(argument, size_of(type))
+    argument, pointers = _without_buffers(argument, type, owner, label, 0)
+    array = _value(argument, dtype_of(type), extra_axes)
+    return Struct(array, pointers) if pointers else array
+
+
+def _without_buffers(argument: Any, type: Type, owner: str, label: str, offset: int) -> tuple[Any, Pointers]:
+    """The value with 0 for each pointer that is given as an array, and those pointers. An integer is an address."""
+    if isinstance(type, Pointer) and not is_integer(argument):
+        try:
+            return 0, ((offset, convert_pointer(argument, type, f"{owner} ('{label}')", label, owner)),)
+        except ValueError as error:
+            raise ValueError(f"holds '{label}', which {error}") from None
+    if not (isinstance(type, Record | Array) and isinstance(argument, tuple | list) and holds_pointers(type)):
+        return argument, ()
+    if len(argument) != (len(type.fields) if isinstance(type, Record) else type.length):
+        names = [field.name for field in type.fields] if isinstance(type, Record) else []
+        wanted = f"a tuple ({', '.join(names)})" if names else f"{len(members(type, ''))} elements"
+        raise ValueError(f"needs {wanted} for '{label}', not {len(argument)} values")
+    pairs = zip(argument, members(type, label), strict=True)
+    parts = [_without_buffers(item, member.type, owner, member.name, offset + member.offset) for item, member in pairs]
+    return [value for value, _ in parts], tuple(pointer for _, pointers in parts for pointer in pointers)
+
+
+def _laid_out(fields: tuple[Any, ...], size: int) -> Record:
+    """For a struct of which only the size is known: the layout that C gives to the values' own types."""
+    found, end, alignment = [], 0, 1
+    for number, value in enumerate(map(tensors.as_array, fields)):
+        type: Type = Pointer(None)
+        if isinstance(value, int | float | np.number | np.bool_):
+            plain = {bool: "?", int: "i4", float: "f4"}.get(value.__class__)
+            dtype = np.dtype(plain) if plain else np.asarray(value).dtype
+            type = Number({"i": "s"}.get(dtype.kind, dtype.kind), 8 * dtype.itemsize)
+        elif value is not None and not isinstance(value, np.ndarray):
+            raise ValueError(f"has an unknown type, so its fields must be numbers and arrays, not {_shown(value)}")
+        found.append(Field(f"f{number}", types.align_up(end, size_of(type)), type))
+        end, alignment = found[-1].offset + size_of(type), max(alignment, size_of(type))
+    if (end := types.align_up(end, alignment)) != size:
+        raise ValueError(f"has {size} bytes, and a struct of these values has {end}: give each number its NumPy type")
+    return Record(tuple(found), size)
+
+
 def _value(argument: object, dtype: np.dtype[Any], extra_axes: int) -> NDArray[Any]:
+    argument = tensors.as_array(argument)
+    if dtype.shape and dtype.base.names is not None and isinstance(argument, tuple | list):
+        rows = [_value(item, np.dtype((dtype.base, dtype.shape[1:])), 0) for item in argument]
+        argument = np.array(rows, dtype.base)
     array = _records(argument, dtype.base) if dtype.base.names is not None else numbers(argument, dtype.base)
     axes = array.ndim - dtype.ndim
     if axes < 0 or array.shape[axes:] != dtype.shape:
@@ -283,12 +356,20 @@ def _buffer(argument: object, type: Pointer) -> NDArray[Any] | None:
         raise ValueError(f"is a pointer, and needs a NumPy array{of}, not {_shown(argument)}")
     if argument.dtype.hasobject or argument.dtype.kind not in "biufcV" or not argument.dtype.isnative:
         raise ValueError(f"must be an array of numbers or structs in native byte order, not of {argument.dtype}")
-    if expected is not None:
+    if expected is not None and not _has_rows_of(argument, expected):
         _check_layout(argument.dtype, expected.base)
         is_whole = expected.ndim == 1 and argument.size == expected.shape[0]  # a memref, in its own shape
         if expected.ndim and argument.ndim > 1 and argument.shape[-1] != expected.shape[-1] and not is_whole:
             raise ValueError(f"must have rows of the shape {expected.shape}, not {argument.shape[1:]}")
     return np.asarray(argument)
+
+
+def _has_rows_of(array: NDArray[Any], struct: np.dtype[Any]) -> bool:
+    """A tensor has no structs, so a row may stand for one whose numbers are all of its type."""
+    if struct.names is None or array.ndim < 2 or array.shape[-1] * array.itemsize != struct.itemsize:
+        return False
+    runs = [(_agree(array.dtype, dtype), count) for _, dtype, count, _ in leaves(struct)]
+    return all(agrees for agrees, _ in runs) and sum(count for _, count in runs) == array.shape[-1]
 
 
 def leaves(dtype: np.dtype[Any], start: int = 0, path: str = "") -> Iterator[tuple[int, np.dtype[Any], int, str]]:
@@ -303,6 +384,7 @@ def leaves(dtype: np.dtype[Any], start: int = 0, path: str = "") -> Iterator[tup
 
 def _agree(given: np.dtype[Any], expected: np.dtype[Any]) -> bool:
     are_integers = {given.kind, expected.kind} <= set("biu")
+    are_integers |= given == np.uint16 and expected.type.__name__ == dtypes.BFLOAT  # as bits: plain NumPy has no other
     return given.isnative and given.itemsize == expected.itemsize and (given == expected or are_integers)
 
 

@@ -1,5 +1,6 @@
 """The arrays that a launch's pointers point to, as bytes."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,6 +18,8 @@ class Buffer(NamedTuple):
     name: str  # for messages: "argument 1 ('out')"
     array: Array | None  # the caller's own, or None for a null pointer
     is_const: bool
+    label: str = ""  # for results: "job.out"
+    pointers: "Pointers" = ()  # that the array holds
 
     @property
     def contents(self) -> Array:
@@ -24,11 +27,37 @@ class Buffer(NamedTuple):
         return self.array
 
 
+Pointers: TypeAlias = tuple[tuple[int, Buffer], ...]  # each one's offset in a value, and what it points to
+
+
+class Struct(NamedTuple):
+    """A value that holds pointers, which are still 0 in its array."""
+
+    array: Array
+    pointers: Pointers
+
+
+def buffers_in(values: Iterable[object]) -> Iterator[Buffer]:
+    """The buffers among a launch's values, and all that their pointers lead to."""
+    for value in values:
+        if isinstance(value, Buffer):
+            yield value
+        if isinstance(value, Buffer | Struct):
+            yield from buffers_in(buffer for _, buffer in value.pointers)
+
+
 def bytes_of(array: Array) -> Array:
     """In C order, with the padding of structs. A view where that is possible."""
     if not array.size or not array.itemsize:
         return np.zeros(0, np.uint8)
     return np.ascontiguousarray(array.view(f"V{array.itemsize}")).reshape(-1).view(np.uint8)
+
+
+def update(array: Array, data: Array) -> None:
+    """Copies the first of the bytes into the array, unless it is read-only."""
+    if array.flags.writeable and array.nbytes:
+        raw = f"V{array.itemsize}"
+        array.view(raw)[...] = data[: array.nbytes].view(raw).reshape(array.shape)
 
 
 def overlapping(buffers: list[Buffer]) -> list[list[Buffer]]:

@@ -206,6 +206,8 @@ class Variable:
     is_constant: bool
     alignment: int
     parse_initializer: Callable[[], Value | None]
+    is_settable: bool = False  # by the host: the code takes nothing for granted about its initial value
+    attachments: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def initializer(self) -> Value | None:
@@ -251,10 +253,10 @@ class Module:
         """The strings in a metadata tuple."""
         return [plain_name(token) for token in re.findall(r'!"[^"]*"', self.metadata.get(node, ""))]
 
-    def signature(self, function: Function) -> Signature | None:
+    def signature(self, owner: Function | Variable) -> Signature | None:
         """What the front end recorded. IR from elsewhere has none."""
         try:
-            signature = parse_signature(self.strings(function.attachments.get(METADATA_NAME, "")))
+            signature = parse_signature(self.strings(owner.attachments.get(METADATA_NAME, "")))
         except ValueError:
             return None
         return signature

@@ -86,7 +86,11 @@ class _ModuleParser:
                 return None if words & {"external", "extern_weak"} else reader.value(type)
 
         alignment = int(([0, *re.findall(r", align (\d+)", line)])[-1])
-        self._module.variables[name] = model.Variable(name, type, space, "constant" in words, alignment, initializer)
+        variable = model.Variable(name, type, space, "constant" in words, alignment, initializer)
+        is_own = not words & {"internal", "private", "external", "extern_weak", "appending"} and space != types.LDS
+        variable.is_settable = is_own and ("global" in words or "externally_initialized" in words)
+        variable.attachments = dict(re.findall(r", !([\w.]+) (!\d+)", line.rpartition('"')[2]))
+        self._module.variables[name] = variable
 
     def _function(self, line: str, number: int, lines: Iterator[tuple[int, str]]) -> model.Function:
         reader = self._reader(line.removesuffix("{"))

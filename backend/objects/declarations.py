@@ -1,4 +1,4 @@
-"""The parameters of a foreign code object's kernels, as far as its metadata and its mangled names tell them."""
+"""A foreign code object's variables and kernels, as far as its symbols, metadata and mangled names tell them."""
 
 import re
 
@@ -6,6 +6,7 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.ir.names import quote
 from wavecc.backend.llvm import tools
+from wavecc.backend.objects.elf import Image
 from wavecc.backend.objects.kernels import Argument, Kernel
 from wavecc.common import signatures
 from wavecc.common.signatures import Number, Parameter, Pointer, Signature
@@ -32,8 +33,14 @@ _NUMBERS = {
 _QUALIFIERS = re.compile(r"\b(const|volatile|restrict|__restrict|AS\d+|CL\w+)\b")
 
 
-def declare(kernels: dict[str, Kernel], file: str) -> ir.Module:
+def declare(image: Image, kernels: dict[str, Kernel], file: str) -> ir.Module:
     module = ir.Module()
+    for name, (address, size, is_function, is_exported) in image.symbols.items():
+        if is_exported and not is_function and not name.endswith(".kd") and 0 < size <= image.size - address:
+            space = types.CONSTANT if address < image.writable_from else types.GLOBAL
+            module.variables[name] = ir.Variable(
+                name, types.Array(types.Int(8), size), space, False, 0, lambda: None, True
+            )
 
     def node(*operands: str) -> str:
         module.metadata[name := f"!{len(module.metadata)}"] = f"!{{{', '.join(operands)}}}"
@@ -69,11 +76,13 @@ def _parameter_types(demangled: str) -> list[str]:
 def _parameter(argument: Argument, spelled: str) -> Parameter:
     name = argument.name.removesuffix(".coerce") if re.fullmatch(r"[\w.]+", argument.name) else ""
     pointee, star, rest = spelled.partition("*")
-    number = None if "*" in rest else _NUMBERS.get(" ".join(_QUALIFIERS.sub("", pointee).split()))
+    number = _NUMBERS.get(" ".join(_QUALIFIERS.sub("", pointee).split()))
     if argument.kind == "dynamic_shared_pointer":
         return Parameter(name, Number("u", 32))
+    if argument.size == 8 and "*" in rest:
+        return Parameter(name, Pointer(Pointer(None)))
     if argument.size == 8 and (star or argument.kind == "global_buffer"):
-        return Parameter(name, Pointer(number, argument.is_const or ("const" in pointee and "*" not in rest)))
+        return Parameter(name, Pointer(number, argument.is_const or "const" in pointee))
     return Parameter(name, number if number and number.bits == 8 * argument.size else Number("x", 8 * argument.size))
 
 

@@ -24,6 +24,7 @@ class Symbol(NamedTuple):
     address: int
     size: int
     is_function: bool
+    is_exported: bool
 
 
 class Image(NamedTuple):
@@ -110,7 +111,10 @@ def _symbols(sections: list[Any]) -> Iterator[tuple[str, Symbol]]:
     for section in (section for section in sections if section["sh_type"] in ("SHT_SYMTAB", "SHT_DYNSYM")):
         for symbol in section.iter_symbols():
             if (kind := symbol["st_info"]["type"]) in ("STT_FUNC", "STT_OBJECT") and symbol["st_shndx"] != "SHN_UNDEF":
-                yield symbol.name, Symbol(symbol["st_value"], symbol["st_size"], kind == "STT_FUNC")
+                is_exported = (
+                    symbol["st_info"]["bind"] != "STB_LOCAL" or symbol["st_other"]["visibility"] == "STV_HIDDEN"
+                )
+                yield symbol.name, Symbol(symbol["st_value"], symbol["st_size"], kind == "STT_FUNC", is_exported)
 
 
 def _pointers(sections: list[Any], size: int, file: str) -> Iterator[tuple[int, int]]:

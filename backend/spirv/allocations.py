@@ -150,9 +150,8 @@ class Allocations:
             if variable.initializer is None:
                 what = "has no size" if variable.space == types.LDS else "is declared, but not defined"
                 raise Refusal(f"'{name}' {what}; SPIR-V needs that to be known when compiling")
-            place = (
-                Place.SHARED if variable.space == types.LDS else Place.TABLE if variable.is_constant else Place.BUFFER
-            )
+            is_table = variable.is_constant and not variable.is_settable
+            place = Place.SHARED if variable.space == types.LDS else Place.TABLE if is_table else Place.BUFFER
             allocation = self._add(f"@{name}", place, max(size, 1))
             if place != Place.SHARED:
                 data = bytearray(allocation.size)

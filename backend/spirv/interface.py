@@ -39,6 +39,7 @@ class Binding(NamedTuple):
     written: bool = False
     size: int = 0  # the bytes of a buffer whose type gives its length, or else 0
     initial: bytes = b""
+    symbol: str = ""  # of a VARIABLE
 
 
 class Scalar(NamedTuple):

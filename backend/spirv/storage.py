@@ -28,7 +28,10 @@ class Storage:
         """On OpenCL, this makes the builder's next parameter."""
         cell = allocation.cell = choose_cell(allocation, self._environment)
         number = len(self.bindings)
-        self.bindings.append(Binding(role, parameter, allocation.is_written, allocation.size, allocation.initial))
+        symbol = allocation.name.removeprefix("@") if role == Role.VARIABLE else ""
+        self.bindings.append(
+            Binding(role, parameter, allocation.is_written, allocation.size, allocation.initial, symbol)
+        )
         if not self._environment.is_vulkan:
             allocation.variable = self._b.parameter(model.pointer("CrossWorkgroup", cell), allocation.name)
             return

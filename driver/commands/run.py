@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from wavecc.backend.ir import model as ir
 from wavecc.checker.reference import Array
 from wavecc.common.diagnostics import Error, Location, SimulationError
-from wavecc.common.signatures import Pointer, Signature
+from wavecc.common.signatures import Signature
 from wavecc.common.sources import is_same_file
 from wavecc.driver import execution
 from wavecc.driver.commands import shared, values
@@ -20,7 +21,9 @@ from wavecc.driver.mangling import full_names
 from wavecc.driver.values import words
 from wavecc.driver.views.watcher import Watcher
 from wavecc.runners.arguments import convert_arguments, signature_of
+from wavecc.runners.buffers import Buffer, buffers_in
 from wavecc.runners.interface import SANITIZE_MODES
+from wavecc.runners.variables import convert_variables, declaration_of
 
 _RESULT = "return"  # a keyword, so no parameter in C has this name
 
@@ -39,6 +42,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--grid", type=values.dimensions, metavar="X[,Y,Z]", help="workgroups (default: 1)")
     add("--block", type=values.dimensions, metavar="X[,Y,Z]", help="threads in a workgroup (default: one wave)")
     add("--exec", type=values.integer_from(-1 << 63), metavar="MASK", help="the lanes that call a plain function")
+    add("--shared-bytes", type=values.integer_from(0), default=0, metavar="N", help="the size of extern shared memory")
+    add(
+        "--global",
+        dest="globals",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set a global or constant variable",
+    )
     add("--stage", choices=STAGES, default="mir", help="the expanded MIR (default), or the final code")
     add("--max-steps", type=values.integer_from(1), metavar="N", help="instructions that one wave may issue")
     add("--sanitize", choices=SANITIZE_MODES, default="warn", help="what a finding does (default: warn)")
@@ -80,16 +92,16 @@ def run(arguments: argparse.Namespace) -> int:
         raise shared.UsageError("--watch picks the wave for --trace or --html: add one of them")
     program = shared.load_program(arguments)
     entry = _choose(program, arguments)
-    inputs = _read_inputs(entry, arguments.values)
-    files = _output_files(entry, inputs, arguments)
-    result, report = _launch(entry, inputs, arguments)
+    inputs, variables = _read_inputs(entry, arguments.values), _read_variables(entry, arguments.globals)
+    buffers = _buffers(entry, inputs, variables)
+    files = _output_files(entry, buffers, arguments)
+    result, report = _launch(entry, inputs, variables, arguments)
 
-    names, parameters = _names(entry.signature), entry.signature.parameters
-    arrays = {**dict(zip(names, inputs, strict=True)), _RESULT: result}
+    arrays: dict[str, Any] = {**{name: buffer.array for name, buffer in buffers.items()}, _RESULT: result}
     for path, name in files.items():
         shared.write_file(path, values.npy_bytes(arrays[name]))
     saved = {name: path for path, name in files.items()}
-    writable = [n for n, p in zip(names, parameters, strict=True) if isinstance(p.type, Pointer) and not p.type.const]
+    writable = [name for name, buffer in buffers.items() if not buffer.is_const]
     shown = {name: arrays[name] for name in (*writable, _RESULT) if arrays[name] is not None and name not in saved}
     figures = {name: figure for name, figure in report._asdict().items() if figure is not None}
     if arguments.json:
@@ -134,36 +146,51 @@ def _read_inputs(entry: _Entry, texts: list[str]) -> list[Any]:
         raise SimulationError(
             f"{entry} takes {len(parameters)} argument{'s' * (len(parameters) != 1)}, but {given}{hint}"
         )
-    inputs = [
+    return [
         words.read_argument(text, number, parameter, per_lane)
         for number, (text, parameter) in enumerate(zip(texts, parameters, strict=True), 1)
     ]
-    convert_arguments(entry.name, entry.signature, inputs, per_lane=per_lane)  # before a page is begun
-    return inputs
 
 
-def _names(signature: Signature) -> list[str]:
-    return [parameter.name or str(number) for number, parameter in enumerate(signature.parameters, 1)]
+def _read_variables(entry: _Entry, texts: list[str]) -> dict[str, Any]:
+    variables = {}
+    for name, has_value, text in (text.partition("=") for text in texts):
+        if not has_value:
+            raise shared.UsageError(f"--global {name}: write NAME=VALUE")
+        variable = execution.find_variable(entry.part, name)
+        if variable.name in variables:
+            raise shared.UsageError(f"--global gives '{name}' two values")
+        variables[variable.name] = words.read_variable(text, declaration_of(entry.part.ir, variable))
+    return variables
 
 
-def _output_files(entry: _Entry, inputs: list[Any], arguments: argparse.Namespace) -> dict[str, str]:
+def _buffers(entry: _Entry, inputs: list[Any], variables: dict[str, Any]) -> dict[str, Buffer]:
+    """The arrays that the run gets, by their names. A value that does not fit is found here, before a page is begun."""
+    converted = convert_arguments(entry.name, entry.signature, inputs, per_lane=not entry.function.is_kernel)
+    buffers: dict[str, Buffer] = {}
+    for buffer in buffers_in([*converted, *convert_variables(entry.part.ir, variables).values()]):
+        if buffer.array is not None and not buffer.pointers:
+            buffers["::" * (buffer.label in buffers) + buffer.label] = buffer  # a parameter may hide a variable
+    return buffers
+
+
+def _output_files(entry: _Entry, buffers: dict[str, Buffer], arguments: argparse.Namespace) -> dict[str, str]:
     """The name of the array that goes to each path. Mistakes are found here, before a long run."""
-    known: dict[str, str] = {}
-    writable = []
     signature = entry.signature
-    for number, (name, parameter) in enumerate(zip(_names(signature), signature.parameters, strict=True), 1):
-        if isinstance(parameter.type, Pointer) and inputs[number - 1] is not None:
-            known |= {name: name, str(number): name}
-            writable += [name] * (not parameter.type.const)
+    known = {name: name for name in buffers}
+    known |= {str(number): p.name for number, p in enumerate(signature.parameters, 1) if p.name in buffers}
+    writable = [name for name, buffer in buffers.items() if not buffer.is_const]
     if signature.result is not None:
         known[_RESULT], writable = _RESULT, [_RESULT]
 
     files = []
+    texts = [*arguments.values, *(text.partition("=")[2] for text in arguments.globals)]
+    inputs = [*texts, *(word for text in texts for word in re.split(r"\s*[,{}()]\s*", text))]
     for output in arguments.outputs:
         name, has_name, path = output.partition("=")
         if not has_name and len(writable) == 1:
             name, path = writable[0], output
-            if any(is_same_file(path, text) for text in arguments.values):
+            if any(is_same_file(path, text) for text in inputs):
                 raise shared.UsageError(f"'{path}' is an input; to overwrite it, write -o {name}={path}")
         if name not in known or not path:
             choices = ", ".join(dict.fromkeys(known.values())) or "none"
@@ -172,7 +199,7 @@ def _output_files(entry: _Entry, inputs: list[Any], arguments: argparse.Namespac
 
     paths = [path for path, _ in files] + [arguments.html] * bool(arguments.html)
     for index, path in enumerate(paths):
-        sources = [arguments.file, *(arguments.values if path is arguments.html else ())]
+        sources = [arguments.file, *(inputs if path is arguments.html else ())]
         if any(is_same_file(path, source) for source in sources):
             raise shared.UsageError(f"the output '{path}' is an input file")
         if os.path.realpath(path) in map(os.path.realpath, paths[:index]):
@@ -183,13 +210,17 @@ def _output_files(entry: _Entry, inputs: list[Any], arguments: argparse.Namespac
     return dict(files)
 
 
-def _launch(entry: _Entry, inputs: list[Any], arguments: argparse.Namespace) -> tuple[Any, Any]:
+def _launch(
+    entry: _Entry, inputs: list[Any], variables: dict[str, Any], arguments: argparse.Namespace
+) -> tuple[Any, Any]:
     """Returns a plain function's result, and the report."""
     name, is_kernel = entry.function.name, entry.function.is_kernel
     if is_kernel and arguments.exec is not None:
         raise shared.UsageError(f"--exec is for a plain function, and '{entry.name}' is a kernel: use --block")
     if not is_kernel and (arguments.grid or arguments.block):
         raise shared.UsageError(f"--grid and --block are for a kernel, and '{entry.name}' is a plain function")
+    if not is_kernel and arguments.shared_bytes:
+        raise shared.UsageError(f"--shared-bytes is for a kernel, and '{entry.name}' is a plain function")
 
     trace = (sys.stderr if arguments.json else sys.stdout) if arguments.trace else None
     watcher = None
@@ -199,7 +230,7 @@ def _launch(entry: _Entry, inputs: list[Any], arguments: argparse.Namespace) -> 
         with progress_bar("workgroups", wanted=not trace) as progress:
             settings = execution.Settings(
                 arguments.stage, arguments.max_steps, arguments.device, watcher, progress, arguments.sanitize
-            )
+            )._replace(globals=variables, shared_bytes=arguments.shared_bytes)
             if is_kernel:
                 result, grid = None, arguments.grid
                 report = execution.run_kernel(entry.part, name, inputs, settings, grid, arguments.block)

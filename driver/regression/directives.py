@@ -125,7 +125,7 @@ def _directives(comments: list[Comment]) -> Iterator[Directive]:
 
 
 def _depth(text: str) -> int:
-    return sum(map(text.count, "([")) - sum(map(text.count, ")]"))
+    return sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
 
 
 def _problem_as_prose(text: str) -> str | None:

@@ -24,7 +24,11 @@ from wavecc.driver.values import expressions
 FORMAT_VERSION = 1
 MAX_CONFIGURATIONS = 1_000
 _SETTINGS = (VERSION, "TARGETS", "OPTIONS", "STAGES")
-_KEYWORDS = {"CALL": ("exec", "max_steps"), "LAUNCH": ("grid", "block", "max_steps"), "SITE": ("exec", "site")}
+_KEYWORDS = {
+    "CALL": ("exec", "max_steps", "globals"),
+    "LAUNCH": ("grid", "block", "max_steps", "globals", "shared_bytes"),
+    "SITE": ("exec", "site"),
+}
 
 
 def read(path: str, data: bytes | None = None) -> TestFile:
@@ -196,7 +200,7 @@ def _execution(directive: Directive) -> Execution:
 
 
 def _expectation(directive: Directive, step: Execution) -> Expectation:
-    named = re.fullmatch(r"([A-Za-z_$][\w.$]*) ?==?(.*)", directive.text)
+    named = re.fullmatch(r"([A-Za-z_$](?:[\w.$]|\[\d+\])*) ?==?(.*)", directive.text)
     buffer, text = (named[1], named[2].strip()) if named else (None, directive.text)
     if not buffer and step.directive.name == "LAUNCH":
         raise ValueError("a kernel has no result: name a buffer, as in 'out = [1, 2]' or 'arg1 = [1, 2]'")

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wavecc.common.signatures import Pointer, Type
+from wavecc.common.signatures import Array, Number, Pointer, Record, Type
 from wavecc.driver.values.written import ANYTHING, Bits, Typed
 from wavecc.runners import dtypes
-from wavecc.runners.arguments import dtype_of, numbers
+from wavecc.runners.arguments import dtype_of, holds_pointers, members, numbers
 
 
 def element_type(type: Type) -> np.dtype[Any] | None:
@@ -19,7 +19,12 @@ def element_type(type: Type) -> np.dtype[Any] | None:
     return None if type.pointee is None else dtype_of(type.pointee).base
 
 
-def to_argument(value: Any, type: Type) -> NDArray[Any] | None:
+def to_argument(value: Any, type: Type) -> Any:
+    if isinstance(type, Record | Array) and holds_pointers(type) and _has_buffer(value, type):
+        return tuple(
+            item if isinstance(item, int) else to_argument(item, member.type)
+            for item, member in zip(value, members(type, ""), strict=True)
+        )
     if not isinstance(type, Pointer):
         return to_array(value, dtype_of(type).base)
     if value is None:
@@ -31,6 +36,21 @@ def to_argument(value: Any, type: Type) -> NDArray[Any] | None:
     if (dtype := element_type(type)) is None:
         raise ValueError("is a pointer to an unknown type: name one, as in int32([1, 2]) or float32([0] * 4)")
     return to_array(value, dtype)
+
+
+def to_variable(value: Any, type: Type) -> Any:
+    """A list may be shorter than an array, and its type may be the only one that is known."""
+    if isinstance(type, Number) and type.kind == "x":
+        return to_argument(value, Pointer(None)) if isinstance(value, Typed | list) else value
+    return to_argument(value, type)
+
+
+def _has_buffer(value: Any, type: Type) -> bool:
+    """Otherwise the value's pointers are addresses."""
+    if not isinstance(type, Record | Array):
+        return isinstance(type, Pointer) and (value is None or isinstance(value, list | Typed))
+    parts = members(type, "") if holds_pointers(type) and isinstance(value, tuple | list) else []
+    return len(parts) > 0 and len(parts) == len(value) and any(map(_has_buffer, value, (part.type for part in parts)))
 
 
 def to_array(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:

@@ -67,6 +67,14 @@ class Evaluator:
             raise ValueError(_TOO_LARGE)
         return value
 
+    def evaluate_named(self, node: ast.expr) -> dict[str, Any]:
+        match node:
+            case ast.Dict(keys, values):
+                names = [key.value for key in keys if isinstance(key, ast.Constant) and isinstance(key.value, str)]
+                if len(set(names)) == len(keys):
+                    return dict(zip(names, map(self.evaluate, values), strict=True))
+        raise ValueError(f"""'{_shown(node)}' must give each name one value, as in {{"scale": 3}}""")
+
     def _spend(self, elements: int) -> None:
         self._budget -= max(0, elements)
         if self._budget < 0:

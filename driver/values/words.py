@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wavecc.common.diagnostics import Location, SimulationError
-from wavecc.common.signatures import Number, Parameter, Pointer
+from wavecc.common.signatures import Array, Field, Number, Parameter, Pointer, Record, Type, size_of
 from wavecc.driver.values import arrays
 from wavecc.driver.values.written import ELEMENT_TYPES
 from wavecc.runners import dtypes
-from wavecc.runners.arguments import argument_name, dtype_of, leaves, numbers
+from wavecc.runners.arguments import argument_name, dtype_of, holds_pointers, leaves, members, numbers
 
 MAX_MADE_BYTES = 4 << 30  # of `zeros:N` and `range:N`
+_WITH_BUFFERS = re.compile(r"(?is)(?=.*(\[|zeros:|range:|null|\.npy))[{(].*[})]")
 _FORMS = "a number, a list such as 1,2,3, zeros:N, range:N or a .npy file"
 
 
@@ -38,21 +39,83 @@ def parse_sizes(text: str) -> tuple[int, ...] | None:
     return sizes if len(sizes) <= 3 and min(sizes) > 0 else None
 
 
-def read_argument(text: str, number: int, parameter: Parameter, per_lane: bool) -> NDArray[Any] | None:
+def read_argument(text: str, number: int, parameter: Parameter, per_lane: bool) -> Any:
     """`per_lane` is for a plain function, where a list gives each lane its own value."""
-    is_pointer = isinstance(parameter.type, Pointer)
+    try:
+        return _read(text, parameter.type, per_lane)
+    except ValueError as error:
+        raise SimulationError(f"{argument_name(number, parameter)} {error}") from None
+
+
+def read_variable(text: str, variable: Parameter) -> Any:
+    """A list may be shorter than an array, and its type may be the only one that is known."""
+    type = variable.type
+    is_untyped = isinstance(type, Number) and type.kind == "x"
+    try:
+        if is_untyped and text.partition(":")[0].lower() in ELEMENT_TYPES:
+            type = Pointer(None)
+        elif is_untyped and size_of(type) in (4, 8) and re.fullmatch(r"[-+~]?[\w.]+(?<!npy)", text):
+            type = Number("f" if isinstance(_plain_number(text), float) else "i", 8 * size_of(type))
+        elif isinstance(type, Array) and not holds_pointers(type):
+            type = Pointer(type.element)
+        return _read(text, type, False)
+    except ValueError as error:
+        raise SimulationError(f"the variable '{variable.name}' {error}") from None
+
+
+# From here on, a ValueError holds the rest of a sentence that starts with the argument's name.
+
+
+def _read(text: str, type: Type, per_lane: bool) -> Any:
+    is_pointer, is_untyped = isinstance(type, Pointer), isinstance(type, Number) and type.kind == "x"
+    if (is_untyped or (holds_pointers(type) and not is_pointer)) and _WITH_BUFFERS.fullmatch(text.strip()):
+        return _struct(text.strip()[1:-1], type)
     if text.lower().endswith(".npy"):
-        array = _with_bfloats(_load(text), arrays.element_type(parameter.type))
+        array = _with_bfloats(_load(text), arrays.element_type(type))
         return array.reshape(()) if array.size == 1 and not is_pointer and not per_lane else array
     if is_pointer and text.lower() == "null":
         return None
-    try:
-        if isinstance(parameter.type, Number) and parameter.type.kind == "x":
-            return _untyped(text.strip().lower(), dtype_of(parameter.type))
-        array, is_single = _make(text.strip().lower(), arrays.element_type(parameter.type))
-    except ValueError as error:
-        raise SimulationError(f"{argument_name(number, parameter)} {error}") from None
+    if is_untyped:
+        return _untyped(text.strip().lower(), dtype_of(type))
+    array, is_single = _make(text.strip().lower(), arrays.element_type(type))
     return array[0, ...] if len(array) == 1 and not is_pointer and (is_single or not per_lane) else array
+
+
+def _struct(text: str, type: Type) -> tuple[Any, ...]:
+    """The fields of a struct that holds pointers, each spelled as an argument is."""
+    words, depth = [""], 0
+    for character in text:
+        depth += (character in "[({") - (character in "])}")
+        words[-1:] = [words[-1], ""] if character == "," and not depth else [words[-1] + character]
+    words = [word.strip() for word in words]
+    if not isinstance(type, Record | Array):
+        return tuple(map(_untyped_field, words))
+    if len(words) != len(fields := members(type, "")):
+        raise ValueError(f"has {len(fields)} fields, and {len(words)} were given; put each list in [brackets]")
+    return tuple(_field(word, field) for word, field in zip(words, fields, strict=True))
+
+
+def _field(word: str, field: Field) -> Any:
+    if isinstance(field.type, Pointer) and re.fullmatch(r"\d\w*", word):
+        return _number(word, np.dtype(np.uint64))  # an address
+    try:
+        return _read(word, field.type, False)
+    except ValueError as error:
+        raise ValueError(f"holds '{field.name.removeprefix('.')}', which {error}") from None
+
+
+def _untyped_field(word: str) -> Any:
+    if not re.search(r"[:[]|^null$|\.npy$", word.lower()):
+        return _plain_number(word)
+    array = _read(word, Pointer(None), False)
+    return array[0] if re.fullmatch(r"\w+:[^:[]*", word) else array
+
+
+def _plain_number(word: str) -> float:
+    try:
+        return parse_integer(word)
+    except ValueError:
+        return _number(word.lower(), np.dtype(float))
 
 
 def _load(path: str) -> NDArray[Any]:
@@ -72,9 +135,6 @@ def _with_bfloats(array: NDArray[Any], dtype: np.dtype[Any] | None) -> NDArray[A
     if dtype is None or np.lib.format.descr_to_dtype(np.lib.format.dtype_to_descr(dtype.base)) != array.dtype:
         return array
     return array.view(dtype.base)
-
-
-# From here on, a ValueError holds the rest of a sentence that starts with the argument's name.
 
 
 def _make(text: str, dtype: np.dtype[Any] | None) -> tuple[NDArray[Any], bool]:

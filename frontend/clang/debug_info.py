@@ -7,7 +7,7 @@ from functools import cache
 
 from wavecc.common.signatures import Array, Field, Number, Parameter, Pointer, Record, Signature, Type, size_of
 
-_MOST_FIELDS = 4096  # a larger type is described as bits
+_MOST_FIELDS = 4096  # beyond them, fewer pointers are followed, and at last a type is described as bits
 _MOST_POINTERS = 4  # to follow
 _POINTERS = ("DW_TAG_pointer_type", "DW_TAG_reference_type", "DW_TAG_rvalue_reference_type")
 _KINDS = {"boolean": "b", "float": "f", "signed": "s", "signed_char": "s"}
@@ -27,7 +27,7 @@ class DebugInfo:
     def __init__(self, metadata: dict[str, str]) -> None:
         self._metadata = metadata
         self.node = cache(self._node)
-        self._budget = 0
+        self._budget = self._levels = 0  # of fields, and of pointers to follow
         self._arguments: dict[str, dict[int, str]] = defaultdict(dict)  # the names of each function's
         for number, text in metadata.items():
             if text.startswith("!DILocalVariable(name") and "arg" in (variable := self.node(number)):
@@ -59,8 +59,12 @@ class DebugInfo:
         return Parameter(unquote(variable["name"]), type) if type and "name" in variable else None
 
     def _described(self, number: str) -> Type | None:
-        self._budget = _MOST_FIELDS
-        return self._type(number, ())
+        for self._levels in (_MOST_POINTERS, 1, 0):
+            self._budget = _MOST_FIELDS
+            described = self._type(number, ())
+            if self._budget >= 0:
+                break
+        return described
 
     def _plain(self, number: str) -> tuple[Node, bool]:
         """A type without its other names and its qualifiers, and whether it is const."""
@@ -81,7 +85,7 @@ class DebugInfo:
             if bits == 32:  # for OpenCL's `local`, the caller gives the number of bytes to set aside
                 return Number("u", 32)
             pointee = node["baseType"]
-            is_known = pointee not in followed and len(followed) < _MOST_POINTERS
+            is_known = pointee not in followed and len(followed) < self._levels
             return Pointer(self._type(pointee, (*followed, pointee)) if is_known else None, self._is_const(pointee))
         if not bits and tag != "DW_TAG_array_type":
             return None

@@ -1,5 +1,6 @@
 """Global memory for one launch: the caller's arrays, and the module's variables with their initial values."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from wavecc.backend.objects.code import CodeObject
 from wavecc.backend.objects.elf import Image
 from wavecc.common.diagnostics import SimulationError
 from wavecc.runners import dtypes
-from wavecc.runners.arguments import leaves
-from wavecc.runners.buffers import Buffer, bytes_of, overlapping
+from wavecc.runners.arguments import Converted, leaves
+from wavecc.runners.buffers import Buffer, Struct, buffers_in, bytes_of, overlapping, update
 from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.memory import Region
@@ -23,18 +24,53 @@ MAX_VARIABLE_BYTES = 1 << 30
 
 
 class GlobalMemory:
-    def __init__(self, code: mir.Module, buffers: list[Buffer]) -> None:
+    def __init__(self, code: mir.Module, arguments: Sequence[Converted], variables: Mapping[str, Buffer]) -> None:
         self.module = module = code.ir
         self._image = code.image if isinstance(code, CodeObject) else None
         self.regions: dict[int, Region] = {}  # by window
         self._addresses: dict[str, int] = {}  # by argument name
         self._copies: list[tuple[Array, Region, int]] = []  # each array, and where its bytes lie
-        first_window = layout.FIRST_VARIABLE_WINDOW + len(module.variables)
-        for window, group in enumerate(overlapping([b for b in buffers if b.array is not None]), first_window):
+        pointed_to = (buffer for variable in variables.values() for _, buffer in variable.pointers)
+        buffers = [buffer for buffer in buffers_in([*arguments, *pointed_to]) if buffer.array is not None]
+        for window, group in enumerate(overlapping(buffers), layout.FIRST_VARIABLE_WINDOW + len(module.variables)):
             self._place(window, group)
+        for buffer in buffers:
+            if buffer.pointers:
+                self.regions[self._addresses[buffer.name] >> layout.WINDOW_BITS].data = self._filled(buffer)
+        for symbol, value in variables.items():
+            self._set(symbol, value)
 
-    def address(self, buffer: Buffer) -> int:
-        return self._addresses.get(buffer.name, 0)
+    def resolved(self, value: Converted) -> Array:
+        """An argument with the addresses of its buffers."""
+        if isinstance(value, Buffer):
+            return np.array(self._addresses.get(value.name, 0), U64)
+        if isinstance(value, Struct):
+            return self._filled(value).view(value.array.dtype).reshape(value.array.shape)
+        return value
+
+    def _filled(self, value: Buffer | Struct) -> Array:
+        assert value.array is not None
+        data = bytes_of(value.array).copy()
+        for offset, buffer in value.pointers:
+            data[offset : offset + 8] = bytes_of(self.resolved(buffer))
+        return data
+
+    def _set(self, symbol: str, value: Buffer) -> None:
+        if self._image and symbol not in self._image.symbols:
+            return  # the linker has dropped it, so no code uses it
+        window = (
+            layout.IMAGE_WINDOW if self._image else layout.variable_address(self.module, symbol) >> layout.WINDOW_BITS
+        )
+        try:
+            region = self.find_region(window)
+        except Fault as fault:
+            raise SimulationError(fault.message) from None
+        assert region
+        offset = self._image.symbols[symbol].address if self._image else 0
+        region.data[offset : offset + value.contents.nbytes] = self._filled(value)
+        self.regions[window] = region
+        if not value.is_const:
+            self._copies.append((value.contents, region, offset))
 
     def _place(self, window: int, group: list[Buffer]) -> None:
         """Arrays that overlap share one region, so that each sees what is stored through the others."""
@@ -59,20 +95,21 @@ class GlobalMemory:
 
     def write_back(self) -> None:
         for array, region, offset in self._copies:
-            if region.is_copied and array.flags.writeable and array.nbytes:
-                raw = f"V{array.itemsize}"
-                array.view(raw)[...] = region.data[offset : offset + array.nbytes].view(raw).reshape(array.shape)
+            if region.is_copied:
+                update(array, region.data[offset:])
 
     def find_region(self, window: int) -> Region | None:
+        if window in self.regions:
+            return self.regions[window]
         if self._image:
-            return _loaded(self._image) if window == layout.IMAGE_WINDOW else self.regions.get(window)
+            return _loaded(self._image) if window == layout.IMAGE_WINDOW else None
         variables = list(self.module.variables.values())
         if window == layout.OFFSET_TABLE_WINDOW:
             addresses = [layout.variable_address(self.module, variable.name) for variable in variables]
             return Region("the global offset table", bytes_of(np.array(addresses, U64)), read_only="constant")
         if 0 <= (index := window - layout.FIRST_VARIABLE_WINDOW) < len(variables):
             return self._variable(variables[index])
-        return self.regions.get(window)
+        return None
 
     def _variable(self, variable: ir.Variable) -> Region:
         size = types.size_of(variable.type)

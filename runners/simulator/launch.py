@@ -1,8 +1,8 @@
 """The simulator's entry points: calling a plain function, and running a kernel over a grid."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -12,8 +12,9 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import sites
-from wavecc.common.diagnostics import Location, SimulationError
+from wavecc.common.diagnostics import Diagnostic, Location, SimulationError, diagnostics_of
 from wavecc.runners.arguments import (
+    Converted,
     check_block,
     check_dimensions,
     check_name,
@@ -21,7 +22,7 @@ from wavecc.runners.arguments import (
     is_integer,
     signature_of,
 )
-from wavecc.runners.buffers import Buffer, bytes_of
+from wavecc.runners.buffers import bytes_of
 from wavecc.runners.interface import Progress, Remarks
 from wavecc.runners.simulator import abi, layout
 from wavecc.runners.simulator.buffers import GlobalMemory
@@ -35,6 +36,7 @@ from wavecc.runners.simulator.observation import Observer
 from wavecc.runners.simulator.program import Executable
 from wavecc.runners.simulator.state import EXEC, Batch
 from wavecc.runners.simulator.values import U8, Array, Half, Value, ballot
+from wavecc.runners.variables import convert_variables
 
 BATCH_LANES = 1 << 17  # enough to hide the cost of a NumPy call, and few enough for the cache
 BATCH_BYTES = 256 << 20
@@ -63,13 +65,12 @@ class Simulator:
     progress: Progress | None = None  # in workgroups
     dry_run: bool = False  # which leaves the buffers as they are
     findings: Findings | None = None  # without it, the sanitizer is off
+    variables: Mapping[str, object] = field(default_factory=dict)  # their values, by symbol
+    shared_bytes: int = 0  # of a kernel's `extern` LDS
 
     def call(self, name: str, arguments: Sequence[object], exec: object = None) -> tuple[Array | None, Report]:
-        launch = _Launch(self.module, name, arguments, False, self.max_steps, self.observer, self.findings)
-        values = [
-            np.array(launch.globals.address(value), np.uint64) if isinstance(value, Buffer) else value
-            for value in launch.arguments
-        ]
+        launch = _Launch(self, name, arguments, False)
+        values = list(map(launch.globals.resolved, launch.arguments))
         call = Call(launch.function, launch.source, launch.signature, values, exec, self.module.target.wave)
         grid = abi.Grid((call.waves, 1, 1), (call.wave, 1, 1), call.wave)
         launch.add_segments(grid, [])
@@ -83,7 +84,7 @@ class Simulator:
         return call.result(), report
 
     def run(self, name: str, arguments: Sequence[object], grid: object = 1, block: object = None) -> Report:
-        launch = _Launch(self.module, name, arguments, True, self.max_steps, self.observer, self.findings)
+        launch = _Launch(self, name, arguments, True)
         if block is None:
             block = self.module.ir.required_block(launch.source) or self.module.target.wave
         shape = abi.Grid(*check_dimensions(grid, block), self.module.target.wave)
@@ -98,7 +99,10 @@ class Simulator:
         for start, end in pairwise(chain(range(pilot), range(pilot, groups, step), [groups])):
             numbers = np.arange(start * shape.group_waves, end * shape.group_waves)
             exec = ballot(shape.threads(numbers if threads % shape.wave else numbers[:1]) < threads, shape.wave)
-            launch.engine.run(launch.new_batch(shape, numbers, exec))
+            try:
+                launch.engine.run(launch.new_batch(shape, numbers, exec))
+            except SimulationError as error:
+                raise launch.advise(error) from None
             if self.progress:
                 self.progress(end, groups)
         return launch.finish(groups * shape.group_waves, self.dry_run)
@@ -114,16 +118,8 @@ def shows_more_than_machine_code(function: mir.Function) -> bool:
 class _Launch:
     """What calls and kernel runs have in common."""
 
-    def __init__(
-        self,
-        module: mir.Module,
-        name: str,
-        arguments: Sequence[object],
-        is_kernel: bool,
-        max_steps: int | None,
-        observer: Observer | None,
-        findings: Findings | None,
-    ) -> None:
+    def __init__(self, settings: Simulator, name: str, arguments: Sequence[object], is_kernel: bool) -> None:
+        module, max_steps, observer = settings.module, settings.max_steps, settings.observer
         self.module = module
         self.function, self.source = _find(module, name, is_kernel)
         if max_steps is not None and not (is_integer(max_steps) and max_steps > 0):
@@ -132,14 +128,14 @@ class _Launch:
         if len(self.signature.parameters) != len(self.source.parameters):
             raise SimulationError(f"'{name}' passes a struct through memory, so it cannot be called directly")
         self.arguments = convert_arguments(name, self.signature, arguments, per_lane=not is_kernel)
-        self.globals = GlobalMemory(module, [value for value in self.arguments if isinstance(value, Buffer)])
+        self.globals = GlobalMemory(module, self.arguments, convert_variables(module.ir, settings.variables))
         self.program = Executable(module, self.function, keeps_registers=observer is not None)
-        self.engine = Engine(self.program, max_steps or DEFAULT_MAX_STEPS, observer, findings)
+        self.engine = Engine(self.program, max_steps or DEFAULT_MAX_STEPS, observer, settings.findings)
         self.resources = self.program.operands.resources
         frame = self.resources.frame
         if frame.size > MAX_STACK_BYTES or min(frame.offsets.values(), default=0) < 0:
             raise SimulationError(f"'{name}' needs {frame.size} bytes of stack, above the limit of {MAX_STACK_BYTES}")
-        self.memory = Memory(self.globals.find_region, self.resources.lds_bytes, frame)
+        self.memory = Memory(self.globals.find_region, self.resources.lds_bytes + settings.shared_bytes, frame)
         self.broken_sites: set[int] = set()
         self.kernarg = b""
 
@@ -154,6 +150,16 @@ class _Launch:
             (layout.DISPATCH_WINDOW, "the dispatch packet", packet),
         ):
             self.globals.regions[window] = Region(name, np.frombuffer(data, U8), read_only="constant")
+
+    def advise(self, error: SimulationError) -> SimulationError:
+        """Tells of the size that a launch gives to `extern` shared memory, where that may be what is missing."""
+        first, *others = diagnostics_of(error)
+        shared = (variable for variable in self.module.ir.variables.values() if variable.space == types.LDS)
+        is_dynamic = any(variable.initializer is None for variable in shared) or not self.memory.lds_size
+        if "of shared memory" in first.message and is_dynamic and self.memory.lds_size == self.resources.lds_bytes:
+            note = Diagnostic("note", "give the size of extern shared memory with shared_bytes or --shared-bytes")
+            return SimulationError([first._replace(notes=(*first.notes, note)), *others])
+        return error
 
     def groups_per_batch(self, grid: abi.Grid) -> int:
         lanes = grid.group_waves * grid.wave
@@ -198,9 +204,8 @@ def _find(module: mir.Module, name: str, is_kernel: bool) -> tuple[mir.Function,
     return function, module.ir.functions[name]
 
 
-def _kernel_argument(launch: _Launch, parameter: ir.Parameter, value: Buffer | Array) -> bytes:
-    if isinstance(value, Buffer):
-        return launch.globals.address(value).to_bytes(8, "little")
+def _kernel_argument(launch: _Launch, parameter: ir.Parameter, argument: Converted) -> bytes:
+    value = launch.globals.resolved(argument)
     if parameter.value.type == types.Pointer(types.LDS):  # the value is the number of bytes to set aside
         start = types.align_up(launch.memory.lds_size, max(parameter.alignment, 16))
         launch.memory.lds_size = start + int(value)

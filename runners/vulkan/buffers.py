@@ -8,7 +8,7 @@ from numpy.lib.array_utils import byte_bounds
 from wavecc.backend.ir.types import align_up
 from wavecc.backend.spirv.interface import BUFFER_PADDING, Binding
 from wavecc.common.diagnostics import SimulationError
-from wavecc.runners.buffers import Array, Buffer, bytes_of, overlapping
+from wavecc.runners.buffers import Array, Buffer, bytes_of, overlapping, update
 from wavecc.runners.vulkan import jobs
 
 
@@ -74,6 +74,4 @@ class Buffers:
             if not slot.array.flags.writeable and (data != bytes_of(slot.array)).any():
                 raise SimulationError(f"the kernel stores to {slot.name}, which is a read-only array")
         for slot, data in written:
-            if slot.array.flags.writeable and slot.array.nbytes:
-                raw = f"V{slot.array.itemsize}"
-                slot.array.view(raw)[...] = data.view(raw).reshape(slot.array.shape)
+            update(slot.array, data)

@@ -2,8 +2,8 @@
 
 import math
 import statistics
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,9 @@ from wavecc.backend.spirv.interface import SIZE_CONSTANTS, Binding, Role
 from wavecc.common.diagnostics import Diagnostic, Location, SimulationError, diagnostics_of
 from wavecc.runners import arguments as checks
 from wavecc.runners.arguments import Dimensions
-from wavecc.runners.buffers import Array, Buffer, bytes_of
+from wavecc.runners.buffers import Array, Buffer, Struct, bytes_of, update
 from wavecc.runners.interface import Remarks
+from wavecc.runners.variables import convert_variables
 from wavecc.runners.vulkan import guards, jobs, process, requirements
 from wavecc.runners.vulkan.buffers import Buffers, Slot
 from wavecc.runners.vulkan.devices import choose_device
@@ -41,9 +42,10 @@ class Vulkan:
     device: object = None
     checked: bool = True
     repeats: int = 1
+    variables: Mapping[str, object] = field(default_factory=dict)  # their values, by symbol
 
     def call(self, name: str, arguments: Sequence[object], exec: object = None) -> tuple[Array | None, Report]:
-        launch = _Launch(self.code, name, arguments, False, self.device)
+        launch = _Launch(self, name, arguments, False)
         signature, values = launch.signature, launch.arguments
         waves = Waves(
             name, signature, [np.zeros(()) if isinstance(v, Buffer) else v for v in values], exec, launch.lanes
@@ -62,7 +64,7 @@ class Vulkan:
         return arrays[Role.RESULT][slice(None) if waves.has_axis else 0, : waves.lanes].copy(), report
 
     def run(self, name: str, arguments: Sequence[object], grid: object = 1, block: object = None) -> Report:
-        launch = _Launch(self.code, name, arguments, True, self.device)
+        launch = _Launch(self, name, arguments, True)
         fixed = launch.entry.workgroup_size
         groups, threads = checks.check_dimensions(grid, (fixed or launch.lanes) if block is None else block)
         if fixed and threads != fixed:
@@ -74,18 +76,26 @@ class Vulkan:
 class _Launch:
     """What calls and kernel runs have in common."""
 
-    def __init__(
-        self, code: SpirvCode, name: str, arguments: Sequence[object], is_kernel: bool, device: object
-    ) -> None:
+    def __init__(self, settings: Vulkan, name: str, arguments: Sequence[object], is_kernel: bool) -> None:
+        code = settings.code
         self.place = Location(code.file)
-        self.device = choose_device(device)
+        self.device = choose_device(settings.device)
         usual = requirements.specialize(code, self.device)[0]
         kinds = {entry.name: entry.is_kernel for entry in usual.entry_points.values()}
         if isinstance(name, str) and name in usual.uncallable:
             raise SimulationError(diagnostics_of(usual.uncallable[name]))
         checks.check_name(name, kinds, is_kernel, self.place)
         self.signature = checks.signature_of(usual.ir_module, usual.ir_module.functions[name])
-        self.arguments = checks.convert_arguments(name, self.signature, arguments, per_lane=not is_kernel)
+        converted = checks.convert_arguments(name, self.signature, arguments, per_lane=not is_kernel)
+        self.variables = convert_variables(usual.ir_module, settings.variables)
+        for value in (*converted, *self.variables.values()):
+            if isinstance(value, Buffer | Struct) and value.pointers:
+                raise SimulationError(
+                    f"{value.pointers[0][1].name} is a pointer in memory or in a struct, which Vulkan does not have: "
+                    "make it a parameter of its own, or use a gfx target",
+                    self.place,
+                )
+        self.arguments = [value for value in converted if not isinstance(value, Struct)]
         self.code, self.lanes = requirements.specialize(code, self.device, usual.entry_points[name])
         self.entry = self.code.entry_points[name]
         requirements.check_module(self.code, self.device, self.entry.location or self.place)
@@ -120,6 +130,9 @@ class _Launch:
             if slot.binding.role == Role.TRAP and (trap := buffers.read(outcome.outputs, number).view(np.uint32)[0]):
                 raise SimulationError(f"'{entry.name}' trapped", entry.traps[trap - 1])
         buffers.write_back(outcome.outputs)
+        for slot in slots:
+            if slot.binding.written and (variable := self.variables.get(slot.binding.symbol)):
+                update(variable.contents, slot.array)
         waves = math.prod(groups) * -(-math.prod(block) // self.lanes)
         seconds = statistics.median(outcome.seconds) if outcome.seconds else None
         return Report(None, waves, device.name, self.lanes, seconds)
@@ -134,6 +147,8 @@ class _Launch:
     def _slot(self, number: int, binding: Binding, arrays: dict[Role, Array]) -> Slot:
         if binding.role == Role.VARIABLE:
             initial = np.frombuffer(bytearray(binding.initial.ljust(binding.size, b"\0")), np.uint8)
+            if variable := self.variables.get(binding.symbol):
+                initial[: variable.contents.nbytes] = bytes_of(variable.contents)
             return Slot(binding, f"the global variable at binding {number}", initial)
         if binding.parameter is None:
             return Slot(binding, f"the {binding.role} buffer", arrays[binding.role])

@@ -10,7 +10,7 @@ import numpy as np
 
 from support import ROOT
 from support.c_frontend import gcc_results
-from support.tools import need
+from support.tools import need, need_rocm
 
 PROGRAMS = sorted((ROOT / "tests/frontend/c/programs").glob("*.c"))
 TARGETS = ["gfx942", "gfx1030", "gfx1100", "gfx1201"]
@@ -55,3 +55,14 @@ def results(compiled, name, **settings):
     out = np.zeros(len(INPUTS), np.uint64)
     compiled.run(f"run_{name}", out, np.int32(INPUTS), block=len(INPUTS), **settings)
     return out.tolist()
+
+
+def hip_code_object(source, target, *flags):
+    """With ROCm's headers and device libraries."""
+    need("ld.lld-22")
+    command = [need("clang-22"), f"--rocm-path={need_rocm()}", f"--offload-arch={target}", "--offload-device-only"]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "k.hip").write_text(source, "utf-8")
+        options = ["-O2", "-w", "--no-gpu-bundle-output", "-c", *flags, "k.hip", "-o", "out"]
+        subprocess.run([*command, *options], cwd=folder, check=True)
+        return Path(folder, "out").read_bytes()

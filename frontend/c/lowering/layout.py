@@ -51,24 +51,34 @@ def signature(function: tree.Function) -> signatures.Signature:
     return signatures.Signature(None if types.is_void(result) else _described(result), tuple(parameters))
 
 
+def declaration(variable: tree.Variable) -> signatures.Signature:
+    return signatures.Signature(None, (signatures.Parameter(variable.name, _described(variable.type)),))
+
+
 def _described(type: Type) -> signatures.Type:
-    return _Describer().describe(type, _SIGNATURE_POINTERS)
+    describer = _Describer(in_structs=2)
+    described = describer.describe(type, _SIGNATURE_POINTERS)
+    return described if describer.budget >= 0 else _Describer(in_structs=0).describe(type, _SIGNATURE_POINTERS)
 
 
 class _Describer:
-    def __init__(self) -> None:
+    def __init__(self, in_structs: int) -> None:
+        self.in_structs = in_structs  # the most levels of pointers to follow from a struct
         self.budget = _SIGNATURE_FIELDS
+        self.open: list[Type] = []  # the structs that are being described
 
     def describe(self, type: Type, pointers: int) -> signatures.Type:
-        """`pointers` is how many more levels of pointers to follow. Those inside a struct are not followed."""
+        """`pointers` is how many more levels of pointers to follow."""
         if isinstance(type, Pointer):
-            known = pointers and type.pointee.size != types.INCOMPLETE
+            known = pointers and type.pointee.size != types.INCOMPLETE and type.pointee.plain not in self.open
             read_only = type.pointee.const or type.pointee.space == types.CONSTANT
             return signatures.Pointer(self.describe(type.pointee, pointers - 1) if known else None, read_only)
         if isinstance(type, Array):
             return signatures.Array(self.describe(type.element, pointers), type.length or 0)
         if isinstance(type, Record):
-            fields = self.fields(type, 0)
+            self.open.append(type.plain)
+            fields = self.fields(type, 0, min(pointers, self.in_structs))
+            self.open.pop()
             if self.budget < 0:
                 return signatures.Array(signatures.Number("u", 8), type.size)
             return signatures.Record(tuple(fields), type.size)
@@ -78,14 +88,14 @@ class _Describer:
             return signatures.Number("b" if type.bits == 1 else "s" if type.signed else "u", 8 * type.size)
         return signatures.Number("f", 8 * type.size)
 
-    def fields(self, record: Record, offset: int) -> list[signatures.Field]:
+    def fields(self, record: Record, offset: int, pointers: int) -> list[signatures.Field]:
         fields = []
         for field in record.fields:
             self.budget -= 1
             if self.budget < 0:
                 break
             if field.name is None and isinstance(field.type, Record):
-                fields += self.fields(field.type, offset + field.offset)
+                fields += self.fields(field.type, offset + field.offset, pointers)
             elif field.name and not field.width:
-                fields.append(signatures.Field(field.name, offset + field.offset, self.describe(field.type, 0)))
+                fields.append(signatures.Field(field.name, offset + field.offset, self.describe(field.type, pointers)))
         return fields

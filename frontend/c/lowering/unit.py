@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from llvmlite import ir
 
 from wavecc.common.diagnostics import CompileError, Location
+from wavecc.common.signatures import METADATA_NAME
 from wavecc.common.targets import Target
 from wavecc.frontend import emit
 from wavecc.frontend.c import limits, tree, types
@@ -53,9 +54,14 @@ class UnitLowering:
 
     def variable(self, variable: tree.Variable, used_at: Location) -> ir.GlobalVariable:
         if variable not in self._symbols:
-            if not variable.defined:
-                dynamic = variable.space == types.LOCAL
-                advice = "shared memory needs a fixed size" if dynamic else "device code is not linked"
+            is_dynamic = variable.space == types.LOCAL and variable.type.size == types.INCOMPLETE
+            if not variable.defined and not (is_dynamic and isinstance(variable.type, types.Array)):
+                is_shared = variable.space == types.LOCAL
+                advice = (
+                    "shared memory of dynamic size is an array with no length"
+                    if is_shared
+                    else "device code is not linked"
+                )
                 raise CompileError(f"variable '{variable.name}' is never defined; {advice}", used_at)
             name, align = self.module.get_unique_name(variable.name), max(variable.type.align, variable.align)
             lowered = self.module.variable(name, layout.memory_type(variable.type), variable.space, align)
@@ -64,6 +70,11 @@ class UnitLowering:
             is_fixed = variable.type.const or not variable.exported
             lowered.global_constant = variable.space == types.CONSTANT and is_fixed and not variable.starts_undefined
             self._symbols[variable] = lowered
+            if not variable.defined:
+                lowered.linkage = "external"
+                return lowered
+            if lowered.linkage == "protected" and not lowered.global_constant:
+                lowered.set_metadata(METADATA_NAME, self.module.add_metadata(layout.declaration(variable).to_strings()))
             self._pending.append(variable)
         return self._symbols[variable]
 

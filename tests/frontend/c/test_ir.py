@@ -52,7 +52,7 @@ def test_where_variables_live():
     ir = ir_of(f"""{SHARED} int tile[8]; const short table[] = {{1, 2}}; long total __attribute__((aligned(64)));
         static int unused = 1; int later __attribute__((loader_uninitialized));
         int f(int i) {{ {SHARED} float own; for (;;) {{ int local = i; return tile[local] + own; }} }}""")
-    assert re.findall(r"(?m)^@.*", ir) == [
+    assert re.findall(r"(?m)^@.*?(?=, !|$)", ir) == [
         "@table = protected addrspace(4) constant [2 x i16] [i16 1, i16 2], align 2",
         "@total = protected addrspace(1) global i64 0, align 64",
         "@later = protected addrspace(1) global i32 poison, align 4",
