@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from wavecc.backend.analysis.gathering import Gatherer
-from wavecc.backend.analysis.keys import find_key_bits
+from wavecc.backend.analysis.keys import find_key_bits, has_two_values
 from wavecc.backend.analysis.shapes import find_lane_bits
 from wavecc.backend.analysis.uniformity import Uniformity
 from wavecc.backend.calls import Call, find_calls
 from wavecc.backend.ir import model as ir
 from wavecc.backend.strategies import clusters, matches, uniform
 from wavecc.backend.strategies.choice import Choice, Method
-from wavecc.common.operations import Strategy
+from wavecc.common.operations import Reduction, Strategy
 from wavecc.common.targets import Target
 
 
@@ -61,7 +61,15 @@ def _choose(call: Call, lane_bits: int | None, uniformity: Uniformity, target: T
         if clusters.handles(lane_bits, target):
             return Choice(Method.CLUSTERS, why, lane_bits)
         why += f", whose lanes {target} cannot pair across its halves"
+    if target.is_spirv and _is_one_instruction(call.reduction) and has_two_values(call.mask, call.block, uniformity):
+        return Choice(Method.TWO_GROUPS, "the mask makes at most two groups")
     return Choice(Method.LOG_STEP if fastest else Method.PER_GROUP, why)
+
+
+def _is_one_instruction(reduction: Reduction) -> bool:
+    """Over a whole subgroup, on NVIDIA's GPUs. A float minimum or maximum runs on integers."""
+    is_cheap = not reduction.operation.rounds and reduction.operation.name != "mul"
+    return is_cheap and reduction.kind.is_shared and reduction.scalar.bits == 32
 
 
 def _choose_match(call: Call, key_bits: int) -> Choice:

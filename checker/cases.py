@@ -39,6 +39,7 @@ class Subject(NamedTuple):
     lane_bits: int | None = None  # as in sites.Site
     uniform_value: bool = False
     key_bits: int | None = None
+    two_groups: bool = False  # at most
 
     @property
     def assumptions(self) -> tuple[str, ...]:
@@ -47,7 +48,7 @@ class Subject(NamedTuple):
         if self.key_bits is not None:
             return (f"keys that differ in the bits {self.key_bits:#x}",)
         if self.lane_bits is None:
-            return value
+            return ("at most two groups",) if self.two_groups else value
         size, stride = 1 << self.lane_bits.bit_count(), self.lane_bits & -self.lane_bits
         if size == self.wave:
             return ("the whole wave", *value)
@@ -83,6 +84,8 @@ class Subject(NamedTuple):
             sound &= ((fixed == (fixed * ~idle).max(axis=1, keepdims=True)) | idle).all(axis=1)
         if self.lane_bits is not None:
             sound &= ((effective == reference.members_of(self.leaders(cases))) | idle).all(axis=1)
+        if self.two_groups:
+            sound &= (self.leaders(cases) == np.arange(self.wave)).sum(axis=1) <= 2
         if self.uniform_value:
             sound &= ((cases.values == (cases.values * ~idle).max(axis=1, keepdims=True)) | idle).all(axis=1)
         return sound
@@ -225,7 +228,7 @@ def generate(subject: Subject, count: int, random: np.random.Generator) -> Cases
     if subject.uniform_value:
         values = np.take_along_axis(values, dice.some_lane(), axis=1).repeat(subject.wave, axis=1)
     exec = reference.lane_masks(active)
-    masks = _masks(dice, labels, exec)
+    masks = _masks(dice, labels % 2 if subject.two_groups else labels, exec)
     if subject.strategy == Strategy.LOOP and subject.lane_bits is None:
         is_weak = (dice.each_wave(0, 4) == 0) & (np.arange(count)[:, None] >= one_hot.stop)
         masks = np.where(is_weak, _weak_masks(dice, labels, active), masks)

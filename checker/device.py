@@ -18,7 +18,7 @@ from wavecc.backend.ir.printer import print_module
 from wavecc.backend.llvm import jobs
 from wavecc.backend.plan import Expansion
 from wavecc.backend.spirv.code import SpirvCode
-from wavecc.backend.strategies.choice import Choice
+from wavecc.backend.strategies.choice import Choice, Method
 from wavecc.checker import reference, search
 from wavecc.checker.cases import Cases, Subject
 from wavecc.checker.reference import Array
@@ -69,7 +69,8 @@ class _Site(NamedTuple):
     @property
     def subject(self) -> Subject:
         choice = self.choice
-        return Subject(*self.calls[self.position], self.lanes, choice.lane_bits, choice.uniform_value, choice.key_bits)
+        known = choice.lane_bits, choice.uniform_value, choice.key_bits, choice.method == Method.TWO_GROUPS
+        return Subject(*self.calls[self.position], self.lanes, *known)
 
 
 def check_modules(
@@ -162,9 +163,10 @@ def _function(site: _Site) -> str:
         if site.choice.uniform_value:
             word = build.call(f"llvm.amdgcn.readfirstlane.{word.type}", word.type, word)
         bits = _resize(build, "trunc", word, types.Int(reduction.scalar.bits))
+        value = build.add("bitcast", types.of_scalar(reduction.scalar), bits)
         if site.choice.key_bits is not None:
-            bits = build.add("and", bits.type, bits, ir.Constant(bits.type, site.choice.key_bits))
-        values.append(build.add("bitcast", types.of_scalar(reduction.scalar), bits))
+            value = build.add("and", value.type, value, ir.Constant(value.type, site.choice.key_bits))
+        values.append(value)
     totals, results = [], []
     for (reduction, strategy), value in zip(site.calls, values, strict=True):
         operands = (value,) if reduction.is_match else (value, mask, i32(strategy))
@@ -191,6 +193,8 @@ def _resize(build: Builder, cast: str, value: ir.Local, type: types.Type) -> ir.
 
 def _mask(build: Builder, subject: Subject, given: ir.Local) -> ir.Local:
     """The mask, in a form that shows its shape if that is known."""
+    if subject.two_groups:
+        return _two_masks(build, given)
     if subject.lane_bits is None:
         return given
     lanes, word = min(subject.wave, subject.reduction.mask_bits), types.Int(32)
@@ -198,3 +202,20 @@ def _mask(build: Builder, subject: Subject, given: ir.Local) -> ir.Local:
     lane = build.call("llvm.amdgcn.mbcnt.hi", word, i32(-1), build.call("llvm.amdgcn.mbcnt.lo", word, i32(-1), i32(0)))
     first = build.add("and", word, lane, i32(~subject.lane_bits & lanes - 1))
     return build.add("shl", given.type, ir.Constant(given.type, pattern), _resize(build, "zext", first, given.type))
+
+
+def _two_masks(build: Builder, given: ir.Local) -> ir.Local:
+    """The lanes whose mask names the first active lane, or else the others."""
+    flag, wide = types.Int(1), types.Int(64)
+    active = build.call("llvm.amdgcn.ballot.i64", wide, ir.Constant(flag, 1))
+    first = build.call("llvm.cttz.i64", wide, active, ir.Constant(flag, 1))
+    place = build.add("and", wide, first, ir.Constant(wide, 63 if given.type == wide else 31))
+    is_first = build.add("trunc", flag, build.add("lshr", wide, _resize(build, "zext", given, wide), place))
+    lanes = build.call("llvm.amdgcn.ballot.i64", wide, is_first)
+    if given.type != wide:  # one bit names a lane in each half
+        upper = build.add("lshr", wide, lanes, ir.Constant(wide, 32))
+        lanes = build.add("trunc", given.type, build.add("or", wide, lanes, upper))
+    others = build.add(
+        "xor", given.type, lanes, ir.Constant(given.type, (1 << 64) - 1 if given.type == wide else (1 << 32) - 1)
+    )
+    return build.add("select", given.type, is_first, lanes, others)

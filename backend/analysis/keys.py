@@ -5,6 +5,7 @@ from typing import NamedTuple
 from wavecc.backend.analysis.uniformity import Uniformity
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
+from wavecc.common.operations import MATCH_PREFIX
 
 MAX_DEPTH = 6
 _COUNTS = ("llvm.ctpop.", "llvm.ctlz.", "llvm.cttz.")
@@ -25,6 +26,22 @@ def find_key_bits(key: ir.Value, block: ir.Block, uniformity: Uniformity) -> int
         if not bits[0]:
             return _up_to(bits[1]) & -(bits[1] & -bits[1])
     return _Finder(block, uniformity).bits(key, 0).varying
+
+
+def has_two_values(value: ir.Value, block: ir.Block, uniformity: Uniformity) -> bool:
+    """Whether the lanes hold at most two values, as they do for the match of a flag, or for `p ? mask : ~mask`."""
+    for _ in range(MAX_DEPTH):
+        if not isinstance(value, ir.Local) or not isinstance(value.type, types.Int):
+            return False
+        if find_key_bits(value, block, uniformity).bit_count() <= 1:
+            return True
+        varying = [
+            each for each in uniformity.inputs(value.name, block) or () if not uniformity.is_uniform(each, block)
+        ]
+        if len(varying) != 1 or uniformity.definitions[value.name].callee_name.startswith(MATCH_PREFIX + "run"):
+            return False
+        value = varying[0]
+    return False
 
 
 def _up_to(number: int) -> int:
@@ -52,6 +69,9 @@ class _Finder(NamedTuple):
         match step.opcode, step.operands:
             case (("zext" | "trunc"), _):
                 return operand(0)
+            case "or", [_, ir.Constant(bits=fixed)]:
+                ones, varying = operand(0)
+                return ones | fixed, varying & ~fixed
             case (("and" | "or" | "xor"), _):
                 left, right = operand(0), operand(1)
                 ones = left.ones & right.ones if step.opcode == "and" else left.ones | right.ones

@@ -34,14 +34,14 @@ class Uniformity:
             if not isinstance(value, ir.Local) or value.name in seen or value.name in self._parameters:
                 continue
             seen.add(value.name)
-            inputs = self._inputs(value.name, block)
+            inputs = self.inputs(value.name, block)
             if inputs is None:
                 return False
             pending += inputs
         return True
 
-    def _inputs(self, name: str, block: ir.Block) -> list[ir.Value] | None:
-        """The values that must be uniform for this one to be, or None if that would not be enough."""
+    def inputs(self, name: str, block: ir.Block) -> list[ir.Value] | None:
+        """The values that lanes must agree on to agree on this one, or None if that would not be enough."""
         instruction = self.definitions.get(name)
         if instruction is None:
             return None

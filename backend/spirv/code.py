@@ -22,11 +22,12 @@ _CLEAN_UP = ("instruction_combine", "aggressive_dce", "simplify_cfg")
 
 class _Draft(stages.Draft):
     library: expansions.SubgroupLibrary  # from `rewrite` on
+    partitions = False  # as in DeviceModes
 
 
 def _rewrite(draft: _Draft) -> None:
     environment = read_environment(draft.module, draft.target, draft.file)
-    draft.library = expansions.SubgroupLibrary(environment)
+    draft.library = expansions.SubgroupLibrary(environment, draft.partitions)
     refined = expansions.refine(draft.module, draft.expansions, environment, draft.file)
     draft.ir = rewrite(draft.module, refined, Form.STOCK, draft.library)
 
@@ -63,7 +64,7 @@ class SpirvCode:
         if key not in self._specialized:
             target = find_target(self.target.name, subgroup_size, Location(self.file))
             code = self._specialized[key] = SpirvCode(self._text, self.file, target, self.level)
-            code._device = device
+            code._device, code._draft.partitions = device, device.partitions and subgroup_size <= 32
         return self._specialized[key]
 
     def dump_after(self, stage: str) -> str:

@@ -26,10 +26,11 @@ class Requirements(NamedTuple):
 
 
 class DeviceModes(NamedTuple):
-    """The execution modes that one device offers."""
+    """The execution modes and optional instructions that one device offers."""
 
     denormals: tuple[tuple[int, ...], ...] = ()  # sets of float widths: each can keep subnormals, but only as a whole
     reconverges: bool = False
+    partitions: bool = False  # it has NVIDIA's instruction that finds equal values
 
 
 class Environment(NamedTuple):

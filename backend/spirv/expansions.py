@@ -1,7 +1,7 @@
 """The strategies, over SPIR-V's subgroup operations. They are built as IR that calls the `wavecc.spirv.*` functions."""
 
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir as llvm
@@ -14,7 +14,7 @@ from wavecc.backend.spirv.environment import Environment
 from wavecc.backend.spirv.grammar import SUBGROUP, WORKGROUP
 from wavecc.backend.spirv.interface import LEAST_SUBGROUP, subgroup_need
 from wavecc.backend.spirv.subgroup import Group
-from wavecc.backend.strategies import chain_scan, clusters, log_step
+from wavecc.backend.strategies import chain_scan, clusters, log_step, matches
 from wavecc.backend.strategies.choice import Choice, Method, Reach
 from wavecc.backend.strategies.lanes import I1, I32, I64, Exits, LaneBuilder, Term, Value, has_scan
 from wavecc.backend.strategies.library import Library
@@ -134,6 +134,9 @@ class SubgroupBuilder(LaneBuilder):
     def read_first(self, value: Value) -> Value:
         return self.join([LaneBuilder.read_first(self, word) for word in self.split(value)])
 
+    def partition(self, value: Value) -> Value:
+        return reduce(self.and_, (self._call("partition", I32, word) for word in self.split(value)))
+
     def keep_shuffles_in_order(self) -> None:
         pass
 
@@ -149,9 +152,10 @@ class SubgroupBuilder(LaneBuilder):
 
 
 class SubgroupLibrary(Library):
-    def __init__(self, environment: Environment) -> None:
+    def __init__(self, environment: Environment, partitions: bool) -> None:
         super().__init__(environment.target)
         self._environment = environment
+        self._partitions = partitions
 
     def _keeps_width(self, choice: Choice, reduction: Reduction) -> bool:
         return choice.method == Method.CLUSTERS or super()._keeps_width(choice, reduction)
@@ -159,13 +163,20 @@ class SubgroupLibrary(Library):
     def _lanes(self, block: Any) -> LaneBuilder:
         return SubgroupBuilder(block, self._environment)
 
+    def _match(self, lanes: SubgroupBuilder, choice: Choice, key: Value) -> Value:
+        return matches.match(lanes, choice, key, lanes.partition if self._partitions else None)
+
     def _reduce(self, lanes: SubgroupBuilder, choice: Choice, terms: list[Term], mask: Value) -> list[Term]:
         if choice.method == Method.CLUSTERS:
             return [_by_shape(lanes, term, choice.lane_bits or 0, choice.reach) for term in terms]
-        if choice.method != Method.LOG_STEP:
+        if choice.method not in (Method.LOG_STEP, Method.TWO_GROUPS):
             return list(map(lanes.same_nan, super()._reduce(lanes, choice, terms, mask)))
-        if choice.lane_bits is not None or not self._environment.allows(ARITHMETIC):
+        # NVIDIA's driver builds its own scan from more shuffles than ours takes.
+        is_slower = self._partitions and has_scan(terms)
+        if choice.lane_bits is not None or not self._environment.allows(ARITHMETIC) or is_slower:
             results = _by_steps(lanes, terms, mask)
+        elif choice.method == Method.TWO_GROUPS:
+            results = _each_of_two(lanes, terms, mask)
         else:
             results = _with_shortcut(lanes, terms, mask)
         return [lanes.same_nan(term.holding(result)) for term, result in zip(terms, results, strict=True)]
@@ -187,6 +198,17 @@ def _with_shortcut(lanes: SubgroupBuilder, terms: list[Term], mask: Value) -> li
     return lanes.either(leaves_some_out, by_steps, lambda: [_whole_subgroup(lanes, term) for term in terms])
 
 
+def _each_of_two(lanes: SubgroupBuilder, terms: list[Term], mask: Value) -> list[Value]:
+    """A native reduction for each group. Only a proof makes that pay: a test at run time costs what it would save."""
+    is_upper = lanes.icmp_unsigned(">", lanes.effective_mask(mask), lanes.effective_mask(lanes.not_(mask)))
+    results = []
+    for term in terms:
+        upper = _whole_subgroup(lanes, term.holding(lanes.select(is_upper, term.value, term.identity)))
+        lower = _whole_subgroup(lanes, term.holding(lanes.select(is_upper, term.identity, term.value)))
+        results.append(lanes.select(is_upper, upper, lower))
+    return results
+
+
 def _is_one_word(lanes: SubgroupBuilder, terms: list[Term]) -> bool:
     """Whether a mask takes 32 bits, and so do the values."""
     return lanes.mask_type == I32 and [term.scalar.bits for term in terms] == [32]
@@ -195,7 +217,10 @@ def _is_one_word(lanes: SubgroupBuilder, terms: list[Term]) -> bool:
 def _by_steps(lanes: SubgroupBuilder, terms: list[Term], mask: Value) -> list[Value]:
     if _is_one_word(lanes, terms):
         # An early exit then costs as much as a round. Only the chain's last round is worth skipping.
-        lanes.exit_rounds = () if terms[0].operation.idempotent else (4,)
+        is_chain = terms[0].kind.is_shared and not terms[0].operation.idempotent
+        lanes.exit_rounds = (4,) if is_chain else ()
+        if is_chain and not terms[0].scalar.is_float:
+            return [chain_scan.reduce_backward(lanes, terms[0], lanes.effective_mask(mask)).value]
     steps = chain_scan.scan if has_scan(terms) else log_step.reduce
     return [term.value for term in steps(lanes, terms, lanes.effective_mask(mask))]
 
@@ -225,13 +250,13 @@ def _by_shape(lanes: SubgroupBuilder, term: Term, lane_bits: int, reach: Reach) 
     if not term.kind.is_shared:
         return term.holding(_whole_subgroup(lanes, term)) if lane_bits else clusters.reduce(lanes, [term], 0)[0]
     residues = _residues(lane_bits)
-    reduce = partial(_within, lanes, span=1 << lane_bits.bit_length(), reach=reach)
+    within = partial(_within, lanes, span=1 << lane_bits.bit_length(), reach=reach)
     if not residues:
-        return term.holding(reduce(term)) if lane_bits else term
+        return term.holding(within(term)) if lane_bits else term
     own, result = lanes.and_(lanes.lane(), I32(residues)), term.value
     for residue in (number for number in range(residues + 1) if number & residues == number):
         is_mine = lanes.icmp_unsigned("==", own, I32(residue))
-        result = lanes.select(is_mine, reduce(term.holding(lanes.select(is_mine, term.value, term.identity))), result)
+        result = lanes.select(is_mine, within(term.holding(lanes.select(is_mine, term.value, term.identity))), result)
     return term.holding(result)
 
 

@@ -52,6 +52,7 @@ OPCODES = _numbered(
         356: "GroupNonUniformSMax GroupNonUniformUMax GroupNonUniformFMax",
         359: "GroupNonUniformBitwiseAnd GroupNonUniformBitwiseOr GroupNonUniformBitwiseXor",
         362: "GroupNonUniformLogicalAnd GroupNonUniformLogicalOr GroupNonUniformLogicalXor",
+        5296: "GroupNonUniformPartitionNV",
         6401: "GroupIMulKHR GroupFMulKHR GroupBitwiseAndKHR GroupBitwiseOrKHR GroupBitwiseXorKHR",
         6406: "GroupLogicalAndKHR GroupLogicalOrKHR GroupLogicalXorKHR",
     }
@@ -92,6 +93,7 @@ FEATURES = {
     "UniformAndStorageBuffer8BitAccess": Feature(4449, "StorageBuffer8BitAccess", (1, 5), "SPV_KHR_8bit_storage"),
     "DenormPreserve": Feature(4464, "", (1, 4), "SPV_KHR_float_controls"),
     "SignedZeroInfNanPreserve": Feature(4466, "", (1, 4), "SPV_KHR_float_controls"),
+    "GroupNonUniformPartitionedNV": Feature(5297, "", NEVER_IN_CORE, "SPV_NV_shader_subgroup_partitioned"),
     "GroupUniformArithmeticKHR": Feature(6400, "", NEVER_IN_CORE, "SPV_KHR_uniform_group_instructions"),
     "a storage buffer": Feature(None, "", (1, 3), "SPV_KHR_storage_buffer_storage_class"),
     "MaximallyReconvergesKHR": Feature(None, "", NEVER_IN_CORE, "SPV_KHR_maximal_reconvergence"),

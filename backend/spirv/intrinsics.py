@@ -34,6 +34,7 @@ _ON_LANES: dict[str, Callable[..., Value]] = {
     "llvm.amdgcn.mbcnt.lo": lambda b, mask, start: subgroup.count_below(b, 0, mask, start),
     "llvm.amdgcn.mbcnt.hi": lambda b, mask, start: subgroup.count_below(b, 1, mask, start),
     "wavecc.spirv.lane": subgroup.lane,
+    "wavecc.spirv.partition": subgroup.partition,
 }
 _BARRIERS = {BARRIER: grammar.WORKGROUP, "llvm.amdgcn.wave.barrier": grammar.SUBGROUP}
 

@@ -104,6 +104,12 @@ def ballot_words(b: Builder, condition: Value) -> list[Value]:
     return [b.op("CompositeExtract", U32, votes, word) for word in range(-(-b.environment.target.wave // 32))]
 
 
+def partition(b: Builder, value: Value) -> Value:
+    """The lanes with the same value, in a subgroup of at most 32."""
+    peers = b.op("GroupNonUniformPartitionNV", model.vector(U32, 4), value, needs=("GroupNonUniformPartitionedNV",))
+    return b.op("CompositeExtract", U32, peers, 0)
+
+
 def shuffle(b: Builder, value: Value, source: Value) -> Instruction:
     return _across(b, "Shuffle", "Shuffle", value.type, value, source)
 

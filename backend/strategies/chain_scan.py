@@ -66,12 +66,21 @@ def _within(lanes: LaneBuilder, terms: list[Term], mask: Value) -> tuple[list[Te
     return results, totals
 
 
+def reduce_backward(lanes: LaneBuilder, term: Term, mask: Value) -> Term:
+    """The log-step reduction's chain, mirrored for a device that finds a word's highest bit faster than its lowest."""
+    below, pointer = _previous(lanes, mask)
+    start = term.holding(lanes.select(lanes.nonzero(below), term.value, term.identity))
+    (partial,), first = log_step.rounds(lanes, [start], pointer, mask, lanes.count(mask), spare_lanes=1)
+    last = lanes.highest(mask)
+    return lanes.combine(partial.holding(lanes.shuffle(partial.value, last)), lanes.shuffle(term.value, first))
+
+
 def _previous(lanes: LaneBuilder, mask: Value) -> tuple[Value, Value]:
     """A word with a bit for each lane of the group below this one, and the address of the nearest."""
     lane = lanes.lane()
     if mask.type == I32:
         below = lanes.and_(mask, lanes.sub(lanes.shl(I32(1), lanes.and_(lane, I32(31))), I32(1)))  # one v_bfe
-        nearest = lanes.xor(lanes.leading_zeros(below), I32(31))
+        nearest = lanes.highest(below)
         return below, lanes.address(lanes.select(lanes.nonzero(below), nearest, lane))
     to_top = lanes.resize(lanes.and_(lanes.not_(lane), I32(63)), I64)
     below = lanes.and_(lanes.shl(mask, to_top), I64((1 << 63) - 1))

@@ -10,6 +10,7 @@ class Method(StrEnum):
     CLUSTERS = "clusters"
     UNIFORM = "uniform"
     PER_GROUP = "per-group"
+    TWO_GROUPS = "two-groups"  # on SPIR-V
     # Of matches
     BALLOTS = "ballots"
     HASH = "hash"

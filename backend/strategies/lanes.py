@@ -139,6 +139,10 @@ class LaneBuilder(ir.IRBuilder):
     def leading_zeros(self, mask: Value, or_width: bool = False) -> Value:
         return self.resize(self.overloaded("llvm.ctlz", mask, I1(not or_width)), I32)
 
+    def highest(self, mask: Value) -> Value:
+        """The number of the highest set bit, or poison if there is none."""
+        return self.xor(self.leading_zeros(mask), I32(mask.type.width - 1))
+
     def rotate_right(self, mask: Value, distance: Value) -> Value:
         return self.overloaded("llvm.fshr", mask, mask, self.resize(distance, mask.type))
 
@@ -169,6 +173,11 @@ class LaneBuilder(ir.IRBuilder):
     def spread_bit(self, word: Value, bit: int) -> Value:
         """All ones if the bit is set, and otherwise zero."""
         return self.ashr(self.shl(word, I32(31 - bit)), I32(31))
+
+    def opaque(self, word: Value) -> Value:
+        """The optimiser does not look through this. It leaves no code."""
+        null = ir.PointerType()(None)
+        return self.intrinsic("llvm.annotation.i32.p0", I32, word, null, null, I32(0))
 
     def nonzero(self, value: Value) -> Value:
         return self.icmp_unsigned("!=", value, value.type(0))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 Version = tuple[int, int]
 RECONVERGENCE = "VK_KHR_shader_maximal_reconvergence"
+PARTITIONED = "VK_NV_shader_subgroup_partitioned"
 
 
 class Device(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import vulkan as vk
 
-from wavecc.runners.vulkan.jobs import RECONVERGENCE, Device, Version
+from wavecc.runners.vulkan.jobs import PARTITIONED, RECONVERGENCE, Device, Version
 
 _NEWEST = (1, 3)  # the newest Vulkan that the `vulkan` package knows
 _KINDS = ("other", "integrated GPU", "discrete GPU", "virtual GPU", "CPU")
@@ -81,7 +81,7 @@ class Physical:
         offered = {each.extensionName for each in vk.vkEnumerateDeviceExtensionProperties(handle, None)}
         additions = {name: row for name, row in (_FEATURES | _PROPERTIES).items() if self._has(row, offered)}
         self.extensions = {row.extension for row in additions.values() if self.version < row.core}
-        self.extensions |= offered & {RECONVERGENCE}
+        self.extensions |= offered & {RECONVERGENCE, PARTITIONED}
         self._structures = {name: getattr(vk, f"VkPhysicalDevice{name}")() for name in additions}
         self._features = [self._structures[name] for name in _FEATURES if name in additions]
         if RECONVERGENCE in offered:

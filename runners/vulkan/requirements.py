@@ -9,7 +9,7 @@ from wavecc.backend.spirv.interface import EntryPoint
 from wavecc.common.diagnostics import Location, SimulationError
 from wavecc.common.targets import PROCESSORS
 from wavecc.runners.arguments import Dimensions
-from wavecc.runners.vulkan.jobs import RECONVERGENCE, Device
+from wavecc.runners.vulkan.jobs import PARTITIONED, RECONVERGENCE, Device
 
 _SIZES = sorted(PROCESSORS["vulkan"].wave_sizes)
 _WIDEST_LAVAPIPE = 16
@@ -79,7 +79,7 @@ def widths_with_subnormals(device: Device) -> set[int]:
 def _modes(device: Device) -> DeviceModes:
     able = {bits for bits in (16, 32, 64) if f"shaderDenormPreserveFloat{bits}" in device.features}
     denormals = tuple(filter(able.issuperset, _TIED_WIDTHS[device.denormal_independence]))
-    return DeviceModes(denormals, RECONVERGENCE in device.features)
+    return DeviceModes(denormals, RECONVERGENCE in device.features, PARTITIONED in device.features)
 
 
 def _subgroup_size(code: SpirvCode, device: Device, entry: EntryPoint | None) -> int:

@@ -6,7 +6,7 @@ import pytest
 
 import wavecc
 from support.reductions import PRELUDE, run_command
-from wavecc.backend.strategies import log_step
+from wavecc.backend.strategies import chain_scan, log_step
 
 SITES = """
 __attribute__((amdgpu_kernel)) void k(long *out, float *reals, const unsigned *masks, int same) {
@@ -41,6 +41,9 @@ def test_sites_keep_their_strategy_and_shape(sized_device):
 @pytest.mark.parametrize("builtin", ["add_i32", "fadd_f32"])
 def test_a_wrong_expansion_is_found(device, monkeypatch, capsys, tmp_path, builtin):
     monkeypatch.setattr(log_step, "_along_chain", log_step._around_ring)  # which counts some lanes twice
+    monkeypatch.setattr(
+        chain_scan, "reduce_backward", lambda lanes, term, mask: log_step.reduce(lanes, [term], mask)[0]
+    )
     (file := tmp_path / "f.c").write_text(PRELUDE + f"int f(int v, u64 m) {{ return REDUCE({builtin}, v, m, 0); }}")
     status, out, _ = run_command(capsys, "check", file, "--target", "vulkan", "--device", device.number, "--json")
     [site] = json.loads(out)["sites"]

@@ -61,6 +61,7 @@ KNOWN_KEYS = {
     "k >> 5 & 15": "the keys differ in 4 bits",
     "k >> (u & 7) & 255": "the keys differ in 8 bits",
     "k & 0x80000101": "the keys differ in 3 bits",
+    "k | 0xFFFFFF0F": "the keys differ in 4 bits",
     "k % 10": "the keys differ in 4 bits",
     "(k & 7) + u": "the keys differ in 3 bits",
     "u - (k & 0x14)": "the keys differ in 3 bits",
