@@ -14,6 +14,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+import matches
 import numpy as np
 from latency import Clock
 
@@ -237,6 +238,8 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = run_all()
     print_tables(rows)
+    for target, wave in TARGETS:
+        matches.print_table(target, wave)
     plot(rows, arguments.plot)
     if arguments.csv:
         with open(arguments.csv, "w", newline="") as file:

@@ -1,62 +1,67 @@
-"""Times the masked reduction on a Vulkan device beside CUDA's forms, and the histogram beside plain atomics.
+"""Times reductions, scans, matches and the histogram on a Vulkan device, beside CUDA and the partitioned extension.
 
 Usage: python bench/hardware/run.py [--device NAME] [--json FILE]. docs/vulkan.md has the method and the figures.
 """
 
 import argparse
-import ctypes
 import json
 import shutil
-import statistics
-import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from contenders import BLOCK, HERE, Contender, Cuda, Launch, ours, partitioned
 
 import wavecc
-from wavecc.runners.vulkan import launch
 from wavecc.runners.vulkan.devices import choose_device
-from wavecc.runners.vulkan.jobs import Device
+from wavecc.runners.vulkan.jobs import PARTITIONED, Device
 
-HERE = Path(__file__).parent
-OPERATIONS = ("umax_i32", "add_i32", "fadd_f32")
-CUDA_FORMS = {"sync": "__reduce_*_sync", "labeled": "labeled_partition"}
-BINS = (1, 4, 16, 256, 65536)
-BLOCK = 256
+_INTEGER_FORMS = {"CUDA __reduce_*_sync": "sync", "CUDA cooperative groups": "labeled"}
+# For each kernel, its rows from CUDA, with what rivals.cu puts before the kernel's name.
+CUDA_FORMS = {
+    "umax_i32": _INTEGER_FORMS,
+    "add_i32": _INTEGER_FORMS,
+    "fadd_f32": {"CUDA cooperative groups": "labeled"},
+    "inclusive_add_i32": {"CUDA cooperative groups": "labeled"},
+    "match_any_i32": {"CUDA __match_any_sync": "sync"},
+    "histogram": {"CUDA plain atomics": "plain", "CUDA match and reduce": "sync"},
+}
+TWO_GROUPS = "wavecc, with the match of a flag"  # a row that ends at two groups
+GROUPS = (1, 2, 3, 4, 8, 16, 32)
+BINS = (1, 4, 16, 64, 256, 4096, 65536, 1 << 20)
 CHECKED_SUBGROUPS = 16  # against NumPy; all the others are compared between the contenders
 
-Table = dict[str, dict[int, float]]  # a row for each contender
+Table = dict[str, dict[int, float]]  # a row for each contender, and wavecc's default first
+Contenders = dict[str, dict[str, Contender]]  # by kernel, and then by row
 
 
-class Cuda:
-    def __init__(self, folder: str) -> None:
-        library = f"{folder}/rivals.so"
-        flags = "-O3 -arch=native -shared -Xcompiler -fPIC".split()
-        subprocess.run(["nvcc", *flags, HERE / "rivals.cu", "-o", library], check=True)
-        self.library = ctypes.CDLL(library)
-        self.library.measure.restype = self.library.device_name.restype = ctypes.c_char_p
-        self.name = self.library.device_name().decode()
-
-    def measure(self, kernel: str, states: Any, masks: Any, rounds: int, repeats: int) -> float:
-        times = np.zeros(repeats, np.float32)
-        shape = (states.size // BLOCK, BLOCK, rounds, repeats)
-        if error := self.library.measure(kernel.encode(), states.ctypes, masks.ctypes, *shape, times.ctypes):
-            sys.exit(f"CUDA failed in {kernel}: {error.decode()}")
-        return statistics.median(times.tolist()) / 1000
-
-
-def vulkan_seconds(program: wavecc.Program, name: str, arguments: list[Any], threads: int, **options: Any) -> float:
-    """Without the runner's checks, which CUDA does not make either."""
-    runner = launch.Vulkan(program._compilation.spirv, checked=False, **options)
-    seconds = runner.run(name, arguments, threads // BLOCK, BLOCK).seconds
-    return seconds if seconds is not None else sys.exit("the device has no timestamps")
+def find_contenders(device: Device, lanes: int, folder: str) -> Contenders:
+    fastest, loop, proved = (
+        partial(ours, wavecc.compile(HERE / "kernels.c", "vulkan", lanes, defines={"STRATEGY": n, "GROUP": group}))
+        for n, group in ((0, "mask"), (1, "mask"), (0, "__builtin_amdgcn_wave_match_any_i32(mask & 1)"))
+    )
+    example = partial(ours, wavecc.compile(HERE.parents[1] / "examples/histogram.c", "vulkan", lanes))
+    found: Contenders = {kernel: {"wavecc": fastest, "wavecc, strategy 1": loop} for kernel in CUDA_FORMS}
+    found |= {"match_any_i32": {"wavecc": fastest}, "histogram": {"wavecc": example, "plain atomics": fastest}}
+    for kernel in ("umax_i32", "add_i32"):
+        found[kernel][TWO_GROUPS] = proved
+    if shutil.which("nvcc") and "NVIDIA" in device.driver:
+        cuda = Cuda(folder)
+        if cuda.name != device.name:
+            sys.exit(f"CUDA would run on {cuda.name}, and Vulkan on {device.name}: set CUDA_VISIBLE_DEVICES")
+        for kernel, forms in CUDA_FORMS.items():
+            found[kernel] |= {row: partial(cuda.measure, form) for row, form in forms.items()}
+    if shutil.which("glslang") and PARTITIONED in device.features:
+        for rows in found.values():
+            rows["partitioned extension"] = partial(partitioned, folder)
+    return found
 
 
 def scattered_groups(random: np.random.Generator, threads: int, lanes: int, groups: int) -> Any:
-    """Masks [subgroups, lanes]. Each subgroup is dealt into equal groups, in its own random way."""
+    """Masks [subgroups, lanes]. Each subgroup is dealt evenly into groups, in its own random way."""
     labels = random.permuted(np.tile(np.arange(lanes) % groups, (threads // lanes, 1)), axis=1)
     members = [((labels == label) << np.arange(lanes)).sum(axis=1) for label in range(groups)]
     return np.take_along_axis(np.array(members, np.uint32).T, labels, axis=1).copy(order="C")
@@ -65,56 +70,53 @@ def scattered_groups(random: np.random.Generator, threads: int, lanes: int, grou
 def expected_states(operation: str, states: Any, masks: Any, rounds: int) -> Any:
     """The loop of work.h, in NumPy."""
     is_member = masks[:, :, None] >> np.arange(masks.shape[1], dtype=np.uint32) & 1 == 1
+    if operation == "inclusive_add_i32":
+        is_member &= np.tri(masks.shape[1], dtype=bool)
     for _ in range(rounds):
         values = (states & 0x007F0000 | 0x3F800000).view(np.float32) if operation == "fadd_f32" else states
         combine = np.maximum if operation == "umax_i32" else np.add
-        results = combine.reduce(values[:, None, :] * is_member, axis=2, dtype=values.dtype)
-        states = states * np.uint32(1664525) + results.view(np.uint32)
+        results = combine.reduce(values[:, None, :] * is_member, axis=2, dtype=values.dtype).view(np.uint32)
+        states = states * np.uint32(1664525) + (masks if operation == "match_any_i32" else results)
     return states
 
 
-def time_reductions(
-    programs: list[wavecc.Program], cuda: Cuda | None, device: Device, options: argparse.Namespace
+def time_operations(
+    contenders: Contenders, device: Device, lanes: int, options: argparse.Namespace
 ) -> dict[str, Table]:
-    """Picoseconds of the whole device for one subgroup's reduction."""
-    random, lanes, rounds = np.random.default_rng(1), programs[0].wave or 0, -(-options.rounds // 8) * 8
-    threads, timing = options.blocks * BLOCK, {"device": device.number, "repeats": options.repeats}
+    """Picoseconds of the whole device for one subgroup's operation."""
+    random, rounds, threads = np.random.default_rng(1), -(-options.rounds // 8) * 8, options.blocks * BLOCK
     first = random.integers(0, 1 << 32, (threads // lanes, lanes), np.uint32)
-    tables: dict[str, Table] = {operation: {} for operation in OPERATIONS}
-    for groups in (1 << power for power in range(lanes.bit_length())):
+    tables: dict[str, Table] = {operation: {} for operation in contenders}
+    for groups in (count for count in GROUPS if count <= lanes):
         masks = scattered_groups(random, threads, lanes, groups)
         for operation, table in tables.items():
-            runs = {}
-            for strategy, program in enumerate(programs):
-                states = first.copy()
-                seconds = vulkan_seconds(program, operation, [states, masks, rounds, 0], threads, **timing)
-                runs[f"strategy {strategy}"] = seconds, states
-            for prefix, form in CUDA_FORMS.items():
-                if cuda and (kernel := f"{prefix}_{operation}") != "sync_fadd_f32":
-                    states = first.copy()
-                    runs[form] = cuda.measure(kernel, states, masks, rounds, options.repeats), states
             sample = expected_states(operation, first[:CHECKED_SUBGROUPS], masks[:CHECKED_SUBGROUPS], rounds)
-            for name, (seconds, states) in runs.items():
-                if (states[:CHECKED_SUBGROUPS] != sample).any() or (states != runs["strategy 1"][1]).any():
+            finals = []
+            for name, contender in contenders[operation].items():
+                if name == TWO_GROUPS and groups > 2:
+                    continue
+                finals.append(states := first.copy())
+                seconds = contender(Launch(operation, [states, masks, rounds, 0], threads, device, options.repeats))
+                if (states[:CHECKED_SUBGROUPS] != sample).any() or (states != finals[0]).any():
                     sys.exit(f"wrong checksums: {name}, {operation}, {groups} groups")
                 table.setdefault(name, {})[groups] = seconds * 1e12 / (len(first) * rounds)
     return tables
 
 
-def time_histograms(plain: wavecc.Program, device: Device, options: argparse.Namespace) -> Table:
+def time_histograms(contenders: dict[str, Contender], device: Device, options: argparse.Namespace) -> Table:
     """Microseconds for all the rows."""
     random, rows = np.random.default_rng(1), options.rows // BLOCK * BLOCK
-    example = wavecc.compile(HERE.parents[1] / "examples/histogram.c", "vulkan", plain.wave)
     weights = random.integers(0, 100, rows, np.uint32)
-    table: Table = {"histogram.c": {}, "plain atomics": {}}
+    table: Table = {name: {} for name in contenders}
     for count in BINS:
         keys = random.integers(0, count, rows, np.uint32)
-        for (name, row), program in zip(table.items(), (example, plain), strict=True):
+        expected = np.bincount(keys, weights, count).astype(np.uint64).astype(np.uint32)
+        for name, contender in contenders.items():
             bins = np.zeros(count, np.uint32)
-            timing = {"device": device.number, "repeats": options.repeats}
-            row[count] = 1e6 * vulkan_seconds(program, "histogram", [bins, keys, weights, rows], rows, **timing)
-            if (bins != np.bincount(keys, weights, count).astype(np.uint64).astype(np.uint32)).any():
+            seconds = contender(Launch("histogram", [bins, keys, weights, rows], rows, device, options.repeats))
+            if (bins != expected).any():
                 sys.exit(f"wrong sums: {name}, {count} bins")
+            table[name][count] = 1e6 * seconds
     return table
 
 
@@ -125,12 +127,10 @@ def print_table(title: str, table: Table) -> None:
         print(f"| {name} | {' | '.join(f'{figure:.1f}' for figure in row.values())} |")
 
 
-def print_ratios(operation: str, table: Table) -> None:
-    ours, rivals = table["strategy 0"], {"strategy 1": table["strategy 1"]}
-    if forms := [table[form] for form in CUDA_FORMS.values() if form in table]:
-        rivals["CUDA's better form"] = {groups: min(form[groups] for form in forms) for groups in ours}
-    for name, row in rivals.items():
-        print(f"{operation}, {name} / strategy 0:", *(f"{row[groups] / ours[groups]:.2f}" for groups in ours))
+def print_ratios(kernel: str, table: Table) -> None:
+    own = table["wavecc"]
+    for name, row in list(table.items())[1:]:
+        print(f"{kernel}, {name} / wavecc:", *(f"{row[column] / own[column]:.2f}" for column in row))
 
 
 def main() -> None:
@@ -138,7 +138,7 @@ def main() -> None:
     parser.add_argument("--device", help="a Vulkan device's number, or part of its name")
     parser.add_argument("--json", type=Path, metavar="FILE", help="save the figures, for plot.py")
     parser.add_argument("--blocks", type=int, default=4224, help="by default, 4 full loads of an H100")
-    parser.add_argument("--rounds", type=int, default=2048, help="reductions in each thread, rounded up to eights")
+    parser.add_argument("--rounds", type=int, default=2048, help="operations in each thread, rounded up to eights")
     parser.add_argument("--rows", type=int, default=1 << 23, help="of the histogram")
     parser.add_argument("--repeats", type=int, default=15, help="runs to take the median of")
     options = parser.parse_args()
@@ -147,23 +147,21 @@ def main() -> None:
     lanes = max((size for size in device.subgroup_sizes if size <= 32), default=0)
     if not lanes:
         sys.exit(f"the benchmark needs subgroups of at most 32 lanes, which {device} does not have")
-    programs = [wavecc.compile(HERE / "kernels.c", "vulkan", lanes, defines={"STRATEGY": n}) for n in (0, 1)]
     with tempfile.TemporaryDirectory() as folder:
-        cuda = Cuda(folder) if shutil.which("nvcc") and "NVIDIA" in device.driver else None
-        if cuda and cuda.name != device.name:
-            sys.exit(f"CUDA would run on {cuda.name}, and Vulkan on {device.name}: set CUDA_VISIBLE_DEVICES")
-        reductions = time_reductions(programs, cuda, device, options)
-    histogram = time_histograms(programs[0], device, options)
+        contenders = find_contenders(device, lanes, folder)
+        histograms = contenders.pop("histogram")
+        operations = time_operations(contenders, device, lanes, options)
+        histogram = time_histograms(histograms, device, options)
 
-    print(f"{device.name}, driver {device.driver}, {lanes} lanes{'' if cuda else ', no CUDA'}. All checksums agree.")
-    for operation, table in reductions.items():
-        print_table(f"{operation}, ps a reduction; groups:", table)
+    print(f"{device.name}, driver {device.driver}, {lanes} lanes. All checksums agree.")
+    for operation, table in operations.items():
+        print_table(f"{operation}, ps; groups:", table)
     print_table(f"histogram, microseconds for {options.rows:,} rows; bins:", histogram)
     print()
-    for operation, table in reductions.items():
-        print_ratios(operation, table)
+    for kernel, table in (operations | {"histogram": histogram}).items():
+        print_ratios(kernel, table)
     if options.json:
-        figures = {"device": device.name, "driver": device.driver, "reductions": reductions, "histogram": histogram}
+        figures = {"device": device.name, "driver": device.driver, "operations": operations, "histogram": histogram}
         options.json.write_text(json.dumps(figures, indent=1))
 
 

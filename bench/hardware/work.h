@@ -1,4 +1,4 @@
-// The timed loop, which kernels.c and rivals.cu both use, so that they differ in the reduction alone.
+// The timed loop, which kernels.c, rivals.cu and partitioned.comp all use, so that they differ in the step alone.
 //
 // Each result feeds the next value, so no reduction can be dropped, and the last state is a checksum of them all.
 // `drift` is 0, but only at run time: the compiler must take every round's mask for a new one.

@@ -24,9 +24,10 @@ def test_example(sized_device, monkeypatch, capsys, name):
 
 
 def test_benchmark(device, monkeypatch, capsys, tmp_path):
+    monkeypatch.syspath_prepend(ROOT / "bench/hardware")
     sizes = "--blocks 2 --rounds 8 --rows 1024 --repeats 2".split()
     run_script(monkeypatch, "bench/hardware/run.py", *sizes, "--json", tmp_path / "figures.json")
     assert "All checksums agree" in capsys.readouterr().out
     figures = json.loads((tmp_path / "figures.json").read_text())
     assert figures["device"] == device.name
-    assert figures["reductions"]["fadd_f32"]["strategy 1"]["4"] > 0
+    assert figures["operations"]["fadd_f32"]["wavecc, strategy 1"]["4"] > 0
