@@ -65,7 +65,7 @@ def test_group_opcode_numbers():
     names = [
         name
         for name in grammar.OPCODES
-        if name.startswith("Group") and not name.endswith(("First", "Ballot", "Shuffle"))
+        if name.startswith("Group") and not name.endswith(("First", "Ballot", "Shuffle", "PartitionNV"))
     ]
     binary = assemble("".join(f"%{name} = Op{name} %t %scope Reduce %x\n" for name in names), 3)
     assert [opcode for opcode, _ in instructions(binary)] == [grammar.OPCODES[name] for name in names]
