@@ -22,7 +22,7 @@ from wavecc.frontend.loops import Loop
 def keep_loops(module: emit.Module) -> None:
     meets = loops.reaching(lambda function: function.name.startswith(loops.WAVE_OPERATIONS + loops.BARRIERS))
     has_loop = loops.reaching(lambda function: bool(loops.loops_of(loops.graph_of(function))))
-    for function in [function for function in module.functions if function.blocks and meets(function)]:
+    for function in [function for function in module.functions if loops.may_loop(function) and meets(function)]:
         _Keeper(function, meets, has_loop).keep()
 
 

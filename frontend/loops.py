@@ -31,6 +31,16 @@ def graph_of(function: ir.Function) -> Graph:
     return {block: targets for block, targets in graph.items() if block in reached}
 
 
+def may_loop(function: ir.Function) -> bool:
+    """Whether a branch leads back in the source. Most functions have none, and are spared all analysis."""
+    seen: set[ir.Block] = set()
+    for block in function.blocks:
+        seen.add(block)
+        if not seen.isdisjoint(successors(block)):
+            return True
+    return False
+
+
 def calls_in(blocks: Iterable[ir.Block]) -> Iterable[Value]:
     return (i for block in blocks for i in block.instructions if isinstance(i, ir.CallInstr))
 

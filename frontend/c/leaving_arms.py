@@ -22,7 +22,7 @@ _ADVICE = "to keep it in the loop, set a flag in the arm, and leave by a separat
 def find(module: emit.Module) -> Arms:
     meets = loops.reaching(lambda function: function.name.startswith(loops.WAVE_OPERATIONS))
     arms: Arms = defaultdict(set)
-    for function in filter(meets, module.functions):
+    for function in filter(meets, filter(loops.may_loop, module.functions)):
         graph = loops.graph_of(function)
         blocks, places = list(graph), {block: place for place, block in enumerate(graph)}
         pending = loops.loops_of(graph)
