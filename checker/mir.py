@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from wavecc.runners.arguments import is_integer
 from wavecc.runners.simulator import launch
 
 DEFAULT_MAX_STEPS = 20_000  # about ten times the longest of wavecc's own expansions
+V = TypeVar("V", bound=Verdict)
 
 
 def check_modules(
@@ -31,10 +33,10 @@ def check_modules(
     search.check_options(cases, seed)
     if max_steps is not None and not (is_integer(max_steps) and max_steps > 0):
         raise SimulationError(f"max_steps must be a positive integer, not {max_steps!r}")
-    sites = [(module, *site) for module in modules for site in find_sites(module)]
+    sites = [Site(module, *site) for module in modules for site in find_sites(module)]
     verdicts = []
     for site in sites:
-        verdicts.append(_check_site(*site, cases, seed, max_steps or DEFAULT_MAX_STEPS))
+        verdicts.append(_check_site(site, cases, seed, max_steps or DEFAULT_MAX_STEPS))
         if progress:
             progress(len(verdicts), len(sites))
     return CheckReport(tuple(verdicts), str(modules[0].target), cases, seed)
@@ -63,27 +65,48 @@ def _location(module: mir.Module, marks: Marks) -> Location | None:
     return module.place_in_file(marks.first) or module.location(marks.first)
 
 
-def _check_site(module: mir.Module, cutter: Cutter, marks: Marks, cases: int, seed: int, max_steps: int) -> Verdict:
-    site, location = marks.begin.site, _location(module, marks)
-    subject = Subject(
-        site.reduction, site.strategy, module.target.wave, site.lane_bits, site.uniform_value, site.key_bits
-    )
-    verdict = Verdict(cutter.function.name, location, site.reduction, site.strategy, subject.assumptions)
+class Site(NamedTuple):
+    module: mir.Module
+    cutter: Cutter
+    marks: Marks
+
+    @property
+    def subject(self) -> Subject:
+        site, wave = self.marks.begin.site, self.module.target.wave
+        return Subject(site.reduction, site.strategy, wave, site.lane_bits, site.uniform_value, site.key_bits)
+
+    def verdict(self, kind: type[V]) -> V:
+        """One with nothing found yet."""
+        subject, location = self.subject, _location(self.module, self.marks)
+        return kind(self.cutter.function.name, location, subject.reduction, subject.strategy, subject.assumptions)
+
+    def explain(self, refusal: CannotCut) -> Diagnostic:
+        place = self.module.place_in_file(refusal.instruction) or _location(self.module, self.marks)
+        return Diagnostic("error", str(refusal), place)
+
+
+def _check_site(site: Site, cases: int, seed: int, max_steps: int) -> Verdict:
+    module, subject, verdict = site.module, site.subject, site.verdict(Verdict)
     try:
-        execute = executor_of(module, cutter.cut(marks), site.reduction.result.bits, max_steps)
+        execute = executor_of(module, site.cutter.cut(site.marks), subject.reduction.result.bits, max_steps)
     except CannotCut as refusal:
-        place = module.place_in_file(refusal.instruction) or location
-        return replace(verdict, refusal=Diagnostic("error", str(refusal), place))
+        return replace(verdict, refusal=site.explain(refusal))
     found = search.find_counterexample(subject, execute, module.target.name, cases, seed)
     return replace(verdict, counterexample=found)
 
 
-def executor_of(module: mir.Module, cut: mir.Function, bits: int, max_steps: int) -> search.Executor:
+def module_of(module: mir.Module, cut: mir.Function, bits: int) -> mir.Module:
+    """One that has the cut alone."""
     declared = parse_module(f"define i{bits} @cut(i64 %value, i64 %mask, i64 %other) {{\n  unreachable\n}}\n")
     source = replace(declared.functions["cut"], name=cut.name)
     alone = replace(module, ir=replace(module.ir, functions={cut.name: source}), functions={cut.name: cut})
     if module.file:  # a fault is then reported at its line of the user's MIR, and not at the call in their C
         alone.ir.metadata = {}
+    return alone
+
+
+def executor_of(module: mir.Module, cut: mir.Function, bits: int, max_steps: int) -> search.Executor:
+    alone = module_of(module, cut, bits)
 
     def execute(cases: Cases) -> Array:
         # The other calls' values are as uniform as this one's, and never the same.

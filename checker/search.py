@@ -43,10 +43,13 @@ def find_counterexample(
     return None
 
 
-def replay(subject: Subject, execute: Executor, target: str, cases: Cases) -> Counterexample | None:
-    """The first of these cases that fails, as it is."""
-    failure = _Search(subject, execute).first_failure(cases)
-    return failure and _describe(subject, target, failure)
+def replay(
+    subject: Subject, execute: Executor, target: str, cases: Cases, shrinks: bool = False
+) -> Counterexample | None:
+    """The first of these cases that fails."""
+    search = _Search(subject, execute)
+    failure = search.first_failure(cases)
+    return failure and _describe(subject, target, search.shrink(failure) if shrinks else failure)
 
 
 class _Search:

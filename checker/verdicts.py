@@ -1,7 +1,8 @@
-"""The results of a check: plain data, and how it prints."""
+"""The results of a check or a proof: plain data, and how it prints."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -92,11 +93,44 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class CheckReport:
-    """True if no call site failed or was left unchecked. `str(report)` is what `wavecc check` prints."""
+class ProofVerdict(Verdict):
+    """Its refusal is the reason why it is unknown."""
+
+    is_proved: bool = False
+
+    @property
+    def status(self) -> str:
+        return "proved" if self.is_proved else "failed" if self.counterexample else "unknown"
+
+
+@dataclass(frozen=True)
+class Report:
+    """`str(report)` is what the command prints."""
+
+    command: ClassVar[str]
+    statuses: ClassVar[tuple[str, ...]]
 
     sites: tuple[Verdict, ...]
     target: str
+
+    @property
+    def summary(self) -> str:
+        if not self.sites:
+            return f"no call site to {self.command} (a reduction whose result is unused is removed, except at -O0)"
+        statuses = [site.status for site in self.sites]
+        counts = [f"{statuses.count(s)} {s}" for s in self.statuses if s in statuses]
+        return f"{len(statuses)} call site{'s' * (len(statuses) > 1)} on {self.target}: {', '.join(counts)}"
+
+    def __str__(self) -> str:
+        return "\n".join([*map(str, self.sites), self.summary])
+
+
+@dataclass(frozen=True)
+class CheckReport(Report):
+    """True if no call site failed or was left unchecked."""
+
+    command, statuses = "check", ("passed", "failed", "not checked")
+
     cases: int  # for each site
     seed: int
 
@@ -105,14 +139,15 @@ class CheckReport:
 
     @property
     def summary(self) -> str:
-        if not self.sites:
-            return "no call site to check (a reduction whose result is unused is removed, except at -O0)"
-        statuses = [site.status for site in self.sites]
-        counts = [f"{statuses.count(s)} {s}" for s in ("passed", "failed", "not checked") if s in statuses]
-        return (
-            f"{len(statuses)} call site{'s' * (len(statuses) > 1)} on {self.target}: {', '.join(counts)} "
-            f"({self.cases:,} case{'s' * (self.cases > 1)} a site, seed {self.seed})"
-        )
+        effort = f" ({self.cases:,} case{'s' * (self.cases > 1)} a site, seed {self.seed})"
+        return super().summary + (effort if self.sites else "")
 
-    def __str__(self) -> str:
-        return "\n".join([*map(str, self.sites), self.summary])
+
+@dataclass(frozen=True)
+class ProofReport(Report):
+    """True if there are call sites, and all are proved."""
+
+    command, statuses = "prove", ("proved", "failed", "unknown")
+
+    def __bool__(self) -> bool:
+        return {site.status for site in self.sites} == {"proved"}

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.checker.verdicts import CheckReport
+from wavecc.checker.verdicts import CheckReport, ProofReport
 from wavecc.common.diagnostics import CompileError, SimulationError, did_you_mean, no_such_function
 from wavecc.driver.compilation import STAGES, Compilation
 from wavecc.driver.launch_sizes import choose_sizes
@@ -167,6 +167,20 @@ def check(compilation: Compilation, settings: Settings, cases: int | None, seed:
         from wavecc.checker import device
 
         return device.check_modules([part.spirv for part in parts], cases, seed, settings.progress, settings.device)
+
+
+def prove(compilation: Compilation, timeout: float | None, progress: Progress | None = None) -> ProofReport:
+    from wavecc.checker.prover import sites
+
+    parts = compilation.parts
+    if any(part.target.is_spirv for part in parts):
+        raise SimulationError("a proof is of MIR: use a gfx target", compilation.place)
+    with compilation.quoting():
+        report = sites.prove_modules([part.code.marked_mir for part in parts], timeout, progress)
+        if not any(site.counterexample for site in report.sites):  # which says more than the verifier can
+            for part in parts:
+                part.code.verify()
+        return report
 
 
 def _is_on_device(part: Compilation, device: Device) -> bool:

@@ -11,7 +11,7 @@ from wavecc.driver import inputs
 from wavecc.driver.compilation import Compilation, compile_source
 
 if TYPE_CHECKING:
-    from wavecc.checker.verdicts import CheckReport
+    from wavecc.checker.verdicts import CheckReport, ProofReport
 
 
 @reporting_memory(CompileError)
@@ -124,3 +124,10 @@ class Program:
         from wavecc.driver.execution import Settings, check
 
         return check(self._compilation, Settings(max_steps=max_steps, device=device), cases, seed)
+
+    @reporting_memory(SimulationError)
+    def prove(self, *, timeout: float | None = None) -> ProofReport:
+        """Proves each call site for all masks and values. The report is true if there are sites, and all are proved."""
+        from wavecc.driver.execution import prove
+
+        return prove(self._compilation, timeout)

@@ -4,15 +4,24 @@ import argparse
 from typing import Any
 
 from wavecc.checker import mir, search
-from wavecc.checker.verdicts import Counterexample, Verdict
+from wavecc.checker.verdicts import Counterexample, Report, Verdict
 from wavecc.driver import execution
 from wavecc.driver.commands import shared
 from wavecc.driver.commands.progress import progress_bar
 from wavecc.driver.commands.values import add_device_argument, integer_from
+from wavecc.driver.compilation import Compilation
+
+
+def add_site_arguments(parser: argparse.ArgumentParser) -> None:
+    """Those that `prove` has too."""
+    shared.add_source_arguments(parser)
+    parser.add_argument(
+        "--save", metavar="FILE", help="write the counterexamples, if there are any, as a file for `wavecc test`"
+    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_source_arguments(parser)
+    add_site_arguments(parser)
     add = parser.add_argument
     add(
         "--cases",
@@ -28,23 +37,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"instructions that one expansion may issue (default: {mir.DEFAULT_MAX_STEPS})",
     )
     add_device_argument(parser)
-    add("--save", metavar="FILE", help="write the counterexamples, if there are any, as a file for `wavecc test`")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def load_sites(arguments: argparse.Namespace) -> Compilation:
     program = shared.load_program(arguments)
     if arguments.save:
         from wavecc.driver.regression import saving
 
         saving.check_saved_path(program, arguments.save)
+    return program
+
+
+def run(arguments: argparse.Namespace) -> int:
+    program = load_sites(arguments)
     with progress_bar("sites") as progress:
         settings = execution.Settings(max_steps=arguments.max_steps, device=arguments.device, progress=progress)
         report = execution.check(program, settings, arguments.cases, arguments.seed)
+    return show_report(arguments, program, report, cases=report.cases, seed=report.seed)
+
+
+def show_report(arguments: argparse.Namespace, program: Compilation, report: Report, **fields: int) -> int:
+    """Returns the exit status."""
     if arguments.save and any(site.counterexample for site in report.sites):
+        from wavecc.driver.regression import saving
+
         shared.write_file(arguments.save, saving.saved_text(program, report, arguments.save))
     if arguments.json:
-        fields = {"cases": report.cases, "seed": report.seed, "summary": report.summary}
-        shared.report_json(program, bool(report), **fields, sites=list(map(_site_json, report.sites)))
+        sites = list(map(_site_json, report.sites))
+        shared.report_json(program, bool(report), **fields, summary=report.summary, sites=sites)
     else:
         print(report)
     return 0 if report else 1

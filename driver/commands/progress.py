@@ -15,7 +15,7 @@ def progress_bar(unit: str, wanted: bool = True) -> Iterator[Callable[[int, int]
         return
     from tqdm import tqdm
 
-    with tqdm(unit=f" {unit}", delay=QUIET_SECONDS, leave=False, miniters=1) as bar:
+    with tqdm(unit=f" {unit}", delay=QUIET_SECONDS, leave=False, miniters=0) as bar:
 
         def update(done: int, total: int) -> None:
             bar.total = total

@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Iterator
 
-from wavecc.checker.verdicts import CheckReport, Counterexample, show_value
+from wavecc.checker.verdicts import Counterexample, Report, show_value
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.sources import is_same_file
 from wavecc.driver import flags
@@ -14,7 +14,7 @@ from wavecc.driver.regression.discovery import COMMENT_LEADERS, suffix_of
 from wavecc.driver.regression.results import list_text
 
 
-def saved_text(program: Compilation, report: CheckReport, path: str) -> str:
+def saved_text(program: Compilation, report: Report, path: str) -> str:
     """A regression file for `path`: the program's source, with a SITE for each counterexample of the report."""
     leader = COMMENT_LEADERS[suffix_of(path)][0]
     lines = [f"{directives.VERSION}: {reader.FORMAT_VERSION}", f"TARGETS: {program.target.name} wave{program.wave}"]
@@ -23,7 +23,7 @@ def saved_text(program: Compilation, report: CheckReport, path: str) -> str:
     for verdict in report.sites:
         seen[verdict.function] = number = seen.get(verdict.function, 0) + 1
         if found := verdict.counterexample:
-            lines += ["", f"COM: `wavecc check` found this for {found.reduction.title(found.strategy)}."]
+            lines += ["", f"COM: `wavecc {report.command}` found this for {found.reduction.title(found.strategy)}."]
             lines += [f"COM: {row}" for row in str(found).split("\n")]
             lines += update.wrap(f"SITE: {verdict.function}({_arguments(found)}, exec={found.exec:#x}, site={number})")
     return "".join(f"{leader} {line}".rstrip() + "\n" for line in lines) + "\n" + _source(program, path)

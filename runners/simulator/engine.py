@@ -109,7 +109,7 @@ class Engine:
         observer, actions = self.observer, segment.actions
         for check in self._checks:
             actions = check.enter(cohort, segment, actions)
-        for self._current, step, is_shown in actions:
+        for self._current, step, is_shown, _ in actions:
             active, cohort.move = cohort.active, None
             try:
                 if step:

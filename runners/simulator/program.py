@@ -27,6 +27,7 @@ class Action(NamedTuple):
     instruction: mir.Instruction  # the one to blame for a fault
     step: Step | None
     is_shown: bool = True  # to an observer. The copies that feed PHIs are not.
+    fault: Fault | None = None  # if it could not be decoded. The step then raises this.
 
 
 @dataclass(eq=False)
@@ -159,15 +160,17 @@ class Executable:
                 with _decoding(instruction):
                     step = decode(self.operands, instruction)
             except Fault as fault:
-                step = partial(_fail, fault)  # in its turn, since something before it may fail first
-            yield Action(instruction, step and self._in_mode(instruction, step))
+                # In its turn, since something before it may fail first.
+                yield Action(instruction, partial(_fail, fault), fault=fault)
+            else:
+                yield Action(instruction, step and self._in_mode(instruction, step))
             if instruction.opcode == "S_GETPC_B64":
                 distance = 0
             elif distance is not None:
                 distance += 8 if any(isinstance(operand, mir.Symbol) for operand in instruction.operands) else 4
 
     def _in_mode(self, instruction: mir.Instruction, step: Step) -> Step:
-        if instruction not in self.flow.whole_wave or instruction.opcode.startswith(_NEVER_WHOLE_WAVE):
+        if not runs_whole_wave(self.flow, instruction):
             return step
         everyone = all_lanes(self.operands.wave)
 
@@ -208,6 +211,10 @@ class Executable:
                         slots += self.operands.known_slots(register.name)
             actions.append(action._replace(step=_then_drop(action.step, slots)) if slots and action.step else action)
         segment.actions = actions[::-1]
+
+
+def runs_whole_wave(flow: Flow, instruction: mir.Instruction) -> bool:
+    return instruction in flow.whole_wave and not instruction.opcode.startswith(_NEVER_WHOLE_WAVE)
 
 
 def _fail(fault: Fault, cohort: Cohort) -> None:

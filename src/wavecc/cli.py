@@ -10,13 +10,14 @@ from wavecc.driver.commands import streams
 COMMANDS = {
     "compile": "compile a file to IR, MIR, assembly or a code object",
     "check": "test each call site's expansion against the reference",
+    "prove": "prove each call site's expansion for all masks and values",
     "run": "run a kernel or a function",
     "test": "run regression files",
     "builtins": "list the builtins",
     "devices": "list the Vulkan devices",
     "include-dir": "print the folder of wave_reduce.h, the header for stock clang",
 }
-_NEED_LLVM = ("compile", "check", "run", "test")
+_NEED_LLVM = ("compile", "check", "prove", "run", "test")
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -111,12 +111,14 @@ def _count_lower_lanes(first: int) -> Decoder:
         lower = Value(below.astype(U32))
         read_mask, read_start = map(operands.source, expect(instruction, 1, 2))
         write = operands.vector_sink(instruction.results[0])
-        return lambda cohort: write(cohort, _COUNT.apply([read_mask(cohort), lower, read_start(cohort)], cohort.active))
+        return lambda cohort: write(
+            cohort, COUNT_LOWER.apply([read_mask(cohort), lower, read_start(cohort)], cohort.active)
+        )
 
     return decode
 
 
-_COUNT = Formula("u32 u32 u32 u32", lambda mask, lower, start: np.bitwise_count(mask & lower) + start)
+COUNT_LOWER = Formula("u32 u32 u32 u32", lambda mask, lower, start: np.bitwise_count(mask & lower) + start)
 
 
 def _set_inactive(operands: Operands, instruction: mir.Instruction) -> Step:
@@ -182,9 +184,8 @@ def _forward_permute(operands: Operands, instruction: mir.Instruction) -> Step:
     return step
 
 
-def _swizzle(operands: Operands, instruction: mir.Instruction) -> Step:
-    data, pattern, _ = expect(instruction, 1, 3)
-    offset, lane = integer(pattern) & 0xFFFF, np.arange(operands.wave)[None, :]
+def swizzle_sources(pattern: int, wave: int) -> Array:
+    offset, lane = pattern & 0xFFFF, np.arange(wave)[None, :]
     if offset >= 0xE000:
         raise Fault("the simulator does not model the FFT mode of DS_SWIZZLE_B32")
     if offset >= 0xC000:
@@ -194,6 +195,12 @@ def _swizzle(operands: Operands, instruction: mir.Instruction) -> Step:
         sources = lane & ~3 | offset >> 2 * (lane & 3) & 3
     else:
         sources = (lane & (32 | offset & 31) | offset >> 5 & 31) ^ offset >> 10 & 31
+    return sources
+
+
+def _swizzle(operands: Operands, instruction: mir.Instruction) -> Step:
+    data, pattern, _ = expect(instruction, 1, 3)
+    sources = swizzle_sources(integer(pattern), operands.wave)
     read, write = operands.source(data), operands.vector_sink(instruction.results[0])
     return lambda cohort: write(cohort, _moved(cohort, data, zero_outside(read(cohort), cohort.active), sources))
 

@@ -29,7 +29,7 @@ def write_scc(cohort: Cohort, value: Value) -> None:
 
 
 @cache
-def _find(opcode: str, target: Target) -> Formula | None:
+def find_row(opcode: str, target: Target) -> Formula | None:
     if not opcode.startswith("S_"):
         return None
     name = re.sub(r"(_IMM)?_PSEUDO$|_term$|_SAVEEXEC(?=_B)", "", opcode[2:]).replace("CMPK_", "CMP_")
@@ -48,17 +48,24 @@ def _sink(operands: Operands, result: mir.Register, type: Type) -> Sink:
     return (lambda cohort, value: write(cohort, value.widen(U32))) if type.bits == 16 else write
 
 
+def sources_of(instruction: mir.Instruction, operation: Formula) -> list[mir.Operand]:
+    """All but SCC."""
+    count = sum(type is not FLAG for type in operation.operands)
+    given = expect(instruction, 0 if operation.result is FLAG else 1, count)
+    if instruction.opcode.startswith(("S_MOVK_", "S_ADDK_", "S_MULK_", "S_CMPK_")):
+        short = integer(given[-1]) & 0xFFFF
+        given[-1] = short if instruction.opcode.endswith("U32") else (short ^ 0x8000) - 0x8000
+    return given
+
+
 def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
-    operation = _find(instruction.opcode, operands.target)
+    operation = find_row(instruction.opcode, operands.target)
     if operation is None:
         return None
     if "_SAVEEXEC_" in instruction.opcode:
         return _save_exec(operands, instruction, operation)
     types = [type for type in operation.operands if type is not FLAG]
-    given = expect(instruction, 0 if operation.result is FLAG else 1, len(types))
-    if instruction.opcode.startswith(("S_MOVK_", "S_ADDK_", "S_MULK_", "S_CMPK_")):
-        short = integer(given[-1]) & 0xFFFF
-        given[-1] = short if instruction.opcode.endswith("U32") else (short ^ 0x8000) - 0x8000
+    given = sources_of(instruction, operation)
     sources = [_source(operands, operand, type) for operand, type in zip(given, types, strict=True)]
     if len(types) < len(operation.operands):
         sources.append(read_scc)

@@ -48,7 +48,7 @@ def find_operation(name: str, target: Target) -> Formula | None:
 
 
 @cache
-def _parse(opcode: str, target: Target) -> Opcode | None:
+def parse_opcode(opcode: str, target: Target) -> Opcode | None:
     found = _ENCODING.fullmatch(_VARIANT.sub("", opcode))
     if not found or (
         found[1].startswith("DOT") and not found[2] and not found[3]
@@ -252,7 +252,7 @@ def _write_short(write: Sink, clears_high_half: bool, cohort: Cohort, value: Val
 def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
     if pair := _DUAL.fullmatch(instruction.opcode):
         return _dual(operands, instruction, pair[1], pair[2])
-    opcode = _parse(instruction.opcode, operands.target)
+    opcode = parse_opcode(instruction.opcode, operands.target)
     if opcode is None:
         return None
     decoded = Decoded(operands, instruction, opcode)
@@ -281,7 +281,7 @@ def _compare_once(
 
 
 def _dual(operands: Operands, instruction: mir.Instruction, *names: str) -> Step | None:
-    opcodes = [opcode for name in names if (opcode := _parse(f"V_{name}", operands.target))]
+    opcodes = [opcode for name in names if (opcode := parse_opcode(f"V_{name}", operands.target))]
     if len(opcodes) != 2:
         return None
     counts = [sum(type is not FLAG for type in opcode.operation.operands) for opcode in opcodes]

@@ -1,0 +1,215 @@
+"""Runs a cut on all inputs at once, and judges each path's results.
+
+The simulator orders the instructions, and refuses malformed ones. Paths stay apart, except where they meet in a loop or
+grow too many. Loops are unrolled, so a proof also shows that they end.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from wavecc.backend.mir import model as mir
+from wavecc.checker.cases import Subject
+from wavecc.checker.prover import arithmetic, crosslane, moves
+from wavecc.checker.prover.algebra import Algebra
+from wavecc.checker.prover.contract import Contract
+from wavecc.checker.prover.logic import FALSE, TRUE, any_of, collect_garbage, meet
+from wavecc.checker.prover.numbers import NotModelled, TooComplex, words_of
+from wavecc.checker.prover.registers import Registers
+from wavecc.checker.prover.state import State, Unproved
+from wavecc.checker.prover.words import VAGUE, Words, known
+from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.flow import phi_inputs
+from wavecc.runners.simulator.isa import control
+from wavecc.runners.simulator.program import Action, Executable, Segment, runs_whole_wave
+from wavecc.runners.simulator.state import EXEC
+
+_MOST_PATHS = 4  # that pass a block apart
+_NOT_SHOWN = "is not shown to take in each of its group's values exactly as the operation does"
+
+_INSTRUCTIONS: dict[str, Callable[[Registers, mir.Instruction], None]] = {
+    **moves.INSTRUCTIONS,
+    **crosslane.INSTRUCTIONS,
+    **{f"V_MBCNT_LO_U32_B32_e{size}": partial(arithmetic.count_lower_lanes, 0) for size in (32, 64)},
+    **{f"V_MBCNT_HI_U32_B32_e{size}": partial(arithmetic.count_lower_lanes, 32) for size in (32, 64)},
+}
+
+
+class Interpreter:
+    def __init__(self, module: mir.Module, subject: Subject, is_uniform: bool = False, lanes: int = -1) -> None:
+        """The module's only function is a cut. With `is_uniform` all lanes hold one value. Only `lanes` are active."""
+        (function,) = module.functions.values()
+        self.program = Executable(module, function, keeps_registers=True)
+        self.flow, self.operands = self.program.flow, self.program.operands
+        self.contract = Contract(subject, Words(Algebra(subject, is_uniform)), lanes)
+        self.most_passes = 2 * self.contract.allowed[: subject.wave].count(TRUE) + 2
+        self._block_of = {i: number for number, instructions in self.flow.blocks.items() for i in instructions}
+        self._live = self._find_live_slots()
+        self._waiting: dict[tuple[float, Segment], list[State]] = {}
+
+    def run(self) -> Iterator[None]:
+        """Yields after each instruction. Raises Unproved, unless every result is right."""
+        self._waiting = {(0, self.program.segments[0]): [self._entry()]}
+        while self._waiting:
+            _, segment = place = min(self._waiting, key=lambda place: place[0])
+            states = self._waiting.pop(place)
+            is_header = segment.starts_block and segment.block in self.flow.loops
+            if is_header or (segment.starts_block and len(states) > _MOST_PATHS):
+                with self._blaming(None, states[0]):
+                    states = [self._join(states, segment.block, is_header)]
+            for state in states:
+                yield from self._run_segment(state, segment)
+
+    def _entry(self) -> State:
+        contract = self.contract
+        state, lanes = State(contract), range(contract.wave)
+        state.registers.update(zip(EXEC, map(known, words_of(contract.active)), strict=False))
+        others = [tuple(VAGUE.only(is_on) for is_on in contract.active)] * 2
+        for first, words in ((0, map(contract.value, lanes)), (2, map(contract.mask, lanes))):
+            state.registers.update((f"v{first + n}", vector) for n, vector in enumerate(zip(*words, strict=True)))
+        state.registers.update(zip(("v4", "v5"), others, strict=True))
+        return state
+
+    def _join(self, states: list[State], block: int, is_header: bool) -> State:
+        for state in states:
+            state.keep(self._live[block])
+        state, *others = states
+        for other in others:
+            state.absorb(other)
+            state.forget()
+        if not others:
+            state.forget()
+        if is_header:
+            state.passes[block] = state.passes.get(block, 0) + 1
+            if state.passes[block] > self.most_passes:
+                reason = f"the loop at %bb.{block} is not shown to end within {self.most_passes} passes"
+                raise Unproved(reason, state.where)
+            state.begin_pass(partial(self._go, source=block, segment=self.program.heads[block]))
+        return state
+
+    def _go(self, state: State, source: int, segment: Segment) -> None:
+        """What comes round a loop waits for the rest of its body."""
+        if state.where == FALSE:
+            return
+        order, loop = float(segment.number), self.flow.loops.get(segment.block)
+        if segment.starts_block and loop and source in loop:
+            order = max(s.number for s in self.program.segments if s.block in loop) + 1 - 1 / (1 + len(loop))
+        elif segment.starts_block:
+            state.passes.pop(segment.block, None)
+        if not any(source in body and segment.block in body for body in self.flow.loops.values()):
+            state.end_pass()
+        self._waiting.setdefault((order, segment), []).append(state)
+
+    @contextmanager
+    def _blaming(self, instruction: mir.Instruction | None, state: State) -> Iterator[None]:
+        try:
+            try:
+                yield
+            except NotModelled as refusal:
+                what = " ".join([instruction.opcode if instruction else "this", *refusal.args])
+                raise Unproved(f"the prover does not model {what}", state.where) from None
+            except TooComplex:
+                raise Unproved("the conditions grow too complex", state.where) from None
+            except Fault as fault:
+                instruction = fault.instruction or instruction
+                raise Unproved(fault.message, state.where) from None
+        except Unproved as failure:
+            failure.instruction = instruction
+            raise
+
+    def _run_segment(self, state: State, segment: Segment) -> Iterator[None]:
+        if not segment.is_decoded:
+            with self._blaming(None, state):
+                self.program.decode(segment)
+        for action in segment.actions:
+            if action.step:
+                with self._blaming(action.instruction, state):
+                    self._act(state, action, segment.block)
+                collect_garbage()
+                yield
+        with self._blaming(last := segment.last, state):
+            if last and last.opcode == "SI_RETURN":
+                self._judge(state)
+                return
+            if last and last.opcode not in control.BRANCHES:
+                raise NotModelled
+            if last and segment.branch:
+                taken = moves.is_taken(Registers(self.operands, state, False), last)
+                self._go(state.branch(taken), segment.block, self.program.heads[segment.branch.block])
+                state = state.branch(~taken)
+            if segment.following:
+                self._go(state, segment.block, segment.following)
+            elif state.where != FALSE:
+                raise Unproved(f"the end of %bb.{segment.block} may be reached", state.where)
+
+    def _act(self, state: State, action: Action, block: int) -> None:
+        instruction, opcode = action.instruction, action.instruction.opcode
+        if action.fault:
+            raise action.fault
+        registers = Registers(self.operands, state, action.is_shown and runs_whole_wave(self.flow, instruction))
+        if opcode == "PHI" and action.is_shown:
+            moves.enter_phi(registers, instruction, block in self.flow.loops)
+        elif opcode == "PHI":
+            source = next(source for source, predecessor in phi_inputs(instruction) if predecessor == block)
+            moves.feed_phi(
+                registers, instruction, source, not self.flow.is_structured_loop(self._block_of[instruction])
+            )
+        elif opcode == "SI_ELSE":
+            moves.rejoin_for_else(registers, instruction)
+        elif opcode in _INSTRUCTIONS:
+            _INSTRUCTIONS[opcode](registers, instruction)
+        elif not (arithmetic.run_vector(registers, instruction) or arithmetic.run_scalar(registers, instruction)):
+            raise NotModelled
+        _ = state.active  # which must be defined, even if nothing reads it
+
+    def _judge(self, state: State) -> None:
+        contract, words = self.contract, self.contract.words
+        vectors = [state.vector(f"v{index}") for index in range(words.algebra.width // 32)]
+        doubts = []
+        for lane, result in enumerate(zip(*vectors, strict=True)):
+            found = words.combinations([state.public(lane, word) for word in result], lambda case: case)
+            right = any_of(case.where & contract.is_right(lane, case) for case in found)
+            undefined = any_of(word.undefined for word in result)
+            doubts.append((lane, contract.members[lane], undefined, ~right))
+        if not meet(state.where, any_of(member & (undefined | wrong) for _, member, undefined, wrong in doubts)):
+            return
+        for lane, member, undefined, wrong in doubts:
+            for where, what in ((undefined, "may be undefined"), (wrong, _NOT_SHOWN)):
+                if meet(state.where, member & where):
+                    raise Unproved(f"the result of lane {lane} {what}", state.where & member & where)
+
+    def _find_live_slots(self) -> dict[int, set[str]]:
+        """At the head of each block. A slot that is missed reads as undefined, which is sound."""
+
+        def slots(registers: list[mir.Register]) -> set[str]:
+            found: set[str] = set()
+            for register in registers:
+                with suppress(Fault):
+                    found.update(self.operands.place(register).slots)
+            return found
+
+        changes_exec = any(slots(instruction.written) & set(EXEC) for instruction in self._block_of)
+        live = {number: set(EXEC) for number in self.flow.order}
+        while True:
+            sizes = sum(map(len, live.values()))
+            for number in reversed(self.flow.order):
+                needed = set[str]().union(*(live[successor] for successor in self.flow.successors[number]))
+                for phi in (i for s in self.flow.successors[number] for i in self.flow.blocks[s] if i.opcode == "PHI"):
+                    needed -= set() if changes_exec else set(moves.incoming_slots(list(slots(phi.results))))
+                    needed |= slots([source for source, predecessor in phi_inputs(phi) if predecessor == number])
+                for instruction in reversed(self.flow.blocks[number]):
+                    written = [r for r in instruction.written if not (changes_exec and self._keeps_lanes(r))]
+                    needed -= slots(written)
+                    if instruction.opcode == "PHI":
+                        needed.update(moves.incoming_slots(list(slots(instruction.results))))
+                    else:
+                        needed |= slots(instruction.read)
+                    needed |= {"v0", "v1"} if instruction.opcode == "SI_RETURN" else set()
+                live[number] |= needed
+            if sizes == sum(map(len, live.values())):
+                return live
+
+    def _keeps_lanes(self, register: mir.Register) -> bool:
+        with suppress(Fault):
+            return self.operands.is_vector(register) and self.operands.keeps_inactive_lanes(register)
+        return False
