@@ -1,32 +1,54 @@
-"""Keeps LLVM 22's instruction selection from taking `0.0 - x` for `-x`, which is -0 where x is +0.
+"""Keeps LLVM 22's instruction selection from changing the sign of a zero.
 
-It does so wherever the difference feeds another float instruction. Behind a `readfirstlane` the zero is no constant to
-it, and a later pass folds that away.
+It takes `0.0 - x` for `-x` wherever that feeds another float instruction. And it takes a product that is rounded to a
+half for `a * b + 0.0`, which is never -0. Behind a `readfirstlane` a zero is no constant to it, and a later pass folds
+that away.
 """
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.ir.builder import Builder, i32
 
-SIGNS = (" = fsub ",)
+SIGNS = (" = fsub ", " = fptrunc ")
 
 
 def hide_zeros(module: ir.Module, function: ir.Function) -> None:
     builder = Builder(module, function, "wavecc.zero")
+    narrowed = {i.operands[0] for i in function.instructions() if i.opcode == "fptrunc" and _element(i.type).bits == 16}
     for block in function.blocks:
-        for index, difference in reversed(list(enumerate(block.instructions))):
-            match difference.opcode, difference.operands:
-                case "fsub", [ir.Constant(type, 0), _] if not {"nsz", "fast"} & set(difference.words):
-                    difference.operands[0] = _hidden_zero(builder, type)
+        for index, instruction in reversed(list(enumerate(block.instructions))):
+            if {"nsz", "fast"} & set(instruction.words):
+                continue
+            type = instruction.type
+            match instruction.opcode, instruction.operands:
+                case "fsub", [ir.Constant(_, 0), _]:
+                    instruction.operands[0] = _hidden(builder, type, 0)
+                    builder.insert(block, index)
+                case "fmul", _ if ir.Local(type, instruction.result) in narrowed and _element(type).bits == 32:
+                    instruction.operands.append(_hidden(builder, type, 1 << 31))
+                    instruction.opcode = "call"
+                    instruction.callee = module.declare(f"llvm.fma.{_suffix(type)}", type, [type] * 3)
+                    instruction.attachments.pop("fpmath", None)
                     builder.insert(block, index)
 
 
-def _hidden_zero(builder: Builder, type: types.Type) -> ir.Value:
-    zero: ir.Value = ir.Constant(type, 0)
-    if isinstance(type, types.Vector):
-        element = _hidden_zero(builder, type.element)
-        for index in range(type.length):
-            zero = builder.add("insertelement", type, zero, element, i32(index))
-        return zero
-    assert isinstance(type, types.Float)
-    return builder.call(f"llvm.amdgcn.readfirstlane.{'bf' if type.name == 'bfloat' else 'f'}{type.bits}", type, zero)
+def _hidden(builder: Builder, type: types.Type, bits: int) -> ir.Value:
+    if not isinstance(type, types.Vector):
+        return builder.call(f"llvm.amdgcn.readfirstlane.{_suffix(type)}", type, ir.Constant(type, bits))
+    element = _hidden(builder, type.element, bits)
+    vector: ir.Value = ir.Constant(type, 0)
+    for index in range(type.length):
+        vector = builder.add("insertelement", type, vector, element, i32(index))
+    return vector
+
+
+def _element(type: types.Type) -> types.Float:
+    element = type.element if isinstance(type, types.Vector) else type
+    assert isinstance(element, types.Float)
+    return element
+
+
+def _suffix(type: types.Type) -> str:
+    element = _element(type)
+    length = f"v{type.length}" if isinstance(type, types.Vector) else ""
+    return f"{length}{'bf' if element.name == 'bfloat' else 'f'}{element.bits}"

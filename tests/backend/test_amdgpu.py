@@ -163,3 +163,11 @@ def test_zero_less_zero_is_positive(type):
     for built in (program, wavecc.compile(program.emit("stock-ll"), language="ll")):
         for name in ("plain", "reduced"):
             assert not np.signbit(built.call(name, np.zeros(4, dtype), 3, stage="final")).any()
+
+
+@pytest.mark.parametrize("target", ["gfx942", "gfx1100"])
+def test_a_product_that_becomes_a_half_keeps_its_negative_zero(target):
+    need("llc-22")
+    program = wavecc.compile("_Float16 f(float a, float b) { return a * b; }", target)
+    results = program.call("f", [-0.0, 0.0, 0.0, 1.5], [1, -2, 2, -3], stage="final")
+    assert results.tobytes() == np.float16([-0.0, -0.0, 0.0, -4.5]).tobytes()
