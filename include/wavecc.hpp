@@ -100,20 +100,14 @@ template <class T, class Op> using result_of = decltype(detail::copy_of(any_of<O
 // ---------------------------------------------------------------------------------------------------------------------
 // The target, and masks of lanes
 
-#ifdef __GFX9__
-constexpr bool is_gfx9 = true;
-#else
-constexpr bool is_gfx9 = false;
-#endif
-#if defined(__GFX10__) || defined(__GFX11__)
-constexpr bool shuffles_32_lanes = true;
-#else
-constexpr bool shuffles_32_lanes = false;
-#endif
-#ifdef __GFX11__
-constexpr bool can_swap_halves = true;
-#else
-constexpr bool can_swap_halves = false;
+#if defined(__GFX9__)
+constexpr bool is_gfx9 = true, shuffles_32_lanes = false, can_swap_halves = false;
+#elif defined(__GFX10__)
+constexpr bool is_gfx9 = false, shuffles_32_lanes = true, can_swap_halves = false;
+#elif defined(__GFX11__)
+constexpr bool is_gfx9 = false, shuffles_32_lanes = true, can_swap_halves = true;
+#else // gfx12, or the host pass, which makes no code of this
+constexpr bool is_gfx9 = false, shuffles_32_lanes = false, can_swap_halves = false;
 #endif
 
 struct lanes {
@@ -190,12 +184,14 @@ template <class T, class Move> WAVECC_FUNCTION T by_words(T value, Move move) {
 
 // `source` is the same in all lanes.
 template <class T> WAVECC_FUNCTION T read_lane(T value, u32 source) {
-  return detail::by_words(value, [=](int word, u32) { return __builtin_amdgcn_readlane(word, static_cast<int>(source)); });
+  int from = static_cast<int>(source);
+  return detail::by_words(value, [=](int word, u32) { return __builtin_amdgcn_readlane(word, from); });
 }
 
 // An address is four times a lane's number, and wraps around the wave, or else around the lane's own half.
 template <class T> WAVECC_FUNCTION T shuffle(T value, u32 address) {
-  return detail::by_words(value, [=](int word, u32) { return __builtin_amdgcn_ds_bpermute(static_cast<int>(address), word); });
+  int from = static_cast<int>(address);
+  return detail::by_words(value, [=](int word, u32) { return __builtin_amdgcn_ds_bpermute(from, word); });
 }
 
 // Lanes that are `wanting` get the value of an active lane in the other half.
@@ -230,9 +226,11 @@ template <class T> WAVECC_FUNCTION T fetch(T value, u32 source) {
 constexpr int quad_same = 0xE4, quad_xor_1 = 0xB1, quad_xor_2 = 0x4E, row_shift = 0x110, row_rotate = 0x120;
 constexpr int row_half_mirror = 0x141, row_broadcast_15 = 0x142, row_broadcast_31 = 0x143, row_xor = 0x160;
 
-// A lane that has no source gets zeros.
-template <int Control, class T> WAVECC_FUNCTION T dpp(T value) {
-  return detail::by_words(value, [](int word, u32) { return __builtin_amdgcn_mov_dpp(word, Control, 15, 15, true); });
+// A move whose result goes to `Op`. A lane that has no source gets any bits. The last argument, `bound_ctrl`, lets LLVM
+// fold the move into its user. LLVM 22 does that even where the user has no DPP form, as with a 64-bit multiply-add.
+template <int Control, class Op, class T> WAVECC_FUNCTION T dpp(T value) {
+  auto move = [](int word, u32) { return __builtin_amdgcn_mov_dpp(word, Control, 15, 15, is_plain<T, Op>); };
+  return detail::by_words(value, move);
 }
 
 // A lane that has no source, or whose row is not among `Rows`, gets `otherwise`.
@@ -257,23 +255,24 @@ template <class T> WAVECC_FUNCTION T end_of_other_row(T value) {
 // ---------------------------------------------------------------------------------------------------------------------
 // Tiles: N lanes in a row, all active. Here 64 stands for the whole wave, of either size.
 
-// Each step joins two blocks. The last lane of a block has its total; if the operation commutes, so have all the others.
+// Each step joins two blocks. The last lane of a block has its total; if the operation commutes, so have the rest.
 template <u32 N, class T, class Op> WAVECC_FUNCTION T reduce_tile(T value, Op &op) {
   constexpr bool commutes = is_plain<T, Op>;
+  constexpr int other_quad = commutes ? row_half_mirror : is_gfx9 ? row_rotate | 4 : row_xor | 4;
   if constexpr (N >= 2)
-    value = detail::combine(op, detail::dpp<quad_xor_1>(value), value);
+    value = detail::combine(op, detail::dpp<quad_xor_1, Op>(value), value);
   if constexpr (N >= 4)
-    value = detail::combine(op, detail::dpp<quad_xor_2>(value), value);
+    value = detail::combine(op, detail::dpp<quad_xor_2, Op>(value), value);
   if constexpr (N == 8 && is_gfx9 && !commutes) // a rotation would bring in another tile's values
     value = detail::combine(op, detail::swizzle<4>(value), value);
   else if constexpr (N >= 8)
-    value = detail::combine(op, detail::dpp<commutes ? row_half_mirror : is_gfx9 ? row_rotate | 4 : row_xor | 4>(value), value);
+    value = detail::combine(op, detail::dpp<other_quad, Op>(value), value);
   if constexpr (N >= 16)
-    value = detail::combine(op, detail::dpp<row_rotate | 8>(value), value);
+    value = detail::combine(op, detail::dpp<row_rotate | 8, Op>(value), value);
 
   if constexpr (N == 64 && is_gfx9 && commutes) {
-    value = detail::combine(op, detail::dpp<row_broadcast_15>(value), value);
-    value = detail::combine(op, detail::dpp<row_broadcast_31>(value), value);
+    value = detail::combine(op, detail::dpp<row_broadcast_15, Op>(value), value);
+    value = detail::combine(op, detail::dpp<row_broadcast_31, Op>(value), value);
     return detail::read_lane(value, 63);
   } else {
     if constexpr (N >= 32 && is_gfx9)
@@ -291,10 +290,11 @@ template <u32 N, class T, class Op> WAVECC_FUNCTION T reduce_tile(T value, Op &o
 // One step of a scan: the lanes that are `taking` put `source`, as DPP moves it, in front of their value.
 template <u32 N, int Control, int Rows = 15, class T, class Op>
 WAVECC_FUNCTION T scan_step(T value, Op &op, T source, bool taking) {
-  if constexpr (is_plain<T, Op> && N >= 16) { // DPP picks those lanes by itself
+  // DPP can pick those lanes by itself. But in a sum of two words, LLVM 22 would give the others a stale carry.
+  if constexpr (is_plain<T, Op> && N >= 16 && (Rows == 15 || sizeof(T) <= 4)) {
     return detail::combine(op, detail::dpp_or<Control, Rows>(source, identity<T, Op>()), value);
   } else {
-    T earlier = Control == quad_same ? source : detail::dpp<Control>(source);
+    T earlier = Control == quad_same ? source : detail::dpp<Control, Op>(source);
     return taking ? detail::combine(op, earlier, value) : value;
   }
 }
@@ -420,30 +420,42 @@ template <u32 Bits, class Key> WAVECC_FUNCTION auto bits_of(Key key) {
     return bits;
 }
 
-// Those of the peers whose word has the same bits from `From` up to `To`. It takes a ballot for each bit.
-// Where the bit's `width` is hidden from the optimiser, one instruction spreads the bit; else the optimiser makes two.
-template <u32 From, u32 To, class Mask> WAVECC_FUNCTION Mask agreeing(Mask peers, u32 word, u32 width) {
-  u32 opposed_low = 0, opposed_high = 0;
+// The optimiser does not look through this, and it leaves no code.
+WAVECC_FUNCTION u32 opaque(u32 word) { return __builtin_annotation(word, ""); }
+
+template <class Mask> WAVECC_FUNCTION Mask without(Mask peers, u32 low_lanes, u32 high_lanes) {
+  return static_cast<Mask>((low(peers) & ~low_lanes) | static_cast<u64>(high(peers) & ~high_lanes) << 32);
+}
+
+// Those of the peers whose word has the same bits from `From` up to `To`. It takes a ballot for each bit. Unless a side
+// is opaque, the optimiser extracts its bit twice; but it then drops the ballots on the bits that it knows.
+template <u32 From, u32 To, bool Opaque = true, class Mask> WAVECC_FUNCTION Mask agreeing(Mask peers, u32 word) {
+  u32 sides[To], opposed_low = 0, opposed_high = 0;
 #pragma unroll
   for (u32 bit = From; bit < To; ++bit) {
-    u32 side = __builtin_amdgcn_sbfe(word, bit, width); // all ones, or zero
-    u64 ones = ballot(side != 0);
-    opposed_low |= low(ones) ^ side;
-    opposed_high |= high(ones) ^ side;
+    u32 side = static_cast<u32>(static_cast<int>(word << (31 - bit)) >> 31); // all ones, or zero
+    sides[bit] = Opaque ? opaque(side) : side;
   }
-  return static_cast<Mask>((low(peers) & ~opposed_low) | static_cast<u64>(high(peers) & ~opposed_high) << 32);
+#pragma unroll
+  for (u32 bit = From; bit < To; ++bit) {
+    u64 ones = ballot(sides[bit] != 0);
+    opposed_low |= low(ones) ^ sides[bit];
+    opposed_high |= high(ones) ^ sides[bit];
+  }
+  return without(peers, opposed_low, opposed_high);
 }
-WAVECC_FUNCTION u32 hidden_one() { return __builtin_annotation(1u, ""); }
 
 // Each comparison parts the candidates that have their first lane's key from the others, until there are no others.
 template <u32 Comparisons, class Mask, class Key> WAVECC_FUNCTION Mask confirm(Mask peers, Key key) {
   if constexpr (Comparisons > 0) {
     bool differs = key != fetch(key, first_lane(peers));
-    if (Mask others = static_cast<Mask>(ballot(differs)))
-      peers = confirm<Comparisons - 1>(peers & (differs ? others : ~others), key);
+    if (u64 others = ballot(differs)) {
+      u32 side = opaque(differs ? ~0u : 0);
+      peers = confirm<Comparisons - 1>(without(peers, low(others) ^ side, high(others) ^ side), key);
+    }
   } else {
     do { // a ballot for every bit bounds what colliding keys can cost
-      peers = agreeing<0, 4>(peers, low(key), hidden_one());
+      peers = agreeing<0, 4>(peers, low(key));
       key >>= 4;
     } while (any_lane(key != 0));
   }
@@ -454,21 +466,24 @@ template <u32 Comparisons, class Mask, class Key> WAVECC_FUNCTION Mask confirm(M
 template <class Mask, class Key> WAVECC_FUNCTION Mask match_by_hash(Mask active, Key key) {
   bool is_first = key == by_words(key, [](int word, u32) { return __builtin_amdgcn_readfirstlane(word); });
   Mask first = static_cast<Mask>(ballot(is_first)), rest = active ^ first;
-  if (!rest)
-    return active;
-  if (static_cast<Mask>(ballot(key == read_lane(key, first_lane(rest)))) == rest)
-    return is_first ? first : rest;
-  Mask peers = agreeing<24, 32>(active, (low(key) ^ high(key) * 0x85EBCA77) * 0x9E3779B1, hidden_one());
-  bool fetches_at_once = !has_halves() || (can_swap_halves && active == whole_wave());
-  return fetches_at_once ? confirm<3>(peers, key) : confirm<0>(peers, key);
+  Mask peers = active;
+  if (rest) { // with an `else` or an early return, LLVM would add branches
+    peers = is_first ? first : rest;
+    if (static_cast<Mask>(ballot(key == read_lane(key, first_lane(rest)))) != rest) {
+      bool can_compare = !has_halves() || (can_swap_halves && active == whole_wave()); // without a pass for each group
+      u32 hash = opaque((low(key) ^ high(key) * 0x85EBCA77) * 0x9E3779B1);
+      peers = can_compare ? confirm<3>(agreeing<24, 32>(active, hash), key) : confirm<0>(active, key);
+    }
+  }
+  return peers;
 }
 
 // The active lanes with this lane's key: a u32 or a u64, of at most `Bits` bits.
 template <u32 Bits, class Key> WAVECC_FUNCTION u64 match_any(Key key) {
   if constexpr (Bits <= 12)
-    return agreeing<0, Bits>(ballot(true), key, Bits > 1 ? hidden_one() : 1);
-  else if (__builtin_constant_p(key >> 12 == 0) && key >> 12 == 0) // the ballots on bits that are known fold away
-    return agreeing<0, 12>(ballot(true), low(key), 1);
+    return agreeing<0, Bits, (Bits > 1)>(ballot(true), key);
+  else if (__builtin_constant_p(key >> 12 == 0) && key >> 12 == 0)
+    return agreeing<0, 12, false>(ballot(true), low(key));
   else
     return wave_size() == 32 ? match_by_hash(low(ballot(true)), key) : match_by_hash(ballot(true), key);
 }
@@ -517,7 +532,8 @@ template <unsigned N> class thread_block_tile : public coalesced_group {
   static_assert(N >= 1 && N <= 64 && (N & (N - 1)) == 0, "a tile has 1, 2, 4, 8, 16, 32 or 64 lanes");
 
 public:
-  WAVECC_FUNCTION thread_block_tile() : coalesced_group(detail::lanes{~0ull >> (64 - N) << (detail::lane() & -N)}) {
+  WAVECC_FUNCTION thread_block_tile()
+      : coalesced_group(detail::lanes{~0ull >> (64 - N) << (detail::lane() & -N)}) {
     if (N > detail::wave_size())
       __builtin_trap();
   }
@@ -540,7 +556,9 @@ WAVECC_FUNCTION coalesced_group coalesced_threads() { return coalesced_group(det
 template <class Mask> WAVECC_FUNCTION coalesced_group mask_partition(Mask mask) {
   static_assert(__is_integral(Mask) || __is_enum(Mask), "a mask must be an integer");
   auto bits = static_cast<detail::u64>(mask);
-  return coalesced_group(detail::lanes{detail::ballot(true) & (sizeof(Mask) > 4 ? bits : detail::low(bits) | bits << 32)});
+  if constexpr (sizeof(Mask) <= 4)
+    bits = detail::low(bits) | bits << 32;
+  return coalesced_group(detail::lanes{bits & detail::ballot(true)});
 }
 
 // Tiles of N lanes. All lanes of a tile must be active where it is used. N = 64 traps in a wave of 32.
@@ -601,15 +619,15 @@ WAVECC_FUNCTION detail::result_of<T, Op> inclusive_scan(const thread_block_tile<
 }
 
 // The result for the group's lanes before this one. Rank 0 gets `first`, which is combined with nothing.
-//   int start = exclusive_scan(g, length);                    // 3 1 2 give 0 3 4
+//   int start = exclusive_scan(g, length);                     // 3 1 2 give 0 3 4
 //   int record = exclusive_scan(g, score, greater<int>(), -1); // 3 1 2 give -1 3 3
 template <class Group, class T, class Op = plus<T>>
 WAVECC_FUNCTION detail::result_of<T, Op> exclusive_scan(const Group &g, T value, Op op = {},
                                                         detail::result_of<T, Op> first = detail::result_of<T, Op>{}) {
   using Result = detail::result_of<T, Op>;
-  Result scanned = wavecc::inclusive_scan(g, value, op);
+  Result own = value, scanned = wavecc::inclusive_scan(g, own, op);
   if constexpr (detail::is_integer<Result> && __is_same(Op, plus<Result>))
-    scanned = static_cast<Result>(static_cast<detail::u64>(scanned) - static_cast<detail::u64>(static_cast<Result>(value)));
+    scanned = static_cast<Result>(static_cast<detail::u64>(scanned) - static_cast<detail::u64>(own));
   else if constexpr (__is_same(Group, coalesced_group))
     scanned = detail::fetch(scanned, detail::previous_lane(g.mask()));
   else

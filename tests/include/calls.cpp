@@ -59,11 +59,6 @@ template <unsigned N, class T, class Op> DEVICE static void in_tiles(const Lane 
 #define BOTH(name, T, ...)                                                                                             \
   GROUPS(name, T, __VA_ARGS__)                                                                                         \
   KERNEL tiles_##name(const Lane *lanes, const T *in, T *out) { in_tiles<1>(lanes, in, out, __VA_ARGS__); }
-#ifdef EVERYTHING
-#define RARELY(name, T, ...) BOTH(name, T, __VA_ARGS__)
-#else
-#define RARELY(name, T, ...)
-#endif
 
 struct Color { // three bytes, and no default constructor
   DEVICE Color(int red, int green, int blue) : r(char(red)), g(char(green)), b(char(blue)) {}
@@ -98,23 +93,28 @@ struct Append {
   }
 };
 
+GROUPS(half, half_type, plus<half_type>())
+
+#ifndef __HIP__ // which is there only for its __half
 BOTH(add, int, plus<int>())
+BOTH(add_long, long, plus<long>())
 BOTH(matrix, Matrix, Multiply())
 GROUPS(umax, unsigned, greater<unsigned>())
-GROUPS(half, half_type, plus<half_type>())
 GROUPS(color, Color, plus<Color>())
 GROUPS(argmax, Best, [](Best a, Best b) { return b.score > a.score ? b : a; })
 GROUPS(digits, Digits, Append())
-RARELY(min_short, short, less<short>())
-RARELY(min_u64, u64, less<u64>())
-RARELY(max_char, signed char, greater<signed char>())
-RARELY(and, u64, bit_and<u64>())
-RARELY(or, unsigned, bit_or<unsigned>())
-RARELY(xor, u64, bit_xor<u64>())
-RARELY(add_float, float, plus<float>())
-RARELY(add_double, double, plus<double>())
-RARELY(min_float, float, less<float>())
-RARELY(more_digits, Digits, Append())
+#ifdef MORE_TYPES
+BOTH(min_short, short, less<short>())
+BOTH(min_u64, u64, less<u64>())
+BOTH(max_char, signed char, greater<signed char>())
+BOTH(and, u64, bit_and<u64>())
+BOTH(or, unsigned, bit_or<unsigned>())
+BOTH(xor, u64, bit_xor<u64>())
+BOTH(add_float, float, plus<float>())
+BOTH(add_double, double, plus<double>())
+BOTH(min_float, float, less<float>())
+BOTH(more_digits, Digits, Append())
+#endif
 
 template <class Group> DEVICE static void describe(Group g, const Lane &lane, u64 *out) {
   out[0] = g.mask();
@@ -165,3 +165,4 @@ KERNEL atomics(const Lane *lanes, unsigned *counts, float *sums, unsigned *old_c
   old_counts[i] = atomic_add(counts + lanes[i].key, lanes[i].rank);
   old_sums[i] = atomic_add(sums + lanes[i].key, float(lanes[i].rank));
 }
+#endif

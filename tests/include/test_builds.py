@@ -46,9 +46,9 @@ def test_only_the_guard_is_left_defined(source):
     assert macros("#include <wavecc.hpp>\n" * 2) ^ macros("") == {"#define WAVECC_HPP "}
 
 
-def test_it_knows_every_target(source):
-    """Processors of one kind differ in nothing that the header asks about."""
-    for name in (name for name, processor in PROCESSORS.items() if processor.generation):
+def test_it_knows_every_kind_of_target(source):
+    one_of_each = {(row, "generic" in name): name for name, row in PROCESSORS.items() if row.generation}
+    for name in one_of_each.values():
         target = find_target(name, 64)
         facts = {
             "is_gfx9": target.has(Feature.DPP_BROADCASTS),
@@ -67,7 +67,6 @@ def test_both_passes_beside_the_cooperative_groups_of_hip(source):
         #include <hip/hip_cooperative_groups.h>
         #include <hip/hip_fp16.h>
         #include <wavecc.hpp>
-        #include <algorithm>
         using namespace cooperative_groups;
         __global__ void both(float3 *points, __half *halves) {
           auto tile = wavecc::tiled_partition<8>(this_thread_block());
@@ -77,15 +76,18 @@ def test_both_passes_beside_the_cooperative_groups_of_hip(source):
           halves[threadIdx.x] = exclusive_scan(wavecc::coalesced_threads(), halves[threadIdx.x]);
         }
         void launch(float3 *points, __half *halves) { both<<<1, 64>>>(points, halves); }"""
-    path = source(text)
-    stock.clang(*stock.old_hip("gfx90a", 64), *stock.STRICT, "-c", path, "-o", path.with_suffix(".o"))
+    stock.clang(*stock.old_hip("gfx90a"), *stock.STRICT, "-fsyntax-only", source(text))
+
+
+def test_a_debug_build(source):
+    assert_sums(stock.build(source(KERNEL), [*stock.hip(), "-includehip/hip_runtime.h"], 64, "-O0"))
 
 
 def test_hiprtc():
     command = [sys.executable, ROOT / "tests/support/hiprtc.py", need_rocm(), ROOT / "include/wavecc.hpp", "gfx1100"]
     done = subprocess.run(command, input=KERNEL.encode(), capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
-    assert done.stdout.startswith(b"\x7fELF")
+    assert_sums(wavecc.compile(done.stdout, language="hsaco"))
 
 
 def test_every_lane_of_a_tile_gets_the_same_sum_of_products(source):

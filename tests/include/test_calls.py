@@ -1,6 +1,6 @@
 """Every call of wavecc.hpp, from stock clang's code objects, against plain Python on random partitions.
 
-WAVECC_SWEEP=SEED runs more types, more waves and every pair of target and level.
+WAVECC_SWEEP=SEED runs every pair of target and level, and more types at -O2. That takes a quarter of an hour.
 """
 
 import itertools
@@ -15,7 +15,7 @@ from support import stock
 
 SOURCE = Path(__file__).with_name("calls.cpp")
 SWEEP = os.environ.get("WAVECC_SWEEP")
-WAVES = 120 if SWEEP else 24
+WAVES = 21  # each of seven shapes meets each of three kinds of divergence
 LANE = np.dtype([("mask", "u8"), ("key", "u8"), ("turn", "i4"), ("rank", "u4")])
 BUILDS = [(*target, level) for target in stock.TARGETS for level in ("-O0", "-O2")]
 if not SWEEP:  # each way to cross lanes
@@ -25,7 +25,7 @@ if not SWEEP:  # each way to cross lanes
 @pytest.fixture(scope="module", params=BUILDS, ids=lambda build: "-".join(map(str, build)))
 def program(request):
     target, wave, level = request.param
-    return stock.build(SOURCE, stock.freestanding(target), wave, level, *["-DEVERYTHING"] * bool(SWEEP))
+    return stock.build(SOURCE, stock.freestanding(target), wave, level)
 
 
 @pytest.fixture
@@ -108,6 +108,7 @@ def append(x, y):
 
 CASES = {
     "add": (integers("i4"), np.add),
+    "add_long": (integers("i8"), np.add),
     "matrix": (invertible_matrices, operator.matmul),
     "umax": (integers("u4"), max),
     "half": (exact_floats("f2"), np.add),
@@ -127,8 +128,6 @@ RARE_CASES = {
     "min_float": (lambda *how: np.where((x := exact_floats("f4")(*how)) < 0, -x, x), min),  # the first of 0.0 and -0.0
     "more_digits": (digits, append),
 }
-if SWEEP:
-    CASES |= RARE_CASES
 
 
 def assert_three_calls(lanes, values, results, op):
@@ -143,7 +142,7 @@ def assert_three_calls(lanes, values, results, op):
 
 
 def check_groups(program, random, name):
-    make, op = CASES[name]
+    make, op = (CASES | RARE_CASES)[name]
     lanes = random_lanes(random, random_labels(random, program.wave))
     values = make(random, lanes.shape)
     results = np.zeros((*lanes.shape, 3, *values.shape[2:]), values.dtype)
@@ -156,9 +155,9 @@ def test_reductions_and_scans(program, random, name):
     check_groups(program, random, name)
 
 
-@pytest.mark.parametrize("name", ["add", "matrix", *(RARE_CASES if SWEEP else [])])
+@pytest.mark.parametrize("name", ["add", "add_long", "matrix"])
 def test_tiles(program, random, name):
-    make, op = CASES[name]
+    make, op = (CASES | RARE_CASES)[name]
     lanes = np.zeros((WAVES, program.wave, 7), LANE)
     for k in range(7):
         tile = np.arange(program.wave) >> k
@@ -229,4 +228,14 @@ def test_atomic_add(program, random):
 
 @pytest.mark.parametrize(("target", "wave", "level"), BUILDS if SWEEP else [("gfx1100", 32, "-O2")])
 def test_the_half_of_hip(target, wave, level, random):
-    check_groups(stock.build(SOURCE, stock.old_hip(target, wave), wave, level), random, "half")
+    check_groups(stock.build(SOURCE, stock.old_hip(target), wave, level), random, "half")
+
+
+if SWEEP:
+
+    @pytest.mark.parametrize(("target", "wave"), stock.TARGETS)
+    def test_more_types(target, wave, random):
+        program = stock.build(SOURCE, stock.freestanding(target), wave, "-O2", "-DMORE_TYPES")
+        for name in RARE_CASES:
+            check_groups(program, random, name)
+            test_tiles(program, random, name)

@@ -1,6 +1,6 @@
 """With WAVECC_HEADER_ONLY, stock clang alone compiles the builtins, and they mean what the reference says.
 
-WAVECC_SWEEP=SEED runs every builtin on every kind of target, where the default is a spread of them.
+WAVECC_SWEEP=SEED runs every builtin, where the default is a spread of them.
 """
 
 import os

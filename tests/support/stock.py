@@ -31,8 +31,9 @@ def hip(target="gfx942"):
     return ["-x", "hip", f"--offload-arch={target}", f"--rocm-path={need_rocm()}"]
 
 
-def old_hip(target, wave):
+def old_hip(target):
     """HIP 5.2 has cooperative groups and __half. It counts on a macro and two functions that clang no longer has."""
+    wave = 64 if target.startswith("gfx9") else 32  # it refuses wave64 on gfx10, but its __half works in any wave
     gone = [f"-D__AMDGCN_WAVEFRONT_SIZE={wave}", "-D__llvm_amdgcn_rcp_f16(x)=x", "-D__llvm_amdgcn_rcp_2f16(x)=x"]
     return [*hip(target), f"--rocm-path={need_rocm() / 'hip-5.2'}", *gone]
 
@@ -42,6 +43,6 @@ def build(source, language, wave, *flags):
     device = ["--offload-device-only"] if "hip" in language else []
     size = ["-mwavefrontsize64"] if wave == 64 else []
     with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "kernels.ll")
-        clang(*language, *device, *size, *STRICT, *flags, source, "-S", "-emit-llvm", "-o", output)
-        return wavecc.compile(output, optimization=0 if "-O0" in flags else 2)
+        output = Path(folder, "kernels.hsaco")
+        clang(*language, *device, *size, *STRICT, *flags, source, "-o", output)
+        return wavecc.compile(output)
