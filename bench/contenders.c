@@ -13,7 +13,6 @@ typedef uint64_t mask_t;
 #else
 typedef uint32_t mask_t;
 #endif
-#define COUNT(m) (WAVE == 64 ? __builtin_popcountll(m) : __builtin_popcount(m))
 #define LOWEST(m) (WAVE == 64 ? __builtin_ctzll(m) : __builtin_ctz(m))
 
 static unsigned lane_id(void) {
@@ -23,47 +22,6 @@ static unsigned lane_id(void) {
 
 static T fetch(T value, unsigned lane) {
   return __builtin_bit_cast(T, __builtin_amdgcn_ds_bpermute(lane << 2, __builtin_bit_cast(int, value)));
-}
-
-// The algorithm of HIP's __reduce_*_sync: a shuffle tree over the ranks within the mask, in which a lane finds its
-// partner by stepping over set bits. A run from lane 0 takes a shortcut, for which it gets our whole-wave DPP code.
-static T hip_tree(T value, mask_t mask) {
-  if ((mask & (mask + 1)) == 0)
-    return REDUCE(value, ~0ull, 0);
-  unsigned size = COUNT(mask), partner = lane_id();
-  unsigned rank = COUNT(mask & (((mask_t)1 << partner) - 1));
-  mask_t ahead = mask >> partner >> 1;
-  for (unsigned distance = 1; distance < size; distance *= 2) {
-    _Bool exists = rank + distance < size;
-    if (exists)
-      for (unsigned steps = distance - distance / 2; steps; steps--) {
-        unsigned gap = LOWEST(ahead) + 1;
-        ahead >>= gap;
-        partner += gap;
-      }
-    T other = fetch(value, partner);
-    if (exists)
-      value = COMBINE(value, other);
-  }
-  return fetch(value, LOWEST(mask));
-}
-
-// HIP's way with several masks in a wave: the lanes of one mask go at a time.
-static T hip_passes(T value, mask_t mask) {
-  _Bool waiting = 1;
-  do
-    if (waiting) {
-      mask_t chosen = (uint32_t)__builtin_amdgcn_readfirstlane((int)mask);
-#if WAVE == 64
-      chosen |= (mask_t)__builtin_amdgcn_readfirstlane((int)(mask >> 32)) << 32;
-#endif
-      if (mask == chosen) {
-        value = hip_tree(value, chosen);
-        waiting = 0;
-      }
-    }
-  while (__builtin_amdgcn_ballot_w64(waiting));
-  return value;
 }
 
 // The inclusive scan that is first to hand: each lane fetches the lanes of its group below it, one at a time.

@@ -3,7 +3,7 @@
     python bench/generated_code.py [--plot FILE] [--csv FILE]
 
 Every figure is of a kernel's final code, less the same kernel without the reduction. Every result is compared with
-NumPy's. Needs llc and opt 22, and matplotlib for the plot.
+NumPy's. Needs llc, opt and clang 22, HIP (see hip.py), and matplotlib for the plot.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+import hip
 import matches
 import numpy as np
 from latency import Clock
@@ -34,8 +35,8 @@ ANY_PARTITION = {
     "strategy 0": "REDUCE(v, m, 0)",
     "strategy 2": "REDUCE(v, m, 2)",
     "loop": "REDUCE(v, m, 1)",
-    "HIP tree": "hip_tree(v, m)",
-    "HIP passes": "hip_passes(v, m)",
+    "wavecc.hpp": "clang: header",  # a kernel of contenders.hip
+    "HIP": "clang: hip",
 }
 WHOLE_WAVE = {"strategy 0": "REDUCE(v, ~0ull, 0)", "LLVM DPP": "dpp", "LLVM iterative": "iterative"}
 SCANS = {
@@ -53,7 +54,7 @@ MEANINGS = {
     SCANS["strategy 0, exclusive"]: lambda total, before, own, after: total(before),
     BOTH["scan and sum"]: lambda total, before, own, after: total(before) + total([*before, own, *after]),
     BOTH["rank"]: lambda total, before, own, after: len(before),
-    "v": lambda total, before, own, after: own,
+    **dict.fromkeys(("v", "clang: nothing"), lambda total, before, own, after: own),
 }
 
 
@@ -109,8 +110,24 @@ def llvm_sequence(target: str, wave: int, operation: str, kind: str) -> str:
     return f"define internal {type} @rival({type} %v, i64 %m, i32 %s) convergent {{\n{body}\nret {type} %total\n}}\n"
 
 
-def simulate(program: wavecc.Program, operation: str, result: str, groups: np.ndarray) -> Cost:
+@cache
+def contender(
+    target: str, wave: int, operation: str, result: str, *counts: int
+) -> tuple[wavecc.Program, str, list[int]]:
+    """Its program, its kernel's name, and that kernel's VGPRs and SGPRs."""
+    if result.startswith("clang: "):
+        program, assembly = hip.build("contenders.hip", target, wave)
+        name = f"{result.removeprefix('clang: ')}_{operation}"
+    else:
+        program, name = build(target, wave, operation, result, *counts), "kernel"
+        assembly = program.emit("asm")
+    kernel = assembly[assembly.index(f"\n{name}:") :]
+    return program, name, [int(re.search(rf"; {file}: (\d+)", kernel)[1]) for file in ("NumVgprs", "TotalNumSgprs")]
+
+
+def simulate(target: str, wave: int, operation: str, result: str, groups: np.ndarray, *counts: int) -> Cost:
     """`groups` has the number of each active lane's group."""
+    program, name, registers = contender(target, wave, operation, result, *counts)
     _, dtype, _, combine, _ = OPERATIONS[operation]
     same = groups[:, None] == groups
     masks = np.zeros((9, 64), f"u{program.wave // 8}")
@@ -118,26 +135,21 @@ def simulate(program: wavecc.Program, operation: str, result: str, groups: np.nd
     values = np.random.default_rng(0).integers(0, 1000, (9, 64)).astype(dtype)
     results = np.zeros_like(values)
     # The observer is no part of the public interface.
-    layout = [block.number for block in program._compilation.module("final").functions["kernel"].blocks]
+    layout = [block.number for block in program._compilation.module("final").functions[name].blocks]
     clock = Clock(program._compilation.target, layout)
     arguments = (results, values, masks, masks.copy())
-    report = run_kernel(program._compilation, "kernel", arguments, Settings("final", observer=clock), block=len(groups))
+    report = run_kernel(program._compilation, name, arguments, Settings("final", observer=clock), block=len(groups))
     total = partial(combine.reduce, initial=0)
     meaning = MEANINGS.get(result, lambda total, before, own, after: total([*before, own, *after]))
     for lane, row in enumerate(same):
         members, rank = values[0, : len(groups)][row], row[:lane].sum()
         assert results[0, lane] == meaning(total, members[:rank], members[rank], members[rank + 1 :]), (result, lane)
-    return Cost(report.instructions, clock.cycles, *registers(program))
-
-
-@cache
-def registers(program: wavecc.Program) -> tuple[int, int]:
-    assembly = program.emit("asm")
-    return tuple(int(re.search(rf"; {name}: (\d+)", assembly)[1]) for name in ("NumVgprs", "TotalNumSgprs"))
+    return Cost(report.instructions, clock.cycles, *registers)
 
 
 def measure(target: str, wave: int, operation: str, result: str, groups: np.ndarray, *counts: int) -> Cost:
-    cost, baseline = (simulate(build(target, wave, operation, r, *counts), operation, r, groups) for r in (result, "v"))
+    nothing = "clang: nothing" if result.startswith("clang: ") else "v"
+    cost, baseline = (simulate(target, wave, operation, r, groups, *counts) for r in (result, nothing))
     return Cost(*map(int, np.subtract(cost, baseline)))
 
 
@@ -199,7 +211,7 @@ def print_tables(rows: list[Row]) -> None:
     for row in rows:
         ours = row.costs.get("strategy 0")
         for name, cost in row.costs.items():
-            if ours and not name.startswith("strategy") and (cost[0] < ours[0] or cost[1] < ours[1]):
+            if ours and not name.startswith(("strategy", "wavecc")) and (cost[0] < ours[0] or cost[1] < ours[1]):
                 print(
                     f"- {row.target} {row.operation}, {row.case}, {row.lanes} lanes: {name} takes {cost[0]} "
                     f"instructions and {cost[1]} cycles, against {ours[0]} and {ours[1]}"

@@ -8,7 +8,7 @@ import pytest
 
 import wavecc
 from support import ROOT
-from support.tools import need
+from support.tools import need, need_rocm
 
 SOURCE = """
 #define PASTE(op) __builtin_amdgcn_wave_reduce_wrt_divergent_mask_##op
@@ -67,21 +67,21 @@ def test_constant_clusters(target, operation):
 
 @pytest.fixture
 def bench(monkeypatch):
-    need("llc-22"), need("opt-22")
+    need("llc-22"), need("opt-22"), need_rocm()
     monkeypatch.syspath_prepend(ROOT / "bench")
     return importlib.import_module("generated_code")
 
 
 @pytest.mark.parametrize(("target", "wave"), [("gfx942", 64), ("gfx1100", 32)])
 def test_the_rivals(bench, target, wave, operation):
-    """The README's bounds against HIP's tree and LLVM's DPP sequence."""
+    """The README's bounds against HIP's own reductions and LLVM's DPP sequence."""
 
     def issued(result, groups):
         return bench.measure(target, wave, operation, result, np.arange(wave) * groups // wave).instructions
 
-    for groups in (2, 8, wave // 2, wave):
-        ours, hip = (issued(bench.ANY_PARTITION[name], groups) for name in ("strategy 0", "HIP tree"))
-        assert round(ours / hip, 2) <= 0.72
+    for groups in (2, 4, wave // 2, wave):
+        ours, hip = (issued(bench.ANY_PARTITION[name], groups) for name in ("strategy 0", "HIP"))
+        assert round(ours / hip, 2) <= 0.17
     assert issued(bench.WHOLE_WAVE["strategy 0"], 1) <= issued(bench.WHOLE_WAVE["LLVM DPP"], 1)
 
 
@@ -104,6 +104,6 @@ def test_one_group_among_few_lanes(bench, operation):
     for lanes in (3, 8, 32):
         ours, hip = (
             bench.measure("gfx942", 64, operation, bench.ANY_PARTITION[name], np.zeros(lanes)).instructions
-            for name in ("strategy 0", "HIP tree")
+            for name in ("strategy 0", "HIP")
         )
-        assert ours <= hip
+        assert 2 * ours <= hip

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import wavecc
-from support import ROOT
+from support import ROOT, stock
 from support.tools import need
 from wavecc.cli import main
 
@@ -75,3 +75,18 @@ def test_the_build_rule(tmp_path, shell):
     bins = np.zeros(9, np.uint32)
     wavecc.compile(tmp_path / "histogram.bc").run("histogram", bins, keys, weights, block=128)
     assert bins.tolist() == np.bincount(keys, weights).tolist()
+
+
+def test_the_samples_of_the_header(tmp_path):
+    kernel = """extern "C" __global__ void sums(int *values, const int *keys) {
+        values[threadIdx.x] = group_sum(values[threadIdx.x], keys[threadIdx.x]); }"""
+    samples = [first_block(page, "cpp") for page in ("../README.md", "header.md", "porting.md")]
+    (tmp_path / "samples.hip").write_text("".join(samples) + kernel)
+    program = stock.build(tmp_path / "samples.hip", stock.hip(), 64, "-O2", "-Wno-sign-conversion")
+
+    values, keys = np.int32([1, 2, 3, 4, 5]), np.int32([7, 9, 7, 9, 8])
+    scores, best, bins = np.float32([1, 6, 3, 4, 5]), np.zeros(5, np.uint32), np.zeros(10, np.float32)
+    program.run("sums", values, keys, block=5)
+    program.run("best_rows", best, keys, scores, block=5)
+    program.run("histogram", bins, keys, scores, block=5)
+    assert (values.tolist(), best.tolist(), bins[7:].tolist()) == ([4, 6, 4, 6, 5], [2, 1, 2, 1, 4], [4, 5, 10])
