@@ -217,13 +217,15 @@ class _Cut:
         block, position = self.whole.places[instruction]
         return self.whole.rank.get(block, len(self.whole.rank)), position
 
-    def _head(self, needed: set[Instruction]) -> Iterator[Instruction]:
+    def _arguments(self, needed: set[Instruction]) -> Iterator[Instruction]:
         for instruction in {self.marks.first} | (self.sharers & needed):
             mark = sites.read_mark(instruction)
             assert isinstance(mark, sites.Begin)
             reduction, number = mark.site.reduction, _VALUE if instruction is self.marks.first else _OTHER_VALUE
             yield _copy(mark.value, _argument(number, reduction.scalar.bits), instruction)
             yield _copy(mark.mask, _argument(_MASK, reduction.mask_bits), instruction)
+
+    def _head(self, needed: set[Instruction]) -> Iterator[Instruction]:
         outside = needed - self.inside - self.sharers - {self.marks.first, self.marks.last}
         for instruction in sorted(outside, key=self._order):
             is_phi = instruction.opcode == "PHI"
@@ -245,6 +247,9 @@ class _Cut:
             Instruction("SI_RETURN", debug=marks.last.debug, line=marks.last.line),
         ]
         # The blocks keep their order, so each still falls into the same one.
-        entry = mir.Block(whole.spare_block, instructions=[Instruction("S_BRANCH", [], [mir.BlockRef(start)])])
+        entry = mir.Block(
+            whole.spare_block,
+            instructions=[*self._arguments(needed), Instruction("S_BRANCH", [], [mir.BlockRef(start)])],
+        )
         info = whole.function.info | {"isEntryFunction": "false"}
         return replace(whole.function, blocks=[entry, *blocks.values()], info=info, inputs={})

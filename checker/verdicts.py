@@ -1,7 +1,7 @@
 """The results of a check or a proof: plain data, and how it prints."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -112,11 +112,13 @@ class Report:
 
     sites: tuple[Verdict, ...]
     target: str
+    why_empty: str = field(default="", kw_only=True)
 
     @property
     def summary(self) -> str:
         if not self.sites:
-            return f"no call site to {self.command} (a reduction whose result is unused is removed, except at -O0)"
+            offer = "to judge a function of your own as a lowering, add --as, as in --as add_i32"
+            return f"no call site to {self.command}: {self.why_empty}; {offer}"
         statuses = [site.status for site in self.sites]
         counts = [f"{statuses.count(s)} {s}" for s in self.statuses if s in statuses]
         return f"{len(statuses)} call site{'s' * (len(statuses) > 1)} on {self.target}: {', '.join(counts)}"

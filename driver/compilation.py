@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from wavecc.common.diagnostics import CompileError, Diagnostic, Error, Location, diagnostics_of, did_you_mean
@@ -44,7 +44,9 @@ def compile_source(file: str, content: str | bytes | None, options: inputs.Optio
             raise CompileError(
                 w if w.is_advice else w._replace(severity="error", message=f"{w.message} [-Werror]") for w in warnings
             )
-        return Compilation(sources, options, units, [sources.quote(warning) for warning in warnings])
+        compilation = Compilation(sources, options, units, [sources.quote(warning) for warning in warnings])
+        compilation.unoptimized = partial(compile_source, file, content, options._replace(optimization=0, werror=False))
+        return compilation
 
 
 class Compilation:
@@ -57,6 +59,7 @@ class Compilation:
         self.options = options
         self.warnings = warnings
         self.unit = units[0]
+        self.unoptimized: Callable[[], Compilation] = lambda: self
         self.target = self.unit.target or self.code.target
         self.parts = [self] if len(units) == 1 else [Compilation(sources, options, [unit], []) for unit in units]
 

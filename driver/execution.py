@@ -1,4 +1,4 @@
-"""Runs and checks a compilation where its target says: in the simulator, or on a Vulkan device."""
+"""Runs a compilation where its target says: in the simulator, or on a Vulkan device."""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.checker.verdicts import CheckReport, ProofReport
 from wavecc.common.diagnostics import CompileError, SimulationError, did_you_mean, no_such_function
 from wavecc.driver.compilation import STAGES, Compilation
 from wavecc.driver.launch_sizes import choose_sizes
@@ -107,10 +106,9 @@ def _launch(part: Compilation, name: str, settings: Settings, start: Callable[[R
     variables = {} if settings.globals is None else _variables(part, settings.globals)
     if not isinstance(sanitize, str) or sanitize not in SANITIZE_MODES:
         raise SimulationError(f"sanitize must be 'warn', 'error' or 'off', not {sanitize!r}")
-    if stage not in STAGES:
-        raise SimulationError(f"unknown stage {stage!r}; the stages are {' and '.join(map(repr, STAGES))}")
+    check_stage(stage)
     with part.quoting():
-        if _is_on_device(part, device):
+        if is_on_device(part, device):
             if stage != "mir" or max_steps is not None or observer:
                 raise SimulationError("a stage, a step limit and a trace need the simulator: use a gfx target")
             if sanitize == "error":
@@ -148,42 +146,12 @@ def _rehearse(
         start(rehearsal)
 
 
-def check(compilation: Compilation, settings: Settings, cases: int | None, seed: int) -> CheckReport:
-    parts, max_steps = compilation.parts, settings.max_steps
-    on_device = {_is_on_device(part, settings.device) for part in parts}
-    with compilation.quoting():
-        if on_device == {False}:
-            from wavecc.checker import mir
-
-            report = mir.check_modules([p.code.marked_mir for p in parts], cases, seed, max_steps, settings.progress)
-            if report:  # a counterexample says more than the verifier can
-                for part in parts:
-                    part.code.verify()
-            return report
-        if False in on_device:
-            raise SimulationError("the parts have different targets; pick one with --target", compilation.place)
-        if max_steps is not None:
-            raise SimulationError("a step limit needs the simulator: use a gfx target")
-        from wavecc.checker import device
-
-        return device.check_modules([part.spirv for part in parts], cases, seed, settings.progress, settings.device)
+def check_stage(stage: str) -> None:
+    if stage not in STAGES:
+        raise SimulationError(f"unknown stage {stage!r}; the stages are {' and '.join(map(repr, STAGES))}")
 
 
-def prove(compilation: Compilation, timeout: float | None, progress: Progress | None = None) -> ProofReport:
-    from wavecc.checker.prover import sites
-
-    parts = compilation.parts
-    if any(part.target.is_spirv for part in parts):
-        raise SimulationError("a proof is of MIR: use a gfx target", compilation.place)
-    with compilation.quoting():
-        report = sites.prove_modules([part.code.marked_mir for part in parts], timeout, progress)
-        if not any(site.counterexample for site in report.sites):  # which says more than the verifier can
-            for part in parts:
-                part.code.verify()
-        return report
-
-
-def _is_on_device(part: Compilation, device: Device) -> bool:
+def is_on_device(part: Compilation, device: Device) -> bool:
     name = part.target.name
     if part.target.is_spirv and name != "vulkan":
         raise SimulationError(f"wavecc cannot run {name} code; use the target vulkan or a gfx target", part.place)

@@ -118,16 +118,27 @@ class Program:
 
     @reporting_memory(SimulationError)
     def check(
-        self, *, cases: int | None = None, seed: int = 0, max_steps: int | None = None, device: int | str | None = None
+        self,
+        *,
+        cases: int | None = None,
+        seed: int = 0,
+        max_steps: int | None = None,
+        device: int | str | None = None,
+        stage: str = "mir",
+        as_: str | None = None,
+        function: str | None = None,
     ) -> CheckReport:
         """Tests each call site's expansion against the reference. The report is true if all of them pass."""
-        from wavecc.driver.execution import Settings, check
+        from wavecc.driver.checking import Choice, check
+        from wavecc.driver.execution import Settings
 
-        return check(self._compilation, Settings(max_steps=max_steps, device=device), cases, seed)
+        return check(self._compilation, Settings(stage, max_steps, device), Choice(as_, function), cases, seed)
 
     @reporting_memory(SimulationError)
-    def prove(self, *, timeout: float | None = None) -> ProofReport:
+    def prove(
+        self, *, timeout: float | None = None, as_: str | None = None, function: str | None = None
+    ) -> ProofReport:
         """Proves each call site for all masks and values. The report is true if there are sites, and all are proved."""
-        from wavecc.driver.execution import prove
+        from wavecc.driver.checking import Choice, prove
 
-        return prove(self._compilation, timeout)
+        return prove(self._compilation, Choice(as_, function), timeout)

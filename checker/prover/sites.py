@@ -8,10 +8,8 @@ from dataclasses import replace
 from importlib.util import find_spec
 from numbers import Real
 
-from wavecc.backend.mir import model as mir
 from wavecc.checker import search
-from wavecc.checker.cutting import CannotCut
-from wavecc.checker.mir import DEFAULT_MAX_STEPS, Site, executor_of, find_sites
+from wavecc.checker.mir import Judged, Refusal
 from wavecc.checker.prover.conclusions import Conclusion
 from wavecc.checker.verdicts import ProofReport, ProofVerdict
 from wavecc.common import children
@@ -25,8 +23,8 @@ def require_solver() -> None:
         raise Error("proofs need the package oxidd: install it with `pip install 'wavecc[prove]'`")
 
 
-def prove_modules(
-    modules: Sequence[mir.Module], timeout: float | None = None, progress: Callable[[int, int], None] | None = None
+def prove_sites(
+    sites: Sequence[Judged], target: str, timeout: float | None, progress: Callable[[int, int], None] | None = None
 ) -> ProofReport:
     """`timeout` is for all sites together."""
     if timeout is not None and (
@@ -35,7 +33,6 @@ def prove_modules(
         raise SimulationError(f"the timeout must be a positive number of seconds, not {timeout!r}")
     require_solver()
     start = time.monotonic()
-    sites = [Site(module, *site) for module in modules for site in find_sites(module)]
     verdicts: list[ProofVerdict] = []
 
     def tick() -> None:
@@ -49,7 +46,7 @@ def prove_modules(
             tick()
     finally:
         prover.worker.stop()
-    return ProofReport(tuple(verdicts), str(modules[0].target))
+    return ProofReport(tuple(verdicts), target)
 
 
 class _Prover:
@@ -58,17 +55,17 @@ class _Prover:
         self._seconds, self._tick = seconds, tick
         self._too_late = f"the time limit of {seconds:g} second{'s' * (seconds != 1)} was reached"
 
-    def prove(self, site: Site, start: float) -> ProofVerdict:
+    def prove(self, site: Judged, start: float) -> ProofVerdict:
         module, subject, deadline = site.module, site.subject, start + self._seconds
         verdict = site.verdict(ProofVerdict)
         if time.monotonic() > deadline:
             return replace(verdict, refusal=Diagnostic("note", self._too_late))
         try:
-            cut = site.cutter.cut(site.marks)
-        except CannotCut as refusal:
-            return replace(verdict, refusal=site.explain(refusal)._replace(severity="note"))
-        bits, target = subject.reduction.result.bits, module.target.name
-        execute = executor_of(module, cut, bits, DEFAULT_MAX_STEPS)
+            cut, execute = site.cut(), site.executor(None)
+        except Refusal as refusal:
+            return replace(verdict, refusal=refusal.args[0]._replace(severity="note"))
+        assert module is not None
+        target = module.target.name
         # Sampling finds most faults at once, and alone compares the bits of floats between lanes.
         if found := search.find_counterexample(subject, execute, target):
             return replace(verdict, counterexample=found)

@@ -5,16 +5,18 @@ from typing import Any
 
 from wavecc.checker import mir, search
 from wavecc.checker.verdicts import Counterexample, Report, Verdict
-from wavecc.driver import execution
+from wavecc.driver import checking, execution
 from wavecc.driver.commands import shared
 from wavecc.driver.commands.progress import progress_bar
 from wavecc.driver.commands.values import add_device_argument, integer_from
-from wavecc.driver.compilation import Compilation
+from wavecc.driver.compilation import STAGES, Compilation
 
 
 def add_site_arguments(parser: argparse.ArgumentParser) -> None:
     """Those that `prove` has too."""
     shared.add_source_arguments(parser)
+    parser.add_argument("--as", dest="builtin", metavar="NAME", help="judge a function as a lowering of, say, add_i32")
+    parser.add_argument("--function", metavar="NAME", help="the function for --as (default: the only one that fits)")
     parser.add_argument(
         "--save", metavar="FILE", help="write the counterexamples, if there are any, as a file for `wavecc test`"
     )
@@ -36,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help=f"instructions that one expansion may issue (default: {mir.DEFAULT_MAX_STEPS})",
     )
+    add("--stage", choices=STAGES, default="mir", help="the expanded MIR (default), or a code object for each site")
     add_device_argument(parser)
 
 
@@ -51,8 +54,10 @@ def load_sites(arguments: argparse.Namespace) -> Compilation:
 def run(arguments: argparse.Namespace) -> int:
     program = load_sites(arguments)
     with progress_bar("sites") as progress:
-        settings = execution.Settings(max_steps=arguments.max_steps, device=arguments.device, progress=progress)
-        report = execution.check(program, settings, arguments.cases, arguments.seed)
+        settings = execution.Settings(arguments.stage, arguments.max_steps, arguments.device, progress=progress)
+        report = checking.check(
+            program, settings, checking.Choice(arguments.builtin, arguments.function), arguments.cases, arguments.seed
+        )
     return show_report(arguments, program, report, cases=report.cases, seed=report.seed)
 
 
@@ -61,7 +66,8 @@ def show_report(arguments: argparse.Namespace, program: Compilation, report: Rep
     if arguments.save and any(site.counterexample for site in report.sites):
         from wavecc.driver.regression import saving
 
-        shared.write_file(arguments.save, saving.saved_text(program, report, arguments.save))
+        stage, is_whole = getattr(arguments, "stage", "mir"), arguments.builtin is not None
+        shared.write_file(arguments.save, saving.saved_text(program, report, arguments.save, stage, is_whole))
     if arguments.json:
         sites = list(map(_site_json, report.sites))
         shared.report_json(program, bool(report), **fields, summary=report.summary, sites=sites)

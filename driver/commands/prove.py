@@ -4,7 +4,7 @@ import argparse
 import math
 
 from wavecc.checker.prover.sites import DEFAULT_SECONDS
-from wavecc.driver import execution
+from wavecc.driver import checking
 from wavecc.driver.commands import check
 from wavecc.driver.commands.progress import progress_bar
 
@@ -28,5 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     program = check.load_sites(arguments)
     with progress_bar("sites") as progress:
-        report = execution.prove(program, arguments.timeout, progress)
+        report = checking.prove(
+            program, checking.Choice(arguments.builtin, arguments.function), arguments.timeout, progress
+        )
     return check.show_report(arguments, program, report)

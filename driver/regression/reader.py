@@ -27,7 +27,7 @@ _SETTINGS = (VERSION, "TARGETS", "OPTIONS", "STAGES")
 _KEYWORDS = {
     "CALL": ("exec", "max_steps", "globals"),
     "LAUNCH": ("grid", "block", "max_steps", "globals", "shared_bytes"),
-    "SITE": ("exec", "site"),
+    "SITE": ("exec", "site", "stage", "lowers"),
 }
 
 

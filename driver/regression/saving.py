@@ -14,7 +14,7 @@ from wavecc.driver.regression.discovery import COMMENT_LEADERS, suffix_of
 from wavecc.driver.regression.results import list_text
 
 
-def saved_text(program: Compilation, report: Report, path: str) -> str:
+def saved_text(program: Compilation, report: Report, path: str, stage: str = "mir", is_whole: bool = False) -> str:
     """A regression file for `path`: the program's source, with a SITE for each counterexample of the report."""
     leader = COMMENT_LEADERS[suffix_of(path)][0]
     lines = [f"{directives.VERSION}: {reader.FORMAT_VERSION}", f"TARGETS: {program.target.name} wave{program.wave}"]
@@ -25,7 +25,10 @@ def saved_text(program: Compilation, report: Report, path: str) -> str:
         if found := verdict.counterexample:
             lines += ["", f"COM: `wavecc {report.command}` found this for {found.reduction.title(found.strategy)}."]
             lines += [f"COM: {row}" for row in str(found).split("\n")]
-            lines += update.wrap(f"SITE: {verdict.function}({_arguments(found)}, exec={found.exec:#x}, site={number})")
+            which = (f"lowers={found.reduction}" if is_whole else f"site={number}") + f", stage={stage}" * (
+                stage != "mir"
+            )
+            lines += update.wrap(f"SITE: {verdict.function}({_arguments(found)}, exec={found.exec:#x}, {which})")
     return "".join(f"{leader} {line}".rstrip() + "\n" for line in lines) + "\n" + _source(program, path)
 
 

@@ -1,14 +1,17 @@
 """The SITE directive: one call site run alone, as `wavecc check` runs it."""
 
+import ast
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from wavecc.checker import mir, search
 from wavecc.checker.cases import Cases, Subject
-from wavecc.checker.cutting import CannotCut
-from wavecc.checker.verdicts import Counterexample
-from wavecc.driver.compilation import Compilation
+from wavecc.checker.verdicts import Counterexample, Verdict
+from wavecc.driver import checking
+from wavecc.driver.compilation import STAGES, Compilation
+from wavecc.driver.execution import Settings
 from wavecc.driver.regression import execution, reader
 from wavecc.driver.regression.model import Execution
 from wavecc.driver.values import arrays
@@ -19,26 +22,29 @@ def replay(program: Compilation, step: Execution) -> Counterexample | None:
     """The reference judges the result, so a float sum may be in any order that the strategy allows."""
     if program.target.is_spirv:
         raise step.directive.error("SITE simulates MIR, so it needs a gfx target")
-    arguments, keywords = execution.evaluate(step, program.wave)
-    modules = [part.code.marked_mir for part in program.parts]
-    found = [(m, *site) for m in modules for site in mir.find_sites(m) if site[0].function.name == step.function]
+    words = {name: ast.unparse(node) for name, node in step.keywords.items() if name in ("stage", "lowers")}
+    numbers = {name: node for name, node in step.keywords.items() if name not in words}
+    arguments, keywords = execution.evaluate(replace(step, keywords=numbers), program.wave)
+    if words.get("stage", "mir") not in STAGES:
+        raise step.directive.error(f"the stage must be {' or '.join(STAGES)}, not {words['stage'][:40]}")
+    builtin = words.get("lowers")
+    sites = checking.select(
+        program, Settings(words.get("stage", "mir")), checking.Choice(builtin, builtin and step.function)
+    )
+    found = [site for site in sites if builtin or site.verdict(Verdict).function == step.function]
     number = keywords.get("site", 1)
     if not isinstance(number, int) or not 1 <= number <= len(found):
         raise step.directive.error(f"there is no site {number} in '{step.function}', which has {len(found)}")
-    module, cutter, marks = found[number - 1]
-    site = marks.begin.site
-    subject = Subject(
-        site.reduction, site.strategy, module.target.wave, site.lane_bits, site.uniform_value, site.key_bits
-    )
+    subject = found[number - 1].subject
     with reader.blaming(step.directive, "an argument of this SITE"):
         case = _case(subject, arguments, keywords.get("exec"))
     if not subject.accepts(case).all():
         raise step.directive.error("these lanes break the mask contract, or what the compiler proved about the site")
     try:
-        execute = mir.executor_of(module, cutter.cut(marks), site.reduction.result.bits, mir.DEFAULT_MAX_STEPS)
-    except CannotCut as refusal:
-        raise step.directive.error(str(refusal)) from None
-    counterexample = search.replay(subject, execute, module.target.name, case)
+        execute = found[number - 1].executor(None)
+    except mir.Refusal as refusal:
+        raise step.directive.error(refusal.args[0].message) from None
+    counterexample = search.replay(subject, execute, program.target.name, case)
     if counterexample is None:
         program.code.verify()
     return counterexample

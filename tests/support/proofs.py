@@ -48,7 +48,7 @@ def lowering(body, site="umax.i32 strategy=0 groups=any", target="gfx1100", wave
 
 def sites_of(program):
     module = program._compilation.code.marked_mir
-    return [mir.Site(module, *site) for site in mir.find_sites(module)]
+    return list(mir.find_sites(module))
 
 
 @cache

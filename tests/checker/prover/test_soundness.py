@@ -98,7 +98,7 @@ def cases_within(subject, lanes):
 def simulate(site, cut, cases):
     """The first failure. That a group's lanes get the same NaN is not among the things proved."""
     scalar = site.subject.reduction.scalar
-    execute = mir.executor_of(site.module, cut, scalar.bits, max_steps=600)
+    execute = mir.executor_of(mir.module_of(site.module, cut, scalar.bits), scalar.bits, max_steps=600)
 
     def with_one_nan(cases):
         bits = execute(cases)
