@@ -18,10 +18,12 @@ import numpy as np
 
 from wavecc.checker import reference
 from wavecc.checker.cases import Subject
-from wavecc.checker.prover import numbers
+from wavecc.checker.prover import halves, numbers
 from wavecc.checker.prover.logic import (
     FALSE,
     LANE_SETS,
+    NARROWED,
+    PASSED,
     SYMBOLS,
     TRUE,
     Bit,
@@ -33,7 +35,7 @@ from wavecc.checker.prover.logic import (
     share_a_lane,
 )
 from wavecc.checker.prover.numbers import Number, Operation, TooComplex, is_nan, words_of
-from wavecc.common.operations import Strategy
+from wavecc.common.operations import SCALARS, Strategy
 
 MOST_TOTALS = len(SYMBOLS)
 _MOST_VIEWS = 8
@@ -79,7 +81,8 @@ def negate_float(a: Bits) -> Bits:
 
 class Algebra:
     def __init__(self, subject: Subject, is_uniform: bool) -> None:
-        reduction = subject.reduction
+        self.is_narrow = subject.reduction.scalar.bits < 32
+        reduction = subject.reduction._replace(scalar=SCALARS["f32"]) if self.is_narrow else subject.reduction
         self.name, self.width, self.wave = reduction.operation.name, reduction.scalar.bits, subject.wave
         self.is_float, self.is_uniform = reduction.scalar.is_float, is_uniform
         self.rounding = _ROUNDING.get(self.name)  # the instruction, if the order of combining matters
@@ -89,6 +92,8 @@ class Algebra:
         self._shapes: dict[tuple[Bits, int], Shape] = {}
         self.plain = self._words_as_shapes(lambda total: total)
         self._finished = self._words_as_shapes(self.finish)
+        self.passed = [self._shape(halves.passed, 1)] if self.is_narrow else self.plain
+        self.narrowing = cache(lambda row: halves.narrowing(row, lambda a, total: self.differ(a, self.finish(total))))
         self._start = int(reference.start_of(reduction))
         self.outcomes = cache(self._outcomes)
         self.mixtures = cache(self._mixtures)
@@ -130,6 +135,13 @@ class Algebra:
     def differ(self, a: Bits, b: Bits) -> Bit:
         """Any NaN is as good as another."""
         return ~(numbers.same(a, b) | (is_nan(a) & is_nan(b) if self.is_float else FALSE))
+
+    def is_result(self, bits: Bits, total: Bits) -> bool:
+        """For all values."""
+        if self.is_narrow:
+            alike = [NARROWED[0]] if self.name == "fsub" else [NARROWED[0], PASSED[0]]
+            return total == self.symbols[0] and any(bits[:16] == word[:16] for word in alike)
+        return self.differ(bits, self.finish(total)) == FALSE
 
     def _mixtures(self, arity: int) -> list[tuple[tuple[int, ...], Bits]]:
         """The ways to make one total of several, those that take in few first."""

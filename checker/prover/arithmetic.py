@@ -5,14 +5,15 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 from wavecc.backend.mir import model as mir
-from wavecc.checker.prover import crosslane
+from wavecc.checker.prover import crosslane, halves
 from wavecc.checker.prover.logic import FALSE, Bits, constant
 from wavecc.checker.prover.numbers import NotModelled, Operation, operation_of
 from wavecc.checker.prover.registers import Registers
 from wavecc.checker.prover.state import Vector
-from wavecc.checker.prover.words import UNDEFINED, Case, Reveal, Word, Words, known
+from wavecc.checker.prover.words import UNDEFINED, ZERO, Case, Reveal, Word, Words, known
 from wavecc.runners.simulator.isa import scalar, vector
 from wavecc.runners.simulator.isa.crosslane import COUNT_LOWER
+from wavecc.runners.simulator.isa.floats import float_operations
 from wavecc.runners.simulator.isa.integers import MOVES, SCALAR, VECTOR
 from wavecc.runners.simulator.isa.modifiers import ABS, NEGATE
 from wavecc.runners.simulator.isa.operation import FLAG, Formula, Rule
@@ -49,17 +50,49 @@ def _select(words: Words, is_reversed: bool, operation: Operation, given: Sequen
     return [word.only(~flag.undefined) for word in results]
 
 
-def _meaning(registers: Registers, opcode: str, row: Formula, with_flag: bool) -> Meaning:
+def _low_word_first(
+    words: Words, row: Formula, operation: Operation, count: int, given: Sequence[Word], reveal: Reveal
+) -> list[Word]:
+    """The low word of a sum or a product needs no high word, and LLVM leaves those undefined where it wants no more."""
+    results = words.apply(operation, given, count, reveal)
+    is_high = [index == 1 for type in row.operands for index in range(max(type.bits // 32, 1))]
+    lows = [ZERO if high and not word.cases else word for word, high in zip(given, is_high, strict=True)]
+    return results if lows == list(given) else [words.apply(operation, lows, count, reveal)[0], *results[1:]]
+
+
+def _on_halves(registers: Registers, instruction: mir.Instruction, row: Formula) -> Meaning | None:
+    words, rows = registers.words, float_operations(registers.operands.target)
+
+    def widen(given: Sequence[Word], reveal: Reveal) -> list[Word]:
+        return [words.apply(halves.widen, [word], 1, reveal)[0] for word in given]
+
+    if row is rows["CVT_F32_F16"]:
+        return widen
+    if row is rows["CVT_F16_F32"]:
+        halves.require_low_half_only(registers.operands.function, instruction)
+        return lambda given, reveal: words.apply(words.algebra.narrowing(row), given, 1, reveal)
+    name = next((name for name, known in rows.items() if known is row), "")
+    if not re.fullmatch("CMP_(?!CLASS).*_F16", name):
+        return None
+    compare = operation_of(rows[name.replace("F16", "F32")])  # since widening is exact
+    return lambda given, reveal: words.apply(compare, widen(given, reveal), 1, reveal)
+
+
+def _meaning(registers: Registers, instruction: mir.Instruction, row: Formula, with_flag: bool) -> Meaning:
     words, count = registers.words, max(row.result.bits // 32, 1)
     if row in MOVES:
         return lambda given, reveal: list(given)
-    if (found := _ROUNDING.fullmatch(opcode)) and row is vector.find_operation(
+    if (found := _ROUNDING.fullmatch(instruction.opcode)) and row is vector.find_operation(
         f"{found[1]}_F{found[2]}", registers.operands.target
     ):
         return lambda given, reveal: words.apply(found[1], given, count, reveal)
+    if words.algebra.is_narrow and (on_halves := _on_halves(registers, instruction, row)):
+        return on_halves
     operation = operation_of(row, with_flag)
     if row in (VECTOR["CNDMASK_B32"], SCALAR["CSELECT_B32"], SCALAR["CSELECT_B64"]):
         return partial(_select, words, row is not VECTOR["CNDMASK_B32"], operation)
+    if count == 2 and row.rule in (Rule.SUM, Rule.UPWARD):
+        return partial(_low_word_first, words, row, operation, 2 + with_flag)
     can_hide = row.rule is Rule.BITWISE and FLAG not in row.operands
     return lambda given, reveal: words.apply(operation, given, count + with_flag, reveal, can_hide)
 
@@ -81,7 +114,7 @@ def run_scalar(registers: Registers, instruction: mir.Instruction) -> bool:
         given.append(state.scalar(SCC))
     is_dead = any(register.name == "$scc" and "dead" in register.flags for register in instruction.written)
     with_flag = row.flag is not None and not is_dead
-    results = _meaning(registers, opcode, row, with_flag)(given, _is_public)
+    results = _meaning(registers, instruction, row, with_flag)(given, _is_public)
     if row.result is FLAG or row.flag:
         state.registers[SCC] = results.pop() if with_flag or row.result is FLAG else UNDEFINED
     if saves_exec:
@@ -134,13 +167,15 @@ def run_vector(registers: Registers, instruction: mir.Instruction) -> bool:
         raise NotModelled("with this modifier")
     carry = results[1] if row.flag and opcode.encoding == "_e64" else VCC_REGISTER
     with_flag = row.flag is not None and not (carry.is_virtual and "dead" in carry.flags)
-    meaning = _meaning(registers, instruction.opcode, row, with_flag)
+    meaning = _meaning(registers, instruction, row, with_flag)
 
     given: list[Vector] = []
     for index, (source, modifiers) in enumerate(zip(fields.sources, fields.modifiers, strict=True)):
-        words = registers.vectors(source, row.operands[index].bits // 32)
+        words = registers.vectors(source, max(row.operands[index].bits // 32, 1))
         if dpp and index == 0:
             words = [crosslane.move_by_dpp(registers, dpp, word) for word in words]
+        if modifiers and row.operands[index].bits < 32:
+            raise NotModelled("with this modifier")
         given += _modified(registers, words, modifiers)
     if FLAG in row.operands:
         given.append(registers.flags(fields.mask))
@@ -165,5 +200,5 @@ def count_lower_lanes(first: int, registers: Registers, instruction: mir.Instruc
     """V_MBCNT."""
     masks, starts = (registers.vectors(operand)[0] for operand in instruction.explicit)
     lower = tuple(known(constant((1 << min(max(lane - first, 0), 32)) - 1)) for lane in range(registers.wave))
-    meaning = _meaning(registers, instruction.opcode, COUNT_LOWER, with_flag=False)
+    meaning = _meaning(registers, instruction, COUNT_LOWER, with_flag=False)
     registers.write(instruction.results[0], each_lane(registers, meaning, [masks, lower, starts]))

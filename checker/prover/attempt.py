@@ -14,6 +14,7 @@ from wavecc.checker.prover.contract import Contract
 from wavecc.checker.prover.interpreter import Interpreter
 from wavecc.checker.prover.logic import MOST_NODES
 from wavecc.checker.prover.state import Unproved
+from wavecc.common.operations import Strategy
 from wavecc.common.targets import Target
 
 
@@ -21,8 +22,11 @@ def attempt(cut: mir.Function, target: Target, subject: Subject) -> Generator[No
     """Yields after each instruction."""
     if subject.reduction.is_match:
         return Conclusion("the prover does not model matches")
-    if subject.reduction.scalar.bits < 32:
-        return Conclusion("the prover does not model values of fewer than 32 bits")
+    operation, scalar = subject.reduction.operation, subject.reduction.scalar
+    if scalar.bits < 32 and scalar.name != "f16":
+        return Conclusion(f"the prover does not model {scalar.name}")
+    if scalar.bits < 32 and subject.strategy == Strategy.LOOP and not operation.idempotent:
+        return Conclusion("the prover does not model sums and products that round to f16 at each step")
     try:
         failure = yield from find_doubt(cut, target, subject)
         if failure is None:
@@ -44,11 +48,12 @@ def find_doubt(
     module = module_of(mir.Module(parse_module(""), {}, target), cut, reduction.scalar.bits)
     # Most expansions make no use of a uniform value. Those that do, compute with it.
     is_exact = not reduction.scalar.is_float or reduction.operation.idempotent
-    for is_uniform in (True, False) if subject.uniform_value and is_exact else (False,):
+    failures = []
+    for is_uniform in (False, True) if subject.uniform_value and is_exact else (False,):
         interpreter = Interpreter(module, subject, is_uniform, lanes)
         try:
             yield from interpreter.run()
             return None
         except Unproved as doubt:
-            failure = doubt, interpreter.contract
-    return failure
+            failures.append((doubt, interpreter.contract))
+    return failures[0]

@@ -81,7 +81,7 @@ class Contract:
 
     def value(self, lane: int) -> list[Word]:
         lanes, origin = (TRUE, 0) if self.words.algebra.is_uniform else (LANE_SETS[lane], self.words.new_origin())
-        cases = [Case(TRUE, shape, (lanes,), (origin,)) for shape in self.words.algebra.plain]
+        cases = [Case(TRUE, shape, (lanes,), (origin,)) for shape in self.words.algebra.passed]
         return [Word((case,)).only(self.active[lane]) for case in cases]
 
     def mask(self, lane: int) -> list[Word]:
@@ -99,13 +99,15 @@ class Contract:
         """Where this is the lane's right result, whatever the values."""
         algebra, counted = self.words.algebra, self.counted(lane)
         bits, total = sum(algebra.bits_of(result.operands), ()), algebra.symbols[0]
-        if not result.sets:
-            return ~any_of(counted) & equal(bits, self._of_nothing())
+        first = self._of_nothing()
+        as_nothing = FALSE if result.sets else ~any_of(counted) & equal(bits[: len(first)], first)
         if algebra.is_uniform:
             sizes = [(where, size) for where, size in numbers_of(numbers.count(counted), result.where) if size]
             totals = [(where, reduce(algebra.combine, [total] * size)) for where, size in sizes]
-            return any_of(where for where, total in totals if algebra.differ(bits, algebra.finish(total)) == FALSE)
-        if len(result.sets) > 1 or algebra.differ(bits, algebra.finish(total)) != FALSE:
+            return as_nothing | any_of(where for where, total in totals if algebra.is_result(bits, total))
+        if not result.sets:
+            return as_nothing
+        if len(result.sets) > 1 or not algebra.is_result(bits, total):
             return FALSE
         return ~share_a_lane(result.sets[0] ^ set_of(counted))
 

@@ -64,10 +64,10 @@ class Interpreter:
         contract = self.contract
         state, lanes = State(contract), range(contract.wave)
         state.registers.update(zip(EXEC, map(known, words_of(contract.active)), strict=False))
-        others = [tuple(VAGUE.only(is_on) for is_on in contract.active)] * 2
         for first, words in ((0, map(contract.value, lanes)), (2, map(contract.mask, lanes))):
             state.registers.update((f"v{first + n}", vector) for n, vector in enumerate(zip(*words, strict=True)))
-        state.registers.update(zip(("v4", "v5"), others, strict=True))
+        for slot in ("v4", "v5"):  # the values of other calls
+            state.registers[slot] = tuple(map(VAGUE.only, contract.active))
         return state
 
     def _join(self, states: list[State], block: int, is_header: bool) -> State:

@@ -34,9 +34,10 @@ def _interleaved(count: int, length: int) -> list[Bits]:
 # mask; a set is asked about it; and variables for what the other groups decide.
 MEMBER, ACTIVE, LEADER, MASK, _ASKED, *NAMES = _interleaved(5 + _NAMES_A_LANE, 64)
 _FIRST_OF_VALUES = _manager.num_vars()
-_words = _interleaved(12, 32)
+_words = _interleaved(18, 32)
 SYMBOLS = [_words[start] + _words[start + 1] for start in (0, 2, 4)]  # each stands for any value of 64 bits
-PRODUCTS = [_words[start] + _words[start + 1] for start in (6, 8, 10)]
+PRODUCTS = [_words[start] + _words[start + 1] for start in (6, 8, 10)]  # see `numbers`
+PASSED, NARROWED = _words[12:15], _words[15:]  # see `halves`
 
 
 def any_of(bits: Iterable[Bit]) -> Bit:

@@ -224,7 +224,6 @@ class State:
     # Loops over lanes
 
     def begin_pass(self, postpone: Callable[["State"], None]) -> None:
-        self._start = None  # or the copy would hold the last pass's
         self._start = self.narrowed(TRUE), postpone
 
     def end_pass(self) -> None:
@@ -318,4 +317,5 @@ class State:
                 forget_word(content) if isinstance(content, Word) else tuple(map(forget_word, content))
             )
         self.names, self.facts, self._ballots = self.names[len(old) :], list(self.contract.facts), []
+        self._start = None  # its names are gone
         self.words.forget_origins()

@@ -28,7 +28,8 @@ _RARE = 1 / 64
 
 def suspects(contract: Contract, uncovered: Bit) -> Cases:
     subject, random = contract.subject, np.random.default_rng(0)
-    rare, kept = _rare_values(contract), reference.low_bits(subject.reduction.mask_bits)
+    rare = [] if contract.words.algebra.is_narrow else _rare_values(contract)  # whose totals are not the values' bits
+    kept = reference.low_bits(subject.reduction.mask_bits)
     samples = generate(subject, 64 * _VALUES_FOR_EACH_MASK, random).values
     flat = [np.full(subject.wave, value, np.uint64) for _, values in rare for value in values]
     found = []

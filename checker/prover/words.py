@@ -28,6 +28,7 @@ from wavecc.checker.prover.numbers import Operation, TooComplex
 _MOST_CASES, _MOST_CONSTANTS = 10, 4  # of one word. A uniform value is multiplied by any count, and may have more.
 _MOST_IF_UNIFORM = 70
 _MOST_IN_TABLE = 130
+_LARGE = 100  # nodes of a bit, for each lane of the wave
 
 
 class Case(NamedTuple):
@@ -128,13 +129,14 @@ class Words:
         return tuple(map(self._join, alike.values()))
 
     def tabulate(self, vector: Sequence[Word]) -> Sequence[Word]:
-        """With a case for each number, if the words hold few. A pointer that has gone round a ring needs that: each
-        of its bits would have to remember many lanes.
+        """With a case for each number, if the words hold few and their bits have grown large. A pointer that has gone
+        round a ring needs that: each of its bits has to remember many lanes.
         """
         cases = {case for word in vector for case in word.cases}
-        if any(case.shape and case.shape.arity for case in cases) or (
-            all(as_number(c.parts) is not None for c in cases if not c.shape) and not any(c.shape for c in cases)
-        ):
+        shapes = [case.shape for case in cases if case.shape]
+        if any(shape.arity for shape in shapes):
+            return vector
+        if not shapes and all(bit.node_count() < _LARGE * len(vector) for case in cases for bit in set(case.parts)):
             return vector
         tables = {case: [case] for case in cases if case.shape}
         for case in cases - tables.keys():

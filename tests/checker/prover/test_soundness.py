@@ -21,6 +21,7 @@ ORIGINALS = {
         *((builtin, strategy) for builtin in ("add_i32", "exclusive_smin_i32") for strategy in (0, 1, 2)),
         *(("umax_i32", 0), ("inclusive_xor_i32", 0), ("exclusive_add_i32", 0), ("sub_i64", 1), ("umin_i64", 1)),
         *(("mul_i64", 1), ("fsub_f32", 1), ("inclusive_fadd_f64", 1), ("fmul_f32", 0), ("exclusive_fmax_f32", 1)),
+        *(("fadd_f16", 0), ("exclusive_fmin_f16", 1)),
         ("add_i32", 0, "__builtin_amdgcn_readfirstlane(v)"),
         ("inclusive_and_i32", 0, "v", "0x1111ul << (LANE & 0x33)"),
     ),
