@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from wavecc.backend.llvm import tools
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.parser import parse_module
 from wavecc.backend.mir.printer import print_module
+from wavecc.backend.mir.restart import complete_kernels
 
 # A kernel's `.type` has its name in quotes where that needs them, and its `.amdhsa_kernel` never does.
 _TYPE = re.compile(r"(?m)^\t\.type\t(.*),@function$")
@@ -13,7 +15,7 @@ _KERNEL = re.compile(r"(?s)(?<=\n\t\.amdhsa_kernel ).*?(?=\n\t\t\.amdhsa_group_s
 
 
 def text(module: mir.Module, file: str, level: int) -> str:
-    return _quote_names(tools.llc(print_module(module), file, module.target, level).decode(errors="replace"))
+    return _quote_names(_finish(module, file, level).decode(errors="replace"))
 
 
 def code_object(module: mir.Module, file: str, level: int) -> bytes:
@@ -21,7 +23,29 @@ def code_object(module: mir.Module, file: str, level: int) -> bytes:
     with_lines = replace(
         module, ir_text=module.ir_text.replace("emissionKind: NoDebug", "emissionKind: LineTablesOnly")
     )
-    return tools.link(tools.llc(print_module(with_lines), file, module.target, level, "-filetype=obj"), file)
+    return tools.link(_finish(with_lines, file, level, "-filetype=obj"), file)
+
+
+def _finish(module: mir.Module, file: str, level: int, *options: str) -> bytes:
+    """LLVM 22's register coalescer can leave the live ranges of a tuple wrong, and later passes then delete the writes
+    of some of its words. The instructions are still right, so a second `llc` takes over and finds the ranges anew.
+    """
+    last = "finalize-isel"
+    if any(map(_carries_built_tuple, module.functions.values())):
+        last = "register-coalescer"
+        coalesced = tools.llc(print_module(module), file, module.target, level, "finalize-isel", f"-stop-after={last}")
+        module = parse_module(coalesced.decode(errors="replace"))
+        complete_kernels(module)
+    return tools.llc(print_module(module), file, module.target, level, last, *options)
+
+
+def _carries_built_tuple(function: mir.Function) -> bool:
+    """Whether a PHI may hold a tuple whose words are replaced one by one, as a local array or struct is."""
+    built, merged = (
+        {function.classes.get(r.name) for i in function.instructions() if i.opcode == opcode for r in i.results}
+        for opcode in ("INSERT_SUBREG", "PHI")
+    )
+    return not built.isdisjoint(merged)
 
 
 def _quote_names(assembly: str) -> str:

@@ -28,9 +28,9 @@ def _llc_arguments(target: Target, level: int, *options: str) -> list[str]:
     return ["-x", "mir", *machine, *options, "-o", "-"]
 
 
-def llc(mir: str, file: str, target: Target, level: int, *options: str) -> bytes:
-    """Finishes MIR that stopped after `finalize-isel`."""
-    return run("llc", _llc_arguments(target, level, "-start-after=finalize-isel", *options), mir.encode(), file)
+def llc(mir: str, file: str, target: Target, level: int, last: str, *options: str) -> bytes:
+    """Goes on with MIR that stopped after the pass `last`."""
+    return run("llc", _llc_arguments(target, level, f"-start-after={last}", *options), mir.encode(), file)
 
 
 def llc_complaint(mir: str, file: str, target: Target, level: int, *options: str) -> str:

@@ -44,6 +44,11 @@ def test_random_loops_agree_with_the_model_on_vulkan(monkeypatch, level):
     assert not list(disagreements(range(100 + 4 * level, 108 + 4 * level), "vulkan", None, [level]))
 
 
+def test_a_struct_in_a_register_tuple_keeps_its_words():
+    need("llc-22")
+    assert not list(disagreements([1252], "gfx1030", 64, [2]))
+
+
 def kernel(body):
     return f"""#include <gpuintrin.h>
 static _Bool count_if(_Bool wanted, unsigned *to) {{ if (!wanted) return 0; *to = {COUNT}; return 1; }}

@@ -58,6 +58,14 @@ def test_every_kind_of_input_on_every_target(target, wave):
     assert description(program.emit("asm")) == description(through_llc(program))
 
 
+@pytest.mark.parametrize(
+    ("target", "wave"), [("gfx90a", 64), ("gfx942", 64), ("gfx1030", 64), ("gfx1100", 32), ("gfx1201", 32)]
+)
+def test_a_second_restart_loses_nothing(target, wave, monkeypatch):
+    monkeypatch.setattr("wavecc.backend.amdgpu.assembly._carries_built_tuple", lambda function: True)
+    test_every_kind_of_input_on_every_target(target, wave)
+
+
 @pytest.mark.parametrize(("target", "wave"), [("gfx90a", 64), ("gfx1102", 32)])
 def test_unoptimised_kernels_which_take_every_input(target, wave):
     program = compile_kernels(target, wave, level=0)

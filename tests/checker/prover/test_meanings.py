@@ -121,7 +121,9 @@ def test_words_cross_lanes_as_in_the_simulator(target, wave, bodies):
         cut = site.cutter.cut(site.marks)
         watcher = Watcher(mir.module_of(site.module, cut, 32), site.subject)
         list(watcher.run())
-        for mask, wanted in zip(exec.tolist(), mir.executor_of(mir.module_of(site.module, cut, 32), 32, 100)(cases), strict=True):
+        for mask, wanted in zip(
+            exec.tolist(), mir.executor_of(mir.module_of(site.module, cut, 32), 32, 100)(cases), strict=True
+        ):
             point = logic.equal(watcher.contract.active, logic.constant(mask, wave))
             for lane in (lane for lane in range(wave) if mask >> lane & 1):
                 word = watcher.contract.words.untabulate(watcher.results[lane])
