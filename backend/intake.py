@@ -2,7 +2,7 @@
 
 import re
 
-from wavecc.backend import device_library, shorthand, unmasked
+from wavecc.backend import device_library, hostcall, printing, shorthand, unmasked
 from wavecc.backend.calls import find_calls
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir.parser import parse_module
@@ -40,7 +40,17 @@ def from_clang(text: str, file: str, target: Target, level: int) -> str:
     _require_amdgpu(module, "", file)
     _require_text_names(module, file)
     _agreed_target(module, file, target.name, target.wave)
+    printing.lower(module, file, target)
     return _take_in(module, "", file, target, level)
+
+
+def with_printf(text: str, file: str, target: Target, level: int) -> str:
+    """For the C front end's IR, which needs nothing else from a library."""
+    module = parse_module(jobs.normalize(text, file))
+    printing.lower(module, file, target)
+    module = _with_device_library(module, file, target)
+    _set_target(module, target)
+    return jobs.optimize(print_module(module), file, target, level)
 
 
 def _take_in(module: ir.Module, source: str | bytes, file: str, target: Target, level: int) -> str:
@@ -76,7 +86,7 @@ def _hide_wave_size(module: ir.Module) -> None:
 
 
 def _with_device_library(module: ir.Module, file: str, target: Target) -> ir.Module:
-    if not (supplied := device_library.supply(module, target)):
+    if not (supplied := hostcall.supply(module) + device_library.supply(module, target)):
         return module
     for function in supplied:
         set_attributes(module, function, add=["alwaysinline", "convergent", "nounwind"], remove=set())

@@ -32,6 +32,7 @@ class Settings(NamedTuple):
     on_finding: Callable[[Finding], None] | None = None
     globals: Mapping[str, object] | None = None
     shared_bytes: int = 0
+    on_output: Callable[[str], None] | None = None
 
 
 def find_function(compilation: Compilation, name: str) -> tuple[Compilation, str]:
@@ -125,6 +126,7 @@ def _launch(part: Compilation, name: str, settings: Settings, start: Callable[[R
             progress=progress,
             variables=variables,
             shared_bytes=int(settings.shared_bytes),
+            on_output=settings.on_output,
         )
         if not part.unit.code_object:
             _rehearse(part, name, stage, simulator(part.code.marked_mir, dry_run=True), start)

@@ -114,8 +114,16 @@ def _run_front_end(sources: Sources, file: str, language: str, options: Options)
         )
         parts = [(text, target)]
     return [
-        Unit(file, jobs.optimize(text, file, target, options.optimization), target) for text, target in parts
+        Unit(file, _optimized(text, file, target, options.optimization), target) for text, target in parts
     ], warnings
+
+
+def _optimized(text: str, file: str, target: Target, level: int) -> str:
+    if '@"printf"(' not in text:  # nearly always, which saves loading the IR parser
+        return jobs.optimize(text, file, target, level)
+    from wavecc.backend import intake
+
+    return intake.with_printf(text, file, target, level)
 
 
 def _run_clang(sources: Sources, file: str, language: str, options: Options) -> Loaded:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from wavecc.common.diagnostics import CompileError, SimulationError, reporting_memory
+from wavecc.common.diagnostics import CompileError, Diagnostic, SimulationError, diagnostics_of, reporting_memory
 from wavecc.driver import inputs
 from wavecc.driver.compilation import Compilation, compile_source
 
@@ -48,6 +48,10 @@ def compile(
     if not isinstance(source, str | bytes):
         raise CompileError(f"the source must be text or a pathlib.Path, not {type(source).__name__}")
     return Program(compile_source("<source>", source, options))
+
+
+def _show(output: str) -> None:
+    print(output, end="")
 
 
 class Program:
@@ -92,7 +96,7 @@ class Program:
         """Runs a plain function, with one array element for each lane. Returns the lanes' results."""
         from wavecc.driver.execution import Settings, call_function
 
-        settings = Settings(stage, max_steps, device, sanitize=sanitize, globals=globals)
+        settings = Settings(stage, max_steps, device, sanitize=sanitize, globals=globals, on_output=_show)
         return call_function(self._compilation, name, arguments, settings, exec)[0]
 
     @reporting_memory(SimulationError)
@@ -114,7 +118,15 @@ class Program:
         from wavecc.driver.execution import Settings, run_kernel
 
         settings = Settings(stage, max_steps, device, sanitize=sanitize, globals=globals, shared_bytes=shared_bytes)
-        return run_kernel(self._compilation, name, arguments, settings, grid, block)
+        printed: list[str] = []
+        try:
+            return run_kernel(
+                self._compilation, name, arguments, settings._replace(on_output=printed.append), grid, block
+            )
+        except SimulationError as error:
+            notes = [Diagnostic("note", f"printf had written:\n{text.removesuffix(chr(10))}") for text in printed]
+            *others, last = diagnostics_of(error)
+            raise SimulationError([*others, last._replace(notes=(*last.notes, *notes))]) from None
 
     @reporting_memory(SimulationError)
     def check(

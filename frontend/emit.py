@@ -128,7 +128,9 @@ class Module(ir.Module):
             size = self.intrinsic(SUBGROUP_SIZE, result, parameters)
             size.attributes = Attributes(SUBGROUP_SIZE_ATTRIBUTES)
             return size
-        declaration = self.globals.get(name) or ir.Function(self, ir.FunctionType(result, parameters), name)
+        is_variadic = name == "printf"  # which the back end lowers
+        type = ir.FunctionType(result, list(parameters)[: 1 if is_variadic else None], is_variadic)
+        declaration = self.globals.get(name) or ir.Function(self, type, name)
         if name.startswith(MATCH_PREFIX):
             declaration.attributes = Attributes([INTRINSIC_ATTRIBUTES])
         return declaration

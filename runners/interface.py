@@ -19,6 +19,8 @@ class Remarks:
     def findings(self) -> list[str]:
         return []
 
+    output = ""  # of printf
+
 
 class Report(Protocol):
     """A runner adds figures of its own."""
@@ -31,6 +33,9 @@ class Report(Protocol):
 
     @property
     def findings(self) -> list[str]: ...
+
+    @property
+    def output(self) -> str: ...
 
     def _asdict(self) -> dict[str, Any]: ...
 

@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import sys
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,9 +107,11 @@ def run(arguments: argparse.Namespace) -> int:
     figures = {name: figure for name, figure in report._asdict().items() if figure is not None}
     if arguments.json:
         outputs = {name: values.to_json(array) for name, array in shown.items()}
-        fields = {"outputs": outputs, "files": saved, "findings": report.findings}
+        fields = {"outputs": outputs, "files": saved, "findings": report.findings, "output": report.output}
         shared.report_json(program, True, function=entry.function.name, **figures, **fields)
         return 0
+    if shown and report.output[-1:] not in ("", "\n"):
+        print()
     for name, array in shown.items():
         print(values.show_array(name, array, _active_lanes(array, arguments.exec) if name == _RESULT else None))
     sys.stdout.flush()
@@ -230,7 +233,7 @@ def _launch(
         with progress_bar("workgroups", wanted=not trace) as progress:
             settings = execution.Settings(
                 arguments.stage, arguments.max_steps, arguments.device, watcher, progress, arguments.sanitize
-            )._replace(globals=variables, shared_bytes=arguments.shared_bytes)
+            )._replace(globals=variables, shared_bytes=arguments.shared_bytes, on_output=partial(_show, arguments))
             if is_kernel:
                 result, grid = None, arguments.grid
                 report = execution.run_kernel(entry.part, name, inputs, settings, grid, arguments.block)
@@ -245,6 +248,13 @@ def _launch(
     if watcher and arguments.html:
         shared.write_file(arguments.html, watcher.page())
     return result, report
+
+
+def _show(arguments: argparse.Namespace, output: str) -> None:
+    """What printf wrote. In JSON it is part of the report, on failure too."""
+    arguments.printed = output
+    if not arguments.json:
+        print(output, end="", flush=True)
 
 
 def _active_lanes(result: Array, exec: int | None) -> Array | None:

@@ -81,7 +81,8 @@ def report_json(program: Compilation, ok: bool, **fields: Any) -> None:
 
 def report_failure(arguments: argparse.Namespace, error: Error) -> None:
     if getattr(arguments, "json", False):
-        print_json({"ok": False, "diagnostics": _diagnostics_json(diagnostics_of(error))})
+        printed = {"output": arguments.printed} if "printed" in arguments else {}
+        print_json({"ok": False, "diagnostics": _diagnostics_json(diagnostics_of(error)), **printed})
     else:
         print(error, file=sys.stderr)
 

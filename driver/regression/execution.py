@@ -56,12 +56,14 @@ def execute(program: Compilation, step: Execution, stage: str, sanitize: str) ->
     buffers = {b.label: (b.array, b.array.tobytes()) for b in found if b.array is not None and not b.pointers}
 
     results: Results = {}
+    printed: list[str] = []
     settings = Settings(
         stage,
         keywords.pop("max_steps", None),
         sanitize="off" if program.target.is_spirv else sanitize,
         globals=variables,
         shared_bytes=keywords.pop("shared_bytes", 0),
+        on_output=printed.append,
     )
     if step.directive.name == "LAUNCH":
         run_kernel(program, symbol, arguments, settings, **keywords)
@@ -72,6 +74,7 @@ def execute(program: Compilation, step: Execution, stage: str, sanitize: str) ->
     for number, argument in enumerate(converted, 1):
         if isinstance(argument, Buffer) and argument.array is not None:
             results.setdefault(f"arg{number}", Result(argument.array, is_new=False))
+    results.setdefault("stdout", Result(np.array("".join(printed).splitlines(), str), is_new=bool(printed)))
     return results
 
 

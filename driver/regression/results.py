@@ -1,7 +1,10 @@
 """Compares results with written values, and writes results back as text."""
 
+import difflib
 import itertools
+import json
 import math
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -13,6 +16,7 @@ from wavecc.driver.values.written import ANYTHING, Approximate, Bits, Typed
 from wavecc.runners import dtypes
 
 _SHOWN_ROWS = 12
+_MISREAD, _ESCAPE = re.compile(r"[][(){}]|[^\S ]|(?<= ) |(?<=[A-Z]):"), r"\u%04x"
 _SHORTEST_RUN = 8  # of equal values, that is written as `[x] * n`
 
 # In this module a ValueError holds the rest of a sentence about the value.
@@ -32,6 +36,8 @@ class _Pair(NamedTuple):
 
 def differences(expected: Any, result: Result) -> list[str]:
     """The lines of a table of the elements that differ, or nothing."""
+    if result.array.dtype.kind == "U":
+        return _line_differences(expected, result.array.tolist())
     tolerance = expected if isinstance(expected, Approximate) else None
     expected = tolerance.value if tolerance else expected
     pairs = list(_pairs(expected, result.array, result.active, ()))
@@ -47,6 +53,13 @@ def differences(expected: Any, result: Result) -> list[str]:
     table = ["  ".join(map(str.rjust, row, widths)) for row in rows]
     more = [f"and {len(wrong) - _SHOWN_ROWS} more"] * (len(wrong) > _SHOWN_ROWS)
     return [f"differs in {len(wrong)} of {len(pairs)} values", *table, *more] if wrong else []
+
+
+def _line_differences(expected: Any, got: list[str]) -> list[str]:
+    if not isinstance(expected, list) or not all(isinstance(line, str) for line in expected):
+        raise ValueError('must be a list of lines, such as ["one", "two"]')
+    changes = [line for line in difflib.unified_diff(expected, got, n=0, lineterm="") if line[0] != "@"][2:]
+    return ["differs from the lines expected", *changes[:_SHOWN_ROWS]] if changes else []
 
 
 def _pairs(expected: Any, got: NDArray[Any], active: Any, place: tuple[int | str, ...]) -> Iterator[_Pair]:
@@ -96,6 +109,9 @@ def _show(number: NDArray[Any]) -> str:
 def to_text(result: Result, exact_nans: bool = False) -> str:
     """What `differences` finds no fault with."""
     array, active = result.array, result.active
+    if array.dtype.kind == "U":  # the reader counts brackets, joins spaces and looks for directives, even in a string
+        spelled = (json.dumps(line, ensure_ascii=False) for line in array.tolist())
+        return f"[{', '.join(_MISREAD.sub(lambda found: _ESCAPE % ord(found[0]), line) for line in spelled)}]"
     if active is not None and not active.ndim and not active:
         return "_"
     if array.ndim:

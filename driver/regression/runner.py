@@ -179,7 +179,7 @@ class _Run:
 
         directive, buffer, node = expectation
         if buffer not in results:
-            names = [name for name in results if name]
+            names = [name for name in results if name and name != "stdout"]
             hint = did_you_mean(buffer or "", names) or f"; the buffers are: {', '.join(names) or 'none'}"
             raise directive.error((f"there is no buffer '{buffer}'" if buffer else "there is no result") + hint)
         if node is None:

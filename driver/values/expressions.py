@@ -82,7 +82,7 @@ class Evaluator:
 
     def _evaluate(self, node: ast.expr) -> Any:
         match node:
-            case ast.Constant(int() | float() | None as value):
+            case ast.Constant(int() | float() | str() | None as value):
                 return value
             case ast.Name(name):
                 if name not in self._names:

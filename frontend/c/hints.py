@@ -36,7 +36,9 @@ _ADVICE = {
     r"__reduce_\w+_sync": "use __builtin_amdgcn_wave_reduce_wrt_divergent_mask_<op>_i32(value, mask, 0)",
     r"__(popc|ffs|clz)(ll)?": "use __builtin_popcountll, __builtin_ffsll or __builtin_clzll",
     r"atomic(Add|Sub|Min|Max|And|Or|Xor|Exch|CAS)|__hip_atomic_\w+": "use __atomic_fetch_add and its siblings",
-    r"printf|puts|malloc|calloc|free|exit|abort": "device code has no C library",
+    r"printf": "include <stdio.h>",
+    r"puts|putchar|fprintf": "device code has only printf, from <stdio.h>",
+    r"malloc|calloc|free|exit|abort": "device code has no C library",
 }
 
 

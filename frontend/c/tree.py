@@ -26,6 +26,7 @@ class Variable:
         self.initial: list[Entry] | None = None  # of a static variable
         self.constant: Constant | None = None  # of a const scalar
         self.is_constexpr = False
+        self.holds_lanes = False  # the last value that the source gave it is a lane mask
 
     @property
     def space(self) -> int:

@@ -27,6 +27,7 @@ _MISSING = {
     "cannot find ROCm device library": "-nogpulib",
     "cannot find HIP runtime": "-nogpuinc",
 }
+_NARROWING = ["-Wshorten-64-to-32", "-Wno-error=shorten-64-to-32", "-fdiagnostics-print-source-range-info"]
 _STAND_IN = "gfx900"  # HIP needs a processor, even for SPIR-V
 
 
@@ -40,6 +41,12 @@ class Request(NamedTuple):
     werror: bool
     rocm_path: str | None
     clang_args: Sequence[str]
+
+    @property
+    def seeks_narrowed_masks(self) -> bool:
+        """Unless the user has asked clang for every narrowing."""
+        is_asked = any(re.fullmatch("-W(error=)?(shorten-64-to-32|conversion|everything)", a) for a in self.clang_args)
+        return self.target.wave == 64 and self.target.exact_wave and not is_asked
 
 
 def run_clang(source: str, request: Request) -> tuple[str | None, str]:
@@ -78,6 +85,7 @@ def _arguments(request: Request) -> list[str]:
         *(word for define in request.defines for word in ("-D", define)),
         *["-Werror"] * request.werror,
         "-Wno-unused-command-line-argument",
+        *(_NARROWING if request.seeks_narrowed_masks else []),
         *([] if request.rocm_path is None else [f"--rocm-path={request.rocm_path}"]),
     ]
 
@@ -92,6 +100,6 @@ def _machine(language: str, target: Target) -> list[str]:
         flags = [f"--target={TRIPLE}", "-nostdlibinc", *[f"-mcpu={target.cpu}"] * bool(target.cpu)]
     if target.is_spirv or language == "cpp":
         flags.append("-nogpulib")
-    if not target.is_spirv:
-        flags.append("-mwavefrontsize64" if target.wave == 64 else "-mno-wavefrontsize64")
-    return flags
+    if target.is_spirv:
+        return [*flags, f"-D__{target.name}__"]
+    return [*flags, "-mwavefrontsize64" if target.wave == 64 else "-mno-wavefrontsize64"]

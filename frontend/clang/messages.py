@@ -5,9 +5,13 @@ import re
 
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 from wavecc.common.sources import Sources
+from wavecc.frontend.clang import narrowing
 from wavecc.frontend.clang.invocation import INPUT, Request
+from wavecc.frontend.masks import lost_lanes
 
-_MESSAGE = re.compile(r"(?m)^(?:(.*?)(?::(\d+)(?::(\d+))?)?: )??(?:fatal )?(error|warning|note): (.*)")
+_MESSAGE = re.compile(
+    r"(?m)^(?:(.*?)(?::(\d+)(?::(\d+))?(?::((?:\{[-:\d]+\})+))?)?: )??(?:fatal )?(error|warning|note): (.*)"
+)
 _NO_HIP = (
     "HIP's headers come with ROCm: name its folder with --rocm-path or ROCM_PATH. Only a .hip file can include them."
 )
@@ -19,7 +23,16 @@ def user_headers(log: str) -> list[str]:
 
 def diagnostics(log: str, sources: Sources, request: Request) -> list[Diagnostic]:
     found: list[Diagnostic] = []
-    for file, line, column, severity, message in _MESSAGE.findall(log):
+    is_dropped = False
+    for file, line, column, ranges, severity, message in _MESSAGE.findall(log):
+        is_narrowing = request.seeks_narrowed_masks and message.endswith("[-Wshorten-64-to-32]")
+        if severity != "note":
+            as_read = "\n" * (file == request.file) + sources.texts.get(file, "")  # ranges ignore the first `#line`
+            is_dropped = is_narrowing and not narrowing.is_mask(as_read, ranges)
+        if is_dropped:
+            continue
+        if is_narrowing:
+            message = lost_lanes(re.findall(r" to '([^']*)'", message)[-1])
         if line and file != INPUT and (file == request.file or not file.startswith("<")):
             diagnostic = _located(Diagnostic(severity, message, Location(file, int(line), int(column or 0))), sources)
         else:
@@ -29,7 +42,7 @@ def diagnostics(log: str, sources: Sources, request: Request) -> list[Diagnostic
         if severity == "note" and found:
             found[-1] = found[-1]._replace(notes=(*found[-1].notes, diagnostic))
         else:  # what clang leaves a warning under -Werror stays one
-            found.append(diagnostic._replace(is_advice=severity == "warning" and request.werror))
+            found.append(diagnostic._replace(is_advice=severity == "warning" and (request.werror or is_narrowing)))
     return found
 
 

@@ -28,6 +28,10 @@ _HIDDEN_PLACES = {
     **{f"hidden_block_count_{axis}": (4 * index, 4) for index, axis in enumerate("xyz")},
     **{f"hidden_group_size_{axis}": (12 + 2 * index, 2) for index, axis in enumerate("xyz")},
     "hidden_grid_dims": (64, 2),
+    "hidden_printf_buffer": (72, 8),
+    "hidden_hostcall_buffer": (80, 8),
+    "hidden_multigrid_sync_arg": (88, 8),
+    "hidden_heap_v1": (96, 8),
     "hidden_dynamic_lds_size": (120, 4),
     "hidden_private_base": (192, 4),
     "hidden_shared_base": (196, 4),
@@ -63,6 +67,10 @@ class Grid(NamedTuple):
         return {
             **{f"hidden_block_count_{axis}": count for axis, count in zip("xyz", self.groups, strict=True)},
             **{f"hidden_group_size_{axis}": size for axis, size in zip("xyz", self.block, strict=True)},
+            **{
+                kind: layout.window_address(window)
+                for window, kind in enumerate(("hidden_hostcall_buffer", *layout.UNMODELLED), layout.HOST_WINDOW)
+            },
             "hidden_grid_dims": self.axes,
             "hidden_dynamic_lds_size": dynamic_lds,
             "hidden_private_base": layout.SCRATCH_APERTURE >> 32,

@@ -115,6 +115,8 @@ def _window_part(space: Space, accesses: Accesses, chosen: Array | slice, window
         for local, aperture in ((Space.LDS, layout.LDS_APERTURE), (Space.SCRATCH, layout.SCRATCH_APERTURE)):
             if (aperture >> layout.WINDOW_BITS) - window in (0, 1):
                 return _local_part(local, accesses, chosen, addresses - aperture)
+    if window == layout.HOST_WINDOW:
+        return _local_part(Space.HOST, accesses, chosen, addresses - layout.window_address(window))
     region = accesses.cohort.batch.memory.region(window)
     if region is None:
         address = int(accesses.addresses[chosen][0])
@@ -130,8 +132,11 @@ def _local_part(space: Space, accesses: Accesses, chosen: Array | slice, offsets
     region = cohort.batch.memory.local(space)
     is_aligned = _check_bounds(region, accesses, chosen, offsets)
     positions = accesses.all_positions()[chosen]
-    rows = cohort.rows[positions // cohort.wave]
-    copies = rows // cohort.batch.group_waves if space is Space.LDS else rows * cohort.wave + positions % cohort.wave
+    copies = cohort.rows[positions // accesses.lanes]
+    if space is not Space.HOST:
+        copies = (
+            copies // cohort.batch.group_waves if space is Space.LDS else copies * cohort.wave + positions % cohort.wave
+        )
     return Part(region, chosen, offsets + copies * region.stride, is_aligned)
 
 

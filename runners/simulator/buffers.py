@@ -101,6 +101,10 @@ class GlobalMemory:
     def find_region(self, window: int) -> Region | None:
         if window in self.regions:
             return self.regions[window]
+        if 0 < window - layout.HOST_WINDOW <= len(layout.UNMODELLED):
+            raise Fault(
+                f"the simulator does not model {list(layout.UNMODELLED.values())[window - layout.HOST_WINDOW - 1]}"
+            )
         if self._image:
             return _loaded(self._image) if window == layout.IMAGE_WINDOW else None
         variables = list(self.module.variables.values())

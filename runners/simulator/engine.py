@@ -57,7 +57,9 @@ class Engine:
         """Raises SimulationError on any fault but a broken contract, which `finish` reports."""
         self._steps = np.zeros(len(batch.numbers), np.int64)
         self._limit = self.max_steps
-        batch.memory.start_batch(len(batch.numbers) // batch.group_waves, len(batch.numbers) * batch.wave)
+        batch.memory.start_batch(
+            len(batch.numbers) // batch.group_waves, len(batch.numbers), len(batch.numbers) * batch.wave
+        )
         everyone = Cohort(batch, np.arange(len(batch.numbers)), {})
         for check in self._checks:
             check.start(batch)
@@ -210,6 +212,8 @@ class Engine:
                 "error", fault.message, Location(module.file) if module.file else None, None, tuple(notes)
             )
         in_file, in_source = module.place_in_file(instruction), self._source_location(instruction)
+        if fault.location and (not in_source or in_source[:2] != fault.location[:2]):
+            in_source = fault.location
         notes += [Diagnostic("note", "inlined from this call", place) for place in module.callers(instruction)]
         location = in_file if in_file and fault.is_about_code else in_source or in_file
         if in_file and location != in_file:

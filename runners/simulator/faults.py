@@ -1,6 +1,7 @@
 """What goes wrong in a run, before the engine knows where."""
 
 from wavecc.backend.mir import model as mir
+from wavecc.common.diagnostics import Location
 
 
 class Fault(Exception):
@@ -11,4 +12,5 @@ class Fault(Exception):
         self.message = message
         self.notes = notes
         self.instruction: mir.Instruction | None = None  # unless it is the one that is running
+        self.location: Location | None = None  # in the source, where the program itself has told it
         self.is_about_code = False  # the MIR is at fault, not the program that it came from

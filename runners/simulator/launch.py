@@ -1,7 +1,9 @@
 """The simulator's entry points: calling a plain function, and running a kernel over a grid."""
 
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -34,7 +36,7 @@ from wavecc.runners.simulator.isa import moves
 from wavecc.runners.simulator.memory import Memory, Region
 from wavecc.runners.simulator.observation import Observer
 from wavecc.runners.simulator.program import Executable
-from wavecc.runners.simulator.state import EXEC, Batch
+from wavecc.runners.simulator.state import EXEC, Batch, Step
 from wavecc.runners.simulator.values import U8, Array, Half, Value, ballot
 from wavecc.runners.variables import convert_variables
 
@@ -67,6 +69,7 @@ class Simulator:
     findings: Findings | None = None  # without it, the sanitizer is off
     variables: Mapping[str, object] = field(default_factory=dict)  # their values, by symbol
     shared_bytes: int = 0  # of a kernel's `extern` LDS
+    on_output: Callable[[str], None] | None = None  # gets what printf wrote, once a run has failed or taken effect
 
     def call(self, name: str, arguments: Sequence[object], exec: object = None) -> tuple[Array | None, Report]:
         launch = _Launch(self, name, arguments, False)
@@ -79,7 +82,7 @@ class Simulator:
             numbers = running[start : start + step]
             batch = launch.new_batch(grid, numbers, call.exec[numbers])
             batch.name_wave, batch.on_return = "wave {}".format, call.collect
-            launch.engine.run(batch, call.pass_arguments)
+            launch.run(batch, call.pass_arguments)
         report = launch.finish(len(running), self.dry_run)
         return call.result(), report
 
@@ -99,10 +102,7 @@ class Simulator:
         for start, end in pairwise(chain(range(pilot), range(pilot, groups, step), [groups])):
             numbers = np.arange(start * shape.group_waves, end * shape.group_waves)
             exec = ballot(shape.threads(numbers if threads % shape.wave else numbers[:1]) < threads, shape.wave)
-            try:
-                launch.engine.run(launch.new_batch(shape, numbers, exec))
-            except SimulationError as error:
-                raise launch.advise(error) from None
+            launch.run(launch.new_batch(shape, numbers, exec))
             if self.progress:
                 self.progress(end, groups)
         return launch.finish(groups * shape.group_waves, self.dry_run)
@@ -120,7 +120,7 @@ class _Launch:
 
     def __init__(self, settings: Simulator, name: str, arguments: Sequence[object], is_kernel: bool) -> None:
         module, max_steps, observer = settings.module, settings.max_steps, settings.observer
-        self.module = module
+        self.module, self._on_output = module, settings.on_output
         self.function, self.source = _find(module, name, is_kernel)
         if max_steps is not None and not (is_integer(max_steps) and max_steps > 0):
             raise SimulationError(f"max_steps must be a positive integer, not {max_steps!r}")
@@ -151,7 +151,28 @@ class _Launch:
         ):
             self.globals.regions[window] = Region(name, np.frombuffer(data, U8), read_only="constant")
 
-    def advise(self, error: SimulationError) -> SimulationError:
+    def run(self, batch: Batch, prologue: Step | None = None) -> None:
+        with self._delivering():
+            try:
+                self.engine.run(batch, prologue)
+            except SimulationError as error:
+                raise self._advise(error) from None
+
+    @contextmanager
+    def _delivering(self) -> Iterator[None]:
+        """What was printed before a fault or an interrupt may be all that explains it."""
+        try:
+            yield
+        except BaseException:
+            self._deliver()
+            raise
+
+    def _deliver(self) -> str:
+        if (output := self.memory.host.output) and self._on_output:
+            self._on_output(output)
+        return output
+
+    def _advise(self, error: SimulationError) -> SimulationError:
         """Tells of the size that a launch gives to `extern` shared memory, where that may be what is missing."""
         first, *others = diagnostics_of(error)
         shared = (variable for variable in self.module.ir.variables.values() if variable.space == types.LDS)
@@ -165,6 +186,9 @@ class _Launch:
         lanes = grid.group_waves * grid.wave
         lane_bytes = 2 * self.memory.frame.size + 4 * self.program.flow.count_shared_registers() + 1024
         retries = any("CMPSWAP" in instruction.opcode for instruction in self.function.instructions())
+        swaps = [line for line in self.source.body or () if " cmpxchg " in line]
+        if swaps and "@llvm.amdgcn.s.sendmsg" in "".join(self.source.body or ()):  # no wave contends for a hostcall
+            retries = not all(re.search(r', i64 .*"one-as"\) (acquire|release)', line) for line in swaps)
         by_memory = BATCH_BYTES // (lanes * lane_bytes + 2 * self.memory.lds_size)
         return max(1, min((CONTENDED_BATCH_LANES if retries else BATCH_LANES) // lanes, by_memory))
 
@@ -186,10 +210,12 @@ class _Launch:
         return Location(self.module.file) if self.module.file else None
 
     def finish(self, waves: int, dry_run: bool) -> Report:
-        self.engine.finish()
+        with self._delivering():
+            self.engine.finish()
+        report = Report(self.engine.instructions, waves)
         if not dry_run:
             self.globals.write_back()
-        report = Report(self.engine.instructions, waves)
+            report.output = self._deliver()
         if self.engine.findings:
             report.findings.extend(map(str, self.engine.findings.found))
         return report

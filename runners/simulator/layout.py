@@ -15,8 +15,14 @@ WINDOW_BITS = 36
 LDS_APERTURE, SCRATCH_APERTURE = 1 << 62, 1 << 61
 KERNARG_WINDOW, DISPATCH_WINDOW, OFFSET_TABLE_WINDOW, FIRST_VARIABLE_WINDOW = 1, 2, 3, 4
 IMAGE_WINDOW = OFFSET_TABLE_WINDOW  # a code object holds its own table, its variables and its code
+HOST_WINDOW = 1 << 23  # the hostcall buffer. The next windows stand for what else the runtime has, and is not modelled.
 RETURN_ADDRESS = 0xFFFF_FFFC  # of a plain function's caller
 ADDS_THREAD_ID = 1 << 23  # in the last word of a buffer resource, which is then that of the stack
+UNMODELLED = {  # by hidden argument
+    "hidden_printf_buffer": "buffered printf: compile HIP with -mprintf-kind=hostcall, and give wavecc OpenCL's source",
+    "hidden_heap_v1": "malloc and new",
+    "hidden_multigrid_sync_arg": "a cooperative launch",
+}
 _GAP = 64  # bytes between two stack objects, which no access may touch
 
 

@@ -5,7 +5,7 @@ from enum import Enum
 
 import numpy as np
 
-from wavecc.runners.simulator import layout
+from wavecc.runners.simulator import host, layout
 from wavecc.runners.simulator.values import U8, Array
 
 _PADDING = 64  # the widest access
@@ -16,6 +16,7 @@ class Space(Enum):
     GLOBAL = "global"
     LDS = "LDS"
     SCRATCH = "scratch"
+    HOST = "hostcall"  # a part of global memory
 
 
 class Region:
@@ -61,11 +62,12 @@ class Memory:
         self.lds_size = lds_size
         self.frame = frame
         self._local: dict[Space, Region] = {}
-        self._groups = self._lanes = 0
+        self._groups = self._waves = self._lanes = 0
+        self.host = host.Host()
 
-    def start_batch(self, groups: int, lanes: int) -> None:
+    def start_batch(self, groups: int, waves: int, lanes: int) -> None:
         self._local.clear()
-        self._groups, self._lanes = groups, lanes
+        self._groups, self._waves, self._lanes = groups, waves, lanes
 
     def region(self, window: int) -> Region | None:
         if window not in self._regions:
@@ -73,12 +75,15 @@ class Memory:
         return self._regions[window]
 
     def local(self, space: Space) -> Region:
-        """LDS, with a copy for each workgroup of the batch, or scratch, with one for each lane."""
+        """LDS has a copy for each workgroup of the batch, scratch for each lane, the hostcall buffer for each wave."""
         return self._local.get(space) or self._allocate(space)
 
     def _allocate(self, space: Space) -> Region:
         if space is Space.LDS:
             region = Region.undefined("shared memory", self.lds_size, self._groups)
+        elif space is Space.HOST:
+            region = Region("the hostcall buffer", np.tile(host.new_buffer(), self._waves), tracked=True)
+            region.size = region.stride = host.BUFFER_BYTES
         else:
             region = Region.undefined("the stack", self.frame.size, self._lanes)
             if self.frame.gaps:

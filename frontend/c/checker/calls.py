@@ -43,6 +43,10 @@ def _is_indirect_name(cx: Context, callee: Node) -> bool:
 
 def call_function(cx: Context, function: tree.Function, arguments: list[Expression], at: Location) -> Expression:
     name, parameters = function.name, function.type.parameters or ()
+    if function.type.variadic and name == "printf":
+        from wavecc.frontend.c.checker.printing import check_printf
+
+        return check_printf(cx, arguments, at)
     if function.type.variadic:
         raise CompileError(f"variadic functions such as '{name}' are not supported", at)
     if function.kernel:

@@ -64,9 +64,9 @@ class Context:
         if earlier is not symbol:
             raise redefinition(f"redefinition of '{name}'", at, getattr(earlier, "at", None))
 
-    def warn(self, message: str, at: Location) -> None:
+    def warn(self, message: str, at: Location, is_advice: bool = False) -> None:
         if not self.unevaluated:
-            self.warnings.append(Diagnostic("warning", message, at))
+            self.warnings.append(Diagnostic("warning", message, at, is_advice=is_advice))
 
 
 def redefinition(message: str, at: Location, earlier: Location | None) -> CompileError:

@@ -1,10 +1,12 @@
 """Warnings about code that is valid C, but most likely does not do what its author meant."""
 
 from wavecc.common.diagnostics import Location
+from wavecc.common.operations import MATCH_PREFIX
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.checker.context import Context
 from wavecc.frontend.c.tree import Constant, Expression
 from wavecc.frontend.c.types import Array, Floating, Integer, Type
+from wavecc.frontend.masks import lost_lanes
 
 # The positions of the arguments that each __builtin_amdgcn_* moves between lanes, as 32-bit integers.
 _MOVED_ARGUMENTS = {
@@ -13,6 +15,7 @@ _MOVED_ARGUMENTS = {
     **dict.fromkeys(("permlane16", "permlanex16"), (0, 1)),
 }
 _COUNTS_32_BITS = tuple(f"__builtin_{name}" for name in ("popcount", "parity", "clz", "ctz", "ffs"))
+_GIVE_MASKS = ("__gpu_ballot", "__gpu_lane_mask", "__gpu_match_")
 _OVERFLOWING = {"+": int.__add__, "-": int.__sub__, "*": int.__mul__}
 
 
@@ -46,6 +49,40 @@ def check_narrowing(cx: Context, value: Expression, type: Type) -> None:
         return
     if type.bits > 1 and not -(1 << type.bits - 1) <= value.value < 1 << type.bits:
         cx.warn(f"{value.value} does not fit '{type}', and becomes {type.wrap(int(value.value))}", value.at)
+
+
+def holds_lanes(value: Expression) -> bool:
+    """Whether this is a ballot or a match in 64 bits, or made of one in a way that can keep the upper lanes."""
+    if not isinstance(value.type, Integer) or value.type.size != 8:
+        return False
+    match value:
+        case tree.Intrinsic(name=name):
+            return name.startswith(("llvm.amdgcn.ballot.", MATCH_PREFIX))
+        case tree.Call(function=function):
+            return function.name.startswith(_GIVE_MASKS)
+        case tree.Load(operand=tree.Name(variable=variable)):
+            return variable.holds_lanes
+        case tree.Convert(operand=inner) | tree.Let(body=inner):
+            return holds_lanes(inner)
+        case tree.Conditional():
+            return holds_lanes(value.chosen) or holds_lanes(value.other)
+        case tree.Binary(symbol="&" | "|" | "^"):
+            sides = (value.left, value.right)
+            return not (value.symbol == "&" and any(map(_fits_32_bits, sides))) and any(map(holds_lanes, sides))
+    return False
+
+
+def _fits_32_bits(value: Expression) -> bool:
+    if isinstance(value, tree.Convert) and isinstance(value.operand.type, Integer):
+        return value.operand.type.size <= 4 and not value.operand.type.signed
+    known = folding.with_const_variables(value)
+    return isinstance(known, Constant) and 0 <= known.value < 1 << 32
+
+
+def check_lost_lanes(cx: Context, value: Expression, type: Type) -> None:
+    is_narrow = isinstance(type, Integer) and 1 < type.bits <= 32
+    if is_narrow and is_wave64(cx) and holds_lanes(value) and all(w.location != value.at for w in cx.warnings[-1:]):
+        cx.warn(lost_lanes(str(type)), value.at, is_advice=True)
 
 
 def check_builtin_argument(cx: Context, name: str, position: int, value: Expression) -> None:

@@ -155,14 +155,6 @@ def _call(operands: Operands, instruction: mir.Instruction) -> Step:
     raise Fault(f"the simulator cannot call {callee}: only inlined functions run")
 
 
-def _trap(operands: Operands, instruction: mir.Instruction) -> Step:
-    def step(cohort: Cohort) -> None:
-        if np.count_nonzero(cohort.active.mask):
-            raise Fault(f"the program traps in {cohort.name_first(cohort.active.mask)}")
-
-    return step
-
-
 _CONDITIONS: dict[str, Callable[[Operands, mir.Instruction], Condition]] = {
     **dict.fromkeys(("S_BRANCH", "S_SETPC_B64"), lambda operands, instruction: lambda cohort: _ALWAYS),
     "SI_BR_UNDEF": lambda operands, instruction: _undefined,
@@ -216,5 +208,4 @@ DECODERS: dict[str, Decoder] = {
     "S_GETPC_B64_pseudo": _program_counter,
     "SI_PC_ADD_REL_OFFSET": _symbol_address,
     **dict.fromkeys(("SI_CALL", "SI_CALL_ISEL", "SI_TCRETURN", "S_SWAPPC_B64"), _call),
-    **dict.fromkeys(("S_TRAP", "SIMULATED_TRAP", "ENDPGM_TRAP"), _trap),
 }

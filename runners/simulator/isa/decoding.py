@@ -5,7 +5,18 @@ import re
 from wavecc.backend.mir import model as mir
 from wavecc.backend.objects.opcodes import INVALID
 from wavecc.runners.simulator.faults import Fault
-from wavecc.runners.simulator.isa import access, control, crosslane, indexed, mode, moves, packed, scalar, vector
+from wavecc.runners.simulator.isa import (
+    access,
+    control,
+    crosslane,
+    indexed,
+    messages,
+    mode,
+    moves,
+    packed,
+    scalar,
+    vector,
+)
 from wavecc.runners.simulator.operands import Decoder, Operands
 from wavecc.runners.simulator.state import Step
 
@@ -17,11 +28,17 @@ _META = re.compile(
 _UNCOUNTED = frozenset({"PHI", "IMPLICIT_DEF", "INLINEASM"})
 # These take an issue slot, and concern only timing and caches. Every instruction here completes before the next.
 _WITHOUT_EFFECT = re.compile(
-    r"S_WAIT\w+|S_NOP|V_NOP\w*|S_DELAY_ALU|S_CLAUSE|S_INST_PREFETCH|S_SLEEP|S_SETPRIO|S_SENDMSG|S_SET_GPR_IDX_OFF"
+    r"S_WAIT\w+|S_NOP|V_NOP\w*|S_DELAY_ALU|S_CLAUSE|S_INST_PREFETCH|S_SLEEP|S_SETPRIO|S_SET_GPR_IDX_OFF"
     r"|S_BARRIER_SIGNAL_IMM|S_DCACHE_\w+|S_PREFETCH_\w+|BUFFER_(GL\d_INV|INV\w*|WB\w+)|GLOBAL_(INV|WB|WBINV)|DS_NOP"
 )
 
-_BY_NAME: dict[str, Decoder] = {**moves.DECODERS, **control.DECODERS, **crosslane.DECODERS, **mode.DECODERS}
+_BY_NAME: dict[str, Decoder] = {
+    **moves.DECODERS,
+    **control.DECODERS,
+    **crosslane.DECODERS,
+    **mode.DECODERS,
+    **messages.DECODERS,
+}
 _BY_PATTERN: tuple[Decoder, ...] = (vector.decode, scalar.decode, access.decode, packed.decode, indexed.decode)
 
 
