@@ -1,6 +1,6 @@
-"""Measures wavecc itself: compile time beside clang's, and simulation time beside a plain Python loop.
+"""Measures wavecc itself: compile time beside clang's, simulation beside a Python loop, and the sanitizer's share.
 
-    python bench/speed.py [compile] [simulate]
+    python bench/speed.py [compile] [simulate] [sanitize]
 
 Run it from an ordinary install on an idle machine: an editable install adds to every process's start. Needs clang 22.
 """
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,15 @@ unsigned g{n}(const unsigned *rows, unsigned count, unsigned long long mask) {{
     total += rows[i] > {n} ? rows[i] * 3 : rows[i] >> 1;
   return __builtin_amdgcn_wave_reduce_wrt_divergent_mask_add_i32(total, mask, 0);
 }}
+"""
+SWEEPS = """
+#include <gpuintrin.h>
+__gpu_kernel void sweep(volatile unsigned *cells, unsigned rounds) {
+  for (unsigned i = 0; i < rounds; i++) {
+    cells[__gpu_block_id_x() * 256 + (__gpu_thread_id_x() + 64 * i) % 256] += 1;
+    __gpu_sync_threads();
+  }
+}
 """
 
 
@@ -73,38 +83,70 @@ def compile_time():
     show("1,000 functions", long, short, "100")
 
 
-def simulation_time():
-    threads, bins, block = 1 << 20, 16, 256
-    random = np.random.default_rng(0)
-    keys, weights = (random.integers(0, top, 10 * threads, np.uint32) for top in (bins, 100))
-    key_list, weight_list = keys[:threads].tolist(), weights[:threads].tolist()
-    program = wavecc.compile(HISTOGRAM)
+class Histogram:
+    THREADS, BINS, BLOCK = 1 << 20, 16, 256
 
-    def plain():
-        totals = [0] * bins
-        for key, weight in zip(key_list, weight_list, strict=True):
-            totals[key] += weight
+    def __init__(self):
+        random = np.random.default_rng(0)
+        self.keys, self.weights = (random.integers(0, top, 10 * self.THREADS, np.uint32) for top in (self.BINS, 100))
+        self.program = wavecc.compile(HISTOGRAM)
 
-    def simulate(count):
-        expected = np.bincount(keys[:count], weights[:count])
+    def job(self, times=1, sanitize="warn"):
+        count = times * self.THREADS
+        rows = self.keys[:count], self.weights[:count]
+        expected, settings = np.bincount(*rows), {"grid": count // self.BLOCK, "block": self.BLOCK}
 
-        def job():
-            totals = np.zeros(bins, np.uint32)
-            program.run("histogram", totals, keys[:count], weights[:count], count, grid=count // block, block=block)
+        def run():
+            totals = np.zeros(self.BINS, np.uint32)
+            assert not self.program.run("histogram", totals, *rows, count, sanitize=sanitize, **settings).findings
             np.testing.assert_array_equal(totals, expected)
 
-        return job
+        return run
 
-    loop, small = best_times(5, plain, simulate(threads))
+
+def simulation_time():
+    histogram = Histogram()
+    keys, weights = (rows[: histogram.THREADS].tolist() for rows in (histogram.keys, histogram.weights))
+
+    def plain():
+        totals = [0] * histogram.BINS
+        for key, weight in zip(keys, weights, strict=True):
+            totals[key] += weight
+
+    loop, small = best_times(5, plain, histogram.job())
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-    show(f"histogram of 2^20 threads in {bins} bins", small, loop, "a plain Python loop")
+    show(f"histogram of 2^20 threads in {histogram.BINS} bins", small, loop, "a plain Python loop")
     print(f"peak memory so far, with the rows for the next run: {peak} MiB")
-    small, large = small_and_large(simulate(threads), simulate(10 * threads))
+    small, large = small_and_large(histogram.job(), histogram.job(10))
     show("ten times the threads", large, small, "2^20")
 
 
+def sanitizer_cost():
+    histogram = Histogram()
+    off, warn = best_times(5, histogram.job(sanitize="off"), histogram.job())
+    show("histogram of 2^20 threads with 'warn'", warn, off, "'off'")
+    program, cells = wavecc.compile(SWEEPS), np.zeros(1 << 23, np.uint32)
+
+    def sweep(count, rounds, sanitize):
+        return lambda: program.run("sweep", cells[:count], rounds, grid=count // 256, block=256, sanitize=sanitize)
+
+    off, warn = best_times(3, *(sweep(1 << 20, 4, sanitize) for sanitize in ("off", "warn")))
+    show("a kernel of nothing but loads, stores and barriers with 'warn'", warn, off, "'off'")
+
+    def peak_bytes(job):
+        tracemalloc.start()
+        job()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    few, many, larger = (peak_bytes(sweep(*size, "warn")) for size in ((1 << 22, 3), (1 << 22, 30), (1 << 23, 3)))
+    print(f"its peak memory: {few / cells[: 1 << 22].nbytes:.1f} times a buffer of 16 MiB")
+    print(f"with ten times the accesses: {many / few:.2f} times that; with twice the buffer: {larger / few:.2f} times")
+
+
 if __name__ == "__main__":
-    parts = {"compile": compile_time, "simulate": simulation_time}
+    parts = {"compile": compile_time, "simulate": simulation_time, "sanitize": sanitizer_cost}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     for part in parser.parse_args().parts or parts:

@@ -25,6 +25,7 @@ class Feature(Enum):
     PERMLANEX16 = auto()
     PERMLANE64 = auto()
     WAVE_WIDE_BPERMUTE = auto()  # ds_bpermute crosses the halves of a wave64
+    SCOPE_BITS = auto()  # an atomic load or store of global memory names its scope, even a workgroup
     GFX10_INSTS = auto()  # builtins.def names these two, as clang does
     GFX11_INSTS = auto()
     SALU_FLOAT = auto()  # S_ADD_F32 and its relatives
@@ -62,11 +63,11 @@ _GFX9 = Processor(9, (64,), scratch_bytes=1024 * 8191).plus(
     " VMEM_WRITE_VGPR_IN_ORDER DATA_DEP_HAZARD"
 )
 _GFX90A = _GFX9.plus("DPP_ROW_SHARE VGPR_ALIGN2 PACKED_TID")
-_GFX942 = _GFX90A.plus("ARCHITECTED_FLAT_SCRATCH VDEC_COEXEC_HAZARD")
+_GFX942 = _GFX90A.plus("ARCHITECTED_FLAT_SCRATCH VDEC_COEXEC_HAZARD SCOPE_BITS")
 _GFX10 = Processor(10, (32, 64), scratch_bytes=1024 * 8191).plus(f"{_RDNA} IEEE_MODE VMEM_WRITE_VGPR_IN_ORDER")
 _GFX11 = Processor(11, (32, 64), scratch_bytes=256 * 32767).plus(f"{_RDNA3} IEEE_MODE VMEM_WRITE_VGPR_IN_ORDER")
 _GFX12 = Processor(12, (32, 64), scratch_bytes=256 * 262143).plus(
-    f"{_RDNA3} WAVE_WIDE_BPERMUTE SALU_FLOAT VOP2_F64 ARCHITECTED_SGPRS EXTENDED_WAIT_COUNTS"
+    f"{_RDNA3} WAVE_WIDE_BPERMUTE SALU_FLOAT VOP2_F64 ARCHITECTED_SGPRS EXTENDED_WAIT_COUNTS SCOPE_BITS"
 )
 _ROWS = {
     "gfx900 gfx902 gfx904 gfx906 gfx908 gfx909 gfx90c gfx9-generic": _GFX9,

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -15,7 +16,7 @@ from wavecc.runners.arguments import is_integer
 from wavecc.runners.buffers import Array
 from wavecc.runners.interface import SANITIZE_MODES, Progress, Report, Runner
 from wavecc.runners.simulator.findings import Finding, Findings
-from wavecc.runners.simulator.launch import Simulator, shows_more_than_machine_code
+from wavecc.runners.simulator.launch import Simulator, shows_more_findings, shows_more_than_machine_code
 from wavecc.runners.simulator.observation import Observer
 
 Device = int | str | None
@@ -128,9 +129,9 @@ def _launch(part: Compilation, name: str, settings: Settings, start: Callable[[R
             shared_bytes=int(settings.shared_bytes),
             on_output=settings.on_output,
         )
-        if not part.unit.code_object:
-            _rehearse(part, name, stage, simulator(part.code.marked_mir, dry_run=True), start)
         findings = None if sanitize == "off" else Findings(sanitize == "error", part.sources.quote, on_finding)
+        if not part.unit.code_object:
+            _rehearse(part, name, stage, simulator(part.code.marked_mir, dry_run=True, findings=findings), start)
         return start(simulator(part.module(stage), observer=observer, findings=findings))
 
 
@@ -138,14 +139,26 @@ def _rehearse(
     part: Compilation, name: str, stage: str, rehearsal: Simulator, start: Callable[[Runner], object]
 ) -> None:
     """Runs the marked MIR without effect, where that can find what the run itself cannot."""
-    marked = rehearsal.module
+    marked, findings = rehearsal.module, rehearsal.findings
     try:
         part.code.verify()
     except CompileError:
-        start(rehearsal)  # a fault of the run says more: it has the wave and the lanes
+        start(replace(rehearsal, findings=None))  # a fault of the run says more: it has the wave and the lanes
         raise
-    if stage == "final" and name in marked.functions and shows_more_than_machine_code(marked.functions[name]):
+    if stage != "final" or name not in marked.functions:
+        return
+    is_needed = shows_more_than_machine_code(marked.functions[name])
+    if not is_needed and not (findings and shows_more_findings(marked, marked.functions[name])):
+        return
+    try:
         start(rehearsal)
+    except SimulationError:
+        if is_needed or not findings or (findings.found and findings.are_errors):
+            raise
+        findings.is_rehearsed = bool(findings.found)  # the run must end as it would with the sanitizer off
+    else:
+        if findings:
+            findings.is_rehearsed = True
 
 
 def check_stage(stage: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from wavecc.backend import device_library, pseudo, stages
-from wavecc.backend.amdgpu import division, hoisting, labels, resources, zeros
+from wavecc.backend.amdgpu import division, hoisting, labels, resources, shared_variables, zeros
 from wavecc.backend.ir import model as ir
 from wavecc.backend.llvm import jobs
 from wavecc.backend.mir import model as mir
@@ -51,7 +51,13 @@ def _link(draft: Draft) -> None:
 
 
 def _prepare(draft: Draft) -> None:
+    keeps_variables = draft.form == Form.MARKED and "addrspace(3) global" in draft.text
+    if keeps_variables:
+        draft.ir = draft.text  # parsed anew, as it may still share its functions with the other forms
+        shared_variables.tag_accesses(draft.module)
     draft.ir = jobs.prepare_selection(draft.text, draft.file, draft.target, draft.selection_level)
+    if keeps_variables:
+        shared_variables.locate_variables(draft.module)
 
 
 def _work_around(change: Callable[[ir.Module, ir.Function], None], signs: tuple[str, ...], draft: Draft) -> None:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.memory import Region, Space
@@ -43,12 +44,29 @@ class Part(NamedTuple):
             view[index:][first] = word
 
 
+class Stored(NamedTuple):
+    """What a part's accesses are about to write, with an array for each word."""
+
+    words: list[Array]
+    shadows: list[Array] | None
+
+
 class Accesses:
     """The addresses of one instruction, as a flat list in the order of waves and lanes."""
 
-    def __init__(self, cohort: Cohort, addresses: Array, positions: Array | None, verb: str, size: int) -> None:
+    def __init__(
+        self,
+        instruction: mir.Instruction,
+        cohort: Cohort,
+        addresses: Array,
+        positions: Array | None,
+        verb: str,
+        size: int,
+    ) -> None:
+        self.instruction = instruction
         self.cohort = cohort
         self.addresses = addresses
+        self.unrounded = addresses  # with the low bits that the scalar unit drops
         self.positions = positions  # wave * lanes + lane, or None for every lane
         self.verb = verb
         self.size = size
@@ -58,6 +76,11 @@ class Accesses:
         # LLVM updates a byte or a short atomically through the word around it, whose other bytes it only hands back.
         # So such a word counts as defined if any of it is.
         self.is_around_byte = False
+
+    def announce(self, part: Part, stored: Stored | None = None) -> None:
+        """Tells the sanitizer, before anything is written."""
+        for listener in self.cohort.batch.on_access:
+            listener(self, part, stored)
 
     def all_positions(self) -> Array:
         return np.arange(len(self.addresses)) if self.positions is None else self.positions
@@ -182,6 +205,8 @@ def load(space: Space, accesses: Accesses) -> list[Value]:
     """One value for each word, or one narrower value."""
     size, shape = accesses.size, (-(-accesses.size // 4), len(accesses.addresses))
     parts = list(resolve(space, accesses))
+    for part in parts:
+        accesses.announce(part)
     if len(parts) == 1 and parts[0].region.shadow is None:
         return [accesses.unflatten(word, None) for word in parts[0].read(parts[0].region.data, size)]
     words, shadows = np.empty(shape, UNSIGNED[8 * min(size, 4)]), None
@@ -202,6 +227,7 @@ def store(space: Space, accesses: Accesses, values: list[Value]) -> None:
         region, chosen = part.region, [word[part.chosen] for word in words]
         undefined = None if shadows is None else [shadow[part.chosen] for shadow in shadows]
         prepare_write(part, accesses, undefined)
+        accesses.announce(part, Stored(chosen, undefined))
         part.write(region.data, accesses.size, chosen)
         if region.tracked and (undefined is not None or region.shadow is not None):
             part.write(region.own_shadow(), accesses.size, undefined or [np.zeros_like(word) for word in chosen])

@@ -18,6 +18,7 @@ from wavecc.runners.simulator.values import U8, U32, UNSIGNED, Array, Lanes, Val
 from wavecc.runners.waves import Waves
 
 MAX_PARAMETER_BYTES = 4096
+_PUSH = mir.Instruction("SCRATCH_STORE_DWORD")  # the caller's
 
 
 class Call:
@@ -78,7 +79,7 @@ class Call:
                     positions = cohort.positions()
                     addresses = np.full(cohort.size * self.wave if positions is None else len(positions), offset, U32)
                     if offset < cohort.batch.memory.frame.size:
-                        store(Space.SCRATCH, Accesses(cohort, addresses, positions, "store", 4), [value])
+                        store(Space.SCRATCH, Accesses(_PUSH, cohort, addresses, positions, "store", 4), [value])
                     offset += 4
 
     def collect(self, cohort: Cohort) -> None:

@@ -4,6 +4,8 @@ Waves that take different branches part into cohorts. The cohort that is furthes
 went ahead wait for it, and they merge where their paths meet.
 """
 
+from contextlib import suppress
+
 import numpy as np
 
 from wavecc.backend.mir import model as mir
@@ -19,7 +21,6 @@ from wavecc.runners.simulator.observation import ObservedStep, Observer
 from wavecc.runners.simulator.program import Executable, Segment
 from wavecc.runners.simulator.repetition import Repetition
 from wavecc.runners.simulator.sanitizer.checks import checks_for
-from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.state import Batch, Cohort, Step, merge
 from wavecc.runners.simulator.values import Array, all_lanes
 
@@ -38,9 +39,7 @@ class Engine:
         self.max_steps = max_steps
         self.observer = observer
         self.findings = findings
-        self._checks = (
-            checks_for(program.module, Reporter(program.module, findings, self._describe)) if findings else []
-        )
+        self._checks = checks_for(program, findings, self._describe) if findings else []
         self.instructions = 0
         self.broken_contracts: list[Diagnostic] = []
         self._current: mir.Instruction | None = None
@@ -75,7 +74,17 @@ class Engine:
                         self._release_barriers(batch)
         except Fault as fault:
             # After a broken contract the program's behaviour is undefined, so a later fault would only mislead.
-            raise SimulationError(self.broken_contracts or [self._describe(fault)]) from None
+            error = SimulationError(self.broken_contracts or [self._describe(fault)])
+            if self._checks and not self.broken_contracts and "undefined" in fault.message:
+                self._run_the_rest()
+            raise error from None
+
+    def _run_the_rest(self) -> None:
+        """The value may be undefined because another wave has yet to store it. Then the race says more."""
+        self.observer, self._limit = None, int(self._steps.max()) + _STEPS_AFTER_BROKEN_CONTRACT
+        with suppress(Fault), np.errstate(all="ignore"):
+            while self._waiting:
+                self._run_next()
 
     def finish(self) -> None:
         if self.broken_contracts:
@@ -186,6 +195,8 @@ class Engine:
                 raise self._missed_barrier(batch, int(missing[0]), groups)
             self._waiting.setdefault(self._following(cohorts[0], segment).number, []).extend(cohorts)
         self._at_barrier = {}
+        for listener in batch.on_barrier:
+            listener()
 
     def _missed_barrier(self, batch: Batch, row: int, groups: np.ndarray) -> Fault:
         elsewhere = any(row in cohort.rows for cohorts in self._at_barrier.values() for cohort in cohorts)

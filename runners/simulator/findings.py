@@ -28,6 +28,7 @@ class Findings:
     quote: Callable[[Diagnostic], Diagnostic] | None = None  # adds the source lines
     listener: Callable[[Finding], None] | None = None  # hears of each, also of the one that ends the run
     found: list[Finding] = field(default_factory=list)
+    is_rehearsed: bool = False  # a dry run of the MIR has sought all that is not particular to machine code
 
     def add(self, finding: Finding) -> None:
         diagnostic = finding.diagnostic._replace(severity="error" if self.are_errors else "warning")

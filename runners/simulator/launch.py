@@ -115,6 +115,13 @@ def shows_more_than_machine_code(function: mir.Function) -> bool:
     return (has_bounds or sites.has_marks(function)) and not any(map(moves.is_real_assembly, instructions))
 
 
+def shows_more_findings(module: mir.Module, function: mir.Function) -> bool:
+    """Whether it has memory operands or lanes to read, which the sanitizer can judge only here, and can run."""
+    instructions = list(function.instructions())
+    has_more = any(i.memory or i.opcode == "V_READLANE_B32" for i in instructions)
+    return has_more and not module.is_allocated and not any(map(moves.is_real_assembly, instructions))
+
+
 class _Launch:
     """What calls and kernel runs have in common."""
 
@@ -201,9 +208,9 @@ class _Launch:
             raise SimulationError(f"argumentInfo of '{self.function.name}': {fault.message}", self.place) from None
         mask = Value(exec.astype(np.uint64))
         registers |= {EXEC[0]: Half(mask, 0), EXEC[1]: Half(mask, 32)}
-        return Batch(
-            grid.wave, numbers, grid.group_waves, registers, self.memory, grid.name_wave, None, self.broken_sites
-        )
+        batch = Batch(grid.wave, numbers, grid.group_waves, registers, self.memory, grid.name_wave)
+        batch.broken_sites, batch.launch_groups = self.broken_sites, math.prod(grid.groups)
+        return batch
 
     @property
     def place(self) -> Location | None:

@@ -25,6 +25,7 @@ class Region:
     def __init__(self, name: str, data: Array, *, read_only: str = "", tracked: bool = False) -> None:
         self.name = name
         self.data = data
+        self.space = Space.GLOBAL
         self.size = len(data)  # the bounds of one copy: LDS has one for each workgroup, and scratch for each lane
         self.stride = 0  # between copies
         self.read_only = read_only  # the reason, if it is
@@ -90,5 +91,5 @@ class Memory:
                 region.gaps = np.zeros(region.size + _PADDING, bool)
                 for start, end in self.frame.gaps:
                     region.gaps[start:end] = True
-        self._local[space] = region
+        region.space, self._local[space] = space, region
         return region

@@ -41,6 +41,9 @@ class Batch:
     name_wave: Callable[[int], str]  # from its number
     on_return: Callable[["Cohort"], None] | None = None
     broken_sites: set[int] = field(default_factory=set)
+    launch_groups: int = 1  # in all its batches
+    on_access: list[Callable[..., None]] = field(default_factory=list)  # see `Accesses.announce`
+    on_barrier: list[Callable[[], None]] = field(default_factory=list)  # as all waves that still run leave one
 
 
 class Registers(dict[str, Word]):

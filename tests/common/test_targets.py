@@ -37,7 +37,7 @@ define amdgpu_kernel void @k(ptr addrspace(1) %p) {
   store volatile i8 0, ptr addrspace(5) %stack
   store volatile i8 0, ptr addrspace(3) @lds
   %group = call i32 @llvm.amdgcn.workgroup.id.x()
-  store i32 %group, ptr addrspace(1) %p
+  store atomic i32 %group, ptr addrspace(1) %p syncscope("workgroup") monotonic, align 4
   ret void
 }
 """
@@ -66,6 +66,7 @@ def test_limits_and_inputs_are_llcs(name):
     assert f"exceeds limit ({row.scratch_bytes // target.wave})" in done.stderr
     assert f".wavefront_size: {target.wave}" in done.stdout
     assert target.has(Feature.ARCHITECTED_SGPRS) == ("ttmp9" in done.stdout)
+    assert target.has(Feature.SCOPE_BITS) == bool(re.search(r"global_store.* (sc0|scope:)", done.stdout))
     assert target.has(Feature.IEEE_MODE) == (".amdhsa_ieee_mode" in done.stdout)
 
 

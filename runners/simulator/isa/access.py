@@ -48,9 +48,10 @@ class Address(NamedTuple):
     space: Space
     compute: Callable[[Cohort], Array]
 
-    def accesses(self, cohort: Cohort, verb: str, size: int) -> Accesses:
+    def accesses(self, instruction: mir.Instruction, cohort: Cohort, verb: str, size: int) -> Accesses:
         addresses, positions = expand(self.compute(cohort), cohort.size, cohort.wave).ravel(), cohort.positions()
-        return Accesses(cohort, addresses if positions is None else addresses.take(positions), positions, verb, size)
+        addresses = addresses if positions is None else addresses.take(positions)
+        return Accesses(instruction, cohort, addresses, positions, verb, size)
 
 
 def _address(operands: Operands, space: Space, offset: int, *terms: tuple[mir.Operand, int]) -> Address:
@@ -136,7 +137,7 @@ def _load(
     def step(cohort: Cohort) -> None:
         words: list[Word] = []
         for address in addresses:
-            accesses = address.accesses(cohort, "load", format.size)
+            accesses = address.accesses(instruction, cohort, "load", format.size)
             accesses.alignment, accesses.is_around_byte = alignment, is_around_byte
             words += [_extended(value, format) for value in load(address.space, accesses)]
         if read_old:
@@ -147,7 +148,9 @@ def _load(
     return step
 
 
-def _store(operands: Operands, stores: list[tuple[Address, mir.Operand]], format: Format) -> Step:
+def _store(
+    operands: Operands, instruction: mir.Instruction, stores: list[tuple[Address, mir.Operand]], format: Format
+) -> Step:
     reads = [(address, operands.words(data, format.words)) for address, data in stores]
 
     def step(cohort: Cohort) -> None:
@@ -155,7 +158,7 @@ def _store(operands: Operands, stores: list[tuple[Address, mir.Operand]], format
             values = [plain(word) for word in read(cohort)]
             if format.size < 4:
                 values = [values[0].field(16 if format.half else 0, U8 if format.size == 1 else U16)]
-            store(address.space, address.accesses(cohort, "store", format.size), values)
+            store(address.space, address.accesses(instruction, cohort, "store", format.size), values)
 
     return step
 
@@ -170,7 +173,7 @@ def _atomic(
     is_around_byte = count == 1 and _is_around_byte(operands, instruction)
 
     def step(cohort: Cohort) -> None:
-        accesses = address.accesses(cohort, "atomic update", atomic.size)
+        accesses = address.accesses(instruction, cohort, "atomic update", atomic.size)
         if is_around_byte:
             accesses.alignment, accesses.is_around_byte = 4, True
         values = [plain(word) for read in reads for word in read(cohort)]
@@ -195,8 +198,9 @@ def _scalar_load(operands: Operands, instruction: mir.Instruction, format: Forma
         for read in reads:
             addresses = addresses + cohort.require_scalar(read(cohort), _UNDEFINED_ADDRESS)
         # The scalar unit drops the bits of the address that would make it unaligned.
-        accesses = Accesses(cohort, addresses.ravel() & ~np.uint64(min(format.size, 4) - 1), None, "load", format.size)
-        accesses.lanes, accesses.alignment = 1, alignment
+        rounded = addresses.ravel() & ~np.uint64(min(format.size, 4) - 1)
+        accesses = Accesses(instruction, cohort, rounded, None, "load", format.size)
+        accesses.lanes, accesses.alignment, accesses.unrounded = 1, alignment, addresses.ravel()
         write(cohort, [_extended(value, format) for value in load(Space.GLOBAL, accesses)])
 
     return step
@@ -210,7 +214,7 @@ def _decode_lds(operands: Operands, instruction: mir.Instruction, found: re.Matc
         _address(operands, Space.LDS, unit * (integer(given[1 + i]) & 0xFFFF), (given[0], 32)) for i in range(count)
     ]
     if data:
-        return _store(operands, list(zip(addresses, data, strict=True)), format)
+        return _store(operands, instruction, list(zip(addresses, data, strict=True)), format)
     return _load(operands, instruction, addresses, format, given[-1])
 
 
@@ -235,5 +239,5 @@ def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
         return None
     address, operand = _vector_address(operands, instruction, family, mode, has_data=kind == "STORE")
     if kind == "STORE":
-        return _store(operands, [(address, operand)], format)
+        return _store(operands, instruction, [(address, operand)], format)
     return _load(operands, instruction, [address], format, operand)

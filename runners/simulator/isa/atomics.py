@@ -98,6 +98,7 @@ def update(space: Space, accesses: Accesses, atomic: Atomic, data: list[Value], 
                 f"unaligned atomic update of {part.region.name} in {accesses.blame(part.chosen, unaligned != 0)}"
             )
         prepare_write(part, accesses, None if doubt is None else [doubt[part.chosen]] * count)
+        accesses.announce(part)
         cells, places = elements(part.region.data, atomic.dtype), part.starts >> count + 1
         chosen = [operand[part.chosen] for operand in operands]
         if isinstance(atomic.combine, np.ufunc) and not wants_old:

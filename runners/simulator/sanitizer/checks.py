@@ -1,11 +1,18 @@
 """What the engine knows of the sanitizer: a list of checks, each of which may add actions to a segment."""
 
+from collections.abc import Callable
 from typing import Protocol
 
-from wavecc.backend.mir import model as mir
-from wavecc.runners.simulator.program import Action, Segment
+from wavecc.common.diagnostics import Diagnostic
+from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.findings import Findings
+from wavecc.runners.simulator.program import Action, Executable, Segment
+from wavecc.runners.simulator.sanitizer.addresses import Addresses
+from wavecc.runners.simulator.sanitizer.barriers import Barriers
 from wavecc.runners.simulator.sanitizer.pipeline.checks import pipeline_checks
+from wavecc.runners.simulator.sanitizer.races import Races
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
+from wavecc.runners.simulator.sanitizer.strays import Strays
 from wavecc.runners.simulator.state import Batch, Cohort
 
 
@@ -16,5 +23,15 @@ class Check(Protocol):
         """The cohort is about to run these actions, and then `segment.last`. Returns those that it is to run."""
 
 
-def checks_for(module: mir.Module, reporter: Reporter) -> list[Check]:
-    return [*pipeline_checks(module, reporter)]
+def checks_for(program: Executable, findings: Findings, describe: Callable[[Fault], Diagnostic]) -> list[Check]:
+    module, reporter = program.module, Reporter(program.module, findings, describe)
+    if findings.is_rehearsed:
+        return [*pipeline_checks(module, reporter)]
+    # The first two keep the actions that they make, so what they are given must not vary.
+    return [
+        Races(program, reporter),
+        Strays(program, reporter),
+        Barriers(program, reporter),
+        Addresses(program, reporter),
+        *pipeline_checks(module, reporter),
+    ]

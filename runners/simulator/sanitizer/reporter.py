@@ -1,21 +1,26 @@
 """Turns what a check saw into a finding, with its places, its wave and its lanes."""
 
+import re
 from collections.abc import Callable, Sequence
+from itertools import dropwhile
 
 import numpy as np
 
 from wavecc.backend.mir import model as mir
-from wavecc.common.diagnostics import Diagnostic
+from wavecc.common.diagnostics import Diagnostic, Location
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.findings import Finding, Findings
 from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import Array, expand
+
+_LIBRARY = re.compile(r"(gpuintrin|wave_reduce|__clang_\w+|__wavecc_\w+|/hip/.*|hiprtc_runtime)\.h$|wavecc\.hpp$")
 
 
 class Reporter:
     def __init__(self, module: mir.Module, findings: Findings, describe: Callable[[Fault], Diagnostic]) -> None:
         self._module, self._findings, self._describe = module, findings, describe
         self._given: set[object] = set()
+        self._frames: dict[mir.Instruction, list[Location]] = {}
 
     def is_new(self, kind: str, instruction: mir.Instruction) -> bool:
         """Whether the instruction's place has no finding of this kind yet. If it has, a check can save its work."""
@@ -35,9 +40,23 @@ class Reporter:
 
         `masks` has the lanes at fault in each wave of the cohort. The first wave with any is named, or else `row`.
         """
-        if not self.is_new(kind, instruction):
+        if self.is_new(kind, instruction):
+            self._given.add(self._key(kind, instruction))
+            self.give(kind, message, instruction, cohort, masks, others, row)
+
+    def give(
+        self,
+        kind: str,
+        message: str,
+        instruction: mir.Instruction,
+        cohort: Cohort,
+        masks: Array,
+        others: Sequence[tuple[str, mir.Instruction]] = (),
+        row: int = 0,
+    ) -> None:
+        """As `report`, for a check that knows by itself what is new."""
+        if cohort.batch.broken_sites:  # the run will fail for that, and what follows from it would only mislead
             return
-        self._given.add(self._key(kind, instruction))
         masks = expand(masks, cohort.size, 1)
         row = int(np.flatnonzero(masks)[0]) if masks.any() else row
         who = cohort.name_first(masks) if masks.any() else cohort.name_wave(row)
@@ -47,11 +66,29 @@ class Reporter:
         wave = int(cohort.batch.numbers[cohort.rows[row]])
         self._findings.add(Finding(kind, diagnostic, instruction, wave, int(masks[row, 0])))
 
+    def frames(self, instruction: mir.Instruction) -> list[Location]:
+        """Its place and the calls that it was inlined through, from the first that is not in a library's header."""
+        if instruction not in self._frames:
+            places = [self._module.location(instruction), *self._module.callers(instruction)]
+            known = [place for place in places if place and place.line]
+            self._frames[instruction] = list(dropwhile(lambda place: _LIBRARY.search(place.file), known)) or known
+        return self._frames[instruction]
+
+    def line_of(self, instruction: mir.Instruction) -> object:
+        """The same for all instructions that a finding would show at one line."""
+        place = self._at(instruction, "").location
+        return (place.file, place.line) if place and place.line else instruction
+
     def _key(self, kind: str, instruction: mir.Instruction) -> object:
-        place = self._module.location(instruction)
-        return kind, place if place and place.line else instruction
+        return kind, next(iter(self.frames(instruction)), instruction)
 
     def _at(self, instruction: mir.Instruction, message: str) -> Diagnostic:
+        """A barrier or a shuffle is shown where the user's code calls it."""
         fault = Fault(message)
         fault.instruction = instruction
-        return self._describe(fault)
+        diagnostic = self._describe(fault)
+        for caller in self._module.callers(instruction):
+            if diagnostic.location and _LIBRARY.search(diagnostic.location.file):
+                notes = tuple(note for note in diagnostic.notes if note.location != caller)
+                diagnostic = diagnostic._replace(location=caller, notes=notes)
+        return diagnostic

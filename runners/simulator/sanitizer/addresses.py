@@ -1,0 +1,105 @@
+"""Holds each address to what the access's memory operand declares: its LDS variable, and its alignment."""
+
+import re
+
+import numpy as np
+
+from wavecc.backend.amdgpu.shared_variables import Variable, read_variable
+from wavecc.backend.ir.model import ORDERINGS
+from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.accesses import Accesses, Part, Stored
+from wavecc.runners.simulator.memory import Space
+from wavecc.runners.simulator.program import Action, Executable, Segment
+from wavecc.runners.simulator.sanitizer.reporter import Reporter
+from wavecc.runners.simulator.sanitizer.traits import is_ordered
+from wavecc.runners.simulator.state import Batch, Cohort
+from wavecc.runners.simulator.values import Array, ballot
+
+_ACCESS = re.compile(r"\b(?:load|store) (?:syncscope\(\S*\) )?[a-z_ ]*\(")
+_SIZE = re.compile(r"\b(?:load|store) (?:syncscope\(\S*\) )?[a-z_ ]*\((?:<(\d{1,4}) x )?s(\d{1,5})>?\)")
+
+
+def variable_of(program: Executable, instruction: mir.Instruction) -> Variable | None:
+    module, lists = program.module.ir, re.findall(r"!noalias (!\d+)", instruction.memory)
+    if len(_ACCESS.findall(instruction.memory)) != 1:
+        return None
+    if not lists and is_ordered(instruction):  # LLVM leaves the list out of an atomic's operand, but not out of the IR
+        accesses = (i for i in module.functions[program.function.name].instructions() if i.opcode != "fence")
+        atomics = (i for i in accesses if i.debug == instruction.debug and not ORDERINGS.isdisjoint(i.words))
+        lists = [atomic.attachments.get("noalias", "") for atomic in atomics]
+    variables = {read_variable(module, scopes) for scopes in lists}
+    return variables.pop() if len(variables) == 1 else None
+
+
+def _declared_alignment(instruction: mir.Instruction, size: int) -> int:
+    """LLVM prints it only where it is not the size. Of a pair of accesses, each has at most that of its own size."""
+    whole = _SIZE.search(instruction.memory)
+    if not whole or len(_ACCESS.findall(instruction.memory)) != 1:
+        return 1
+    stated = re.search(r", align (\d{1,10})", instruction.memory)
+    alignment = int(stated[1]) if stated else int(whole[1] or 1) * int(whole[2]) // 8
+    alignment = alignment & -alignment or 1
+    return min(alignment, size) if re.match(r"DS_[A-Z]+2", instruction.opcode) else alignment
+
+
+class Addresses:
+    def __init__(self, program: Executable, reporter: Reporter) -> None:
+        self._program, self._reporter = program, reporter
+        self._declared: dict[mir.Instruction, tuple[int, Variable | None]] = {}
+        self._has_own_stack = not program.module.is_allocated  # which is then laid out by the objects' alignments
+
+    def start(self, batch: Batch) -> None:
+        batch.on_access.append(self._access)
+
+    def enter(self, cohort: Cohort, segment: Segment, actions: list[Action]) -> list[Action]:
+        return actions
+
+    def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
+        instruction, space = accesses.instruction, part.region.space
+        if instruction not in self._declared:
+            alignment = _declared_alignment(instruction, accesses.size)
+            variable = variable_of(self._program, instruction) if space is Space.LDS else None
+            self._declared[instruction] = alignment, variable
+        alignment, variable = self._declared[instruction]
+        addresses = accesses.unrounded[part.chosen]
+        if int(np.bitwise_or.reduce(addresses)) & alignment - 1 and (space is not Space.SCRATCH or self._has_own_stack):
+            self._misaligned(accesses, part, addresses, alignment)
+        if variable and space is Space.LDS and not accesses.is_around_byte:
+            offsets = addresses.astype(np.uint32).astype(np.int64) - variable.start
+            meant = 12 if accesses.alignment >= accesses.size == 16 else accesses.size  # LLVM may load 4 words for 3
+            if np.count_nonzero(outside := (offsets < 0) | (offsets + meant > variable.size)):
+                self._outside(accesses, part, variable, offsets, outside)
+
+    def _misaligned(self, accesses: Accesses, part: Part, addresses: Array, alignment: int) -> None:
+        guilty = addresses.astype(np.int64) & alignment - 1 != 0
+        if accesses.lanes == 1 and not np.count_nonzero(_masks(accesses, part, guilty)):
+            return
+        address, region = int(addresses[guilty][0]), part.region
+        offset = address & 0xFFFF_FFFF if region.stride else int(part.starts[guilty][0]) | address & 3
+        message = (
+            f"this {accesses.verb} declares an alignment of {alignment} bytes, and its address, "
+            f"at offset {offset} of {region.name}, has only {address & -address}"
+        )
+        self._reporter.report(
+            "misaligned", message, accesses.instruction, accesses.cohort, _masks(accesses, part, guilty)
+        )
+
+    def _outside(self, accesses: Accesses, part: Part, variable: Variable, offsets: Array, outside: Array) -> None:
+        cohort = accesses.cohort
+        row, lane = divmod(int(accesses.all_positions()[part.chosen][outside][0]), cohort.wave)
+        thread = int(cohort.batch.numbers[cohort.rows[row]]) % cohort.batch.group_waves * cohort.wave + lane
+        size = "is extern" if variable.is_extern else f"has {variable.size} bytes"
+        message = (
+            f"thread {thread} makes {'an' if accesses.verb[0] == 'a' else 'a'} {accesses.verb} of {accesses.size} "
+            f"byte{'s' * (accesses.size > 1)} at offset {offsets[outside][0]} of '{variable.name}', which {size}"
+        )
+        self._reporter.report("out-of-bounds", message, accesses.instruction, cohort, _masks(accesses, part, outside))
+
+
+def _masks(accesses: Accesses, part: Part, guilty: Array) -> Array:
+    """The lanes of each wave that made the guilty accesses."""
+    cohort = accesses.cohort
+    flags = np.zeros(cohort.size * accesses.lanes, bool)
+    flags[accesses.all_positions()[part.chosen][guilty]] = True
+    masks: Array = ballot(flags.reshape(cohort.size, -1), cohort.wave) & cohort.active.mask
+    return masks

@@ -1,0 +1,86 @@
+"""Finds lanes that pass a barrier by, and go on to use memory.
+
+Lanes that have returned are switched off just as those that skip the barrier are, and LLVM may place what they do
+before returning after the barrier. So an access counts only where the source must have it after the barrier too.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.accesses import Accesses, Part, Stored
+from wavecc.runners.simulator.isa import control
+from wavecc.runners.simulator.memory import Space
+from wavecc.runners.simulator.program import Action, Executable, Segment
+from wavecc.runners.simulator.sanitizer.reporter import Reporter
+from wavecc.runners.simulator.state import Batch, Cohort
+from wavecc.runners.simulator.values import Array, expand
+
+KIND = "divergent barrier"
+
+
+class Barriers:
+    def __init__(self, program: Executable, reporter: Reporter) -> None:
+        self._module, self._flow, self._reporter = program.module, program.flow, reporter
+        self._launched: Array  # a mask for each wave, as are these:
+        self._absent: dict[mir.Instruction, Array] = {}  # from each barrier
+        self._running: Array  # absent from one barrier, and seen at another since
+        self._last_present: dict[mir.Instruction, Array] = {}  # at each barrier that stands in a loop
+
+    def start(self, batch: Batch) -> None:
+        self._launched = expand(Cohort(batch, np.arange(len(batch.numbers)), {}).active.mask, len(batch.numbers), 1)
+        self._absent, self._last_present, self._running = {}, {}, np.zeros_like(self._launched)
+        batch.on_access.append(self._access)
+
+    def enter(self, cohort: Cohort, segment: Segment, actions: list[Action]) -> list[Action]:
+        if segment.last is None or segment.last.opcode not in control.BARRIERS:
+            return actions
+        return [*actions, Action(segment.last, partial(self._arrive, segment.last, segment.block), is_shown=False)]
+
+    def _arrive(self, barrier: mir.Instruction, block: int, cohort: Cohort) -> None:
+        rows, active = cohort.rows, cohort.active.mask
+        for absent in self._absent.values():
+            self._running[rows] |= absent[rows] & active
+        missing = np.where(active != 0, self._launched[rows] & ~active, 0)
+        if np.count_nonzero(missing) and self._reporter.is_new(KIND, barrier):
+            self._absent.setdefault(barrier, np.zeros_like(self._launched))[rows] |= missing
+            if any(block in loop for loop in self._flow.loops.values()):
+                self._last_present.setdefault(barrier, np.zeros_like(self._launched))[rows] = active
+
+    def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
+        if not self._absent or part.region.space is Space.SCRATCH or part.region.read_only.startswith("constant"):
+            return
+        cohort, access = accesses.cohort, accesses.instruction
+        active = cohort.active.mask
+        for barrier, absent in list(self._absent.items()):
+            guilty = absent[cohort.rows] & active
+            if not np.count_nonzero(guilty):
+                continue
+            if not self._follows(barrier, access):
+                has_rejoined = (active & ~guilty != 0) & (not self._may_be_merged(barrier, accesses))
+                if barrier in self._last_present:  # lanes that return from a loop at different times meet too
+                    has_rejoined &= self._last_present[barrier][cohort.rows] & ~active == 0
+                guilty = np.where(has_rejoined, guilty, guilty & self._running[cohort.rows])
+            if np.count_nonzero(guilty):
+                del self._absent[barrier]
+                notes = [(f"they go on to this {accesses.verb}", access)]
+                message = "part of the wave waits here, and the rest passes it by"
+                self._reporter.report(KIND, message, barrier, cohort, guilty, notes)
+
+    def _follows(self, barrier: mir.Instruction, access: mir.Instruction) -> bool:
+        """Whether the source has the access further down. In a loop, that says nothing."""
+        for first, second in zip(
+            self._reporter.frames(barrier)[::-1], self._reporter.frames(access)[::-1], strict=False
+        ):
+            if first != second:
+                return barrier not in self._last_present and first.file == second.file and first < second
+        return False
+
+    def _may_be_merged(self, barrier: mir.Instruction, accesses: Accesses) -> bool:
+        """LLVM makes one store of two that end their paths, and that one has no place of its own."""
+        own, theirs = (self._reporter.frames(instruction) for instruction in (accesses.instruction, barrier))
+        has_place = self._module.location(accesses.instruction) and (
+            own[0].column or not theirs or not theirs[0].column
+        )
+        return accesses.verb != "load" and not has_place

@@ -1,0 +1,76 @@
+"""Where an instruction's result can go, in virtual or physical registers."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.flow import Flow
+from wavecc.runners.simulator.operands import physical
+from wavecc.runners.simulator.state import EXEC
+
+
+class Use(NamedTuple):
+    instruction: mir.Instruction
+    register: mir.Register
+
+
+def slots_of(register: mir.Register) -> tuple[str, ...]:
+    """A virtual register counts as one. EXEC, which every instruction reads, counts as none."""
+    if register.is_virtual:
+        return (register.name,)
+    try:
+        return tuple(slot for slot in physical(register.name).slots if slot not in EXEC)
+    except Fault:
+        return ()
+
+
+class Dataflow:
+    def __init__(self, flow: Flow) -> None:
+        self._flow = flow
+        self._places: dict[mir.Instruction, tuple[int, int]] = {}  # the block, and the index in it
+        self._virtual_uses: dict[str, list[Use]] = defaultdict(list)
+
+    def block_of(self, instruction: mir.Instruction) -> int:
+        return self._place(instruction)[0]
+
+    def uses(self, start: mir.Instruction, passes: Callable[[Use], bool]) -> Iterator[Use]:
+        """Those of its results, and of the results of each use that passes the value on."""
+        pending, seen = [start], {start}
+        while pending:
+            source = pending.pop()
+            for slot in [slot for register in source.written for slot in slots_of(register)]:
+                for use in self._direct_uses(source, slot):
+                    yield use
+                    if use.instruction not in seen and passes(use):
+                        seen.add(use.instruction)
+                        pending.append(use.instruction)
+
+    def _direct_uses(self, source: mir.Instruction, slot: str) -> Iterator[Use]:
+        block, index = self._place(source)
+        if slot[0] == "%":
+            yield from self._virtual_uses[slot]
+            return
+        pending, entered = [(block, index + 1)], set[int]()
+        while pending:
+            block, index = pending.pop()
+            for instruction in self._flow.blocks[block][index:]:
+                yield from (Use(instruction, read) for read in instruction.read if slot in slots_of(read))
+                if any(slot in slots_of(written) for written in instruction.written):
+                    break
+            else:
+                pending += [(number, 0) for number in self._flow.successors[block] if number not in entered]
+                entered.update(self._flow.successors[block])
+
+    def _place(self, instruction: mir.Instruction) -> tuple[int, int]:
+        """The index is made on first use, and grows with the callees of a code object."""
+        if instruction not in self._places:
+            for block, instructions in self._flow.blocks.items():
+                for index, member in enumerate(instructions):
+                    if member not in self._places:
+                        self._places[member] = block, index
+                        for register in member.read:
+                            if register.is_virtual:
+                                self._virtual_uses[register.name].append(Use(member, register))
+        return self._places[instruction]

@@ -1,0 +1,138 @@
+"""Which accesses happen before which: those of one wave, and those that a barrier or a release and an acquire part.
+
+An access is remembered as one number, its stamp. Time counts only barriers, fences and atomics.
+
+Releases are followed with vector clocks, which have an entry for each wave of a small launch. In a large one, waves
+share entries and flags share clocks. That can only order more, so it may hide a race but never makes one.
+"""
+
+import numpy as np
+
+from wavecc.runners.simulator.sanitizer.traits import Scope, Sync
+from wavecc.runners.simulator.state import Batch
+from wavecc.runners.simulator.values import Array
+
+# From its low end, a stamp has the lane, a flag, the wave, the workgroup, the instruction and the time.
+LANE, SHARED = 63, 64  # the flag says that other lanes of the wave made the same access
+_WAVE_SHIFT, _GROUP_SHIFT, _INSTRUCTION_BITS = 7, 12, 14
+_CLOCK_ENTRIES = 128
+_FLAG_CLOCKS = 4093
+_EXACT_PAIRS = 2048  # of a wave and a flag in one instruction. Beyond that, all its waves and flags count as meeting.
+
+
+class Order:
+    def __init__(self, groups: int, group_waves: int) -> None:
+        self._group_waves = group_waves
+        self._instruction_shift = _GROUP_SHIFT + groups.bit_length()
+        self.time_shift = self._instruction_shift + _INSTRUCTION_BITS
+        self.group_mask = (1 << self._instruction_shift) - (1 << _GROUP_SHIFT)
+        self.wave_mask = (1 << self._instruction_shift) - (1 << _WAVE_SHIFT)
+        self._entries = group_waves * min(groups, _CLOCK_ENTRIES // group_waves)
+        self._flags: Array | None = None  # a clock for each: what has been released through it
+        self._now = 1
+
+    def start(self, batch: Batch) -> None:
+        self._numbers = batch.numbers.astype(np.int64)
+        self._groups, waves = np.divmod(self._numbers, self._group_waves)
+        self.waves = self._groups << _GROUP_SHIFT | waves << _WAVE_SHIFT  # their part of a stamp
+        self._barrier = 0  # the time of the last, which all waves that still run have passed
+        self._fenced = np.zeros((len(Scope), len(waves)), np.int64)  # the time of each wave's last release fence
+        self._acquired: Array | None = None  # each wave's clock
+        self._pending: Array | None = None  # what it has seen released, and the next fence will acquire
+
+    def stamp(self, instruction: int) -> int | None:
+        """Without the thread's part. None once the fields have run out."""
+        if instruction >> _INSTRUCTION_BITS or self._now.bit_length() + self.time_shift > 63:
+            return None
+        return self._now << self.time_shift | instruction << self._instruction_shift
+
+    def instructions(self, stamps: Array) -> Array:
+        return stamps >> self._instruction_shift & (1 << _INSTRUCTION_BITS) - 1
+
+    def wave_numbers(self, stamps: Array) -> Array:
+        groups = (stamps & self.group_mask) >> _GROUP_SHIFT
+        return groups * self._group_waves + (stamps >> _WAVE_SHIFT & (1 << _GROUP_SHIFT - _WAVE_SHIFT) - 1)
+
+    def unordered(self, earlier: Array, present: Array) -> Array:
+        """For each pair of stamps, whether nothing puts the earlier first. 0 stands for no access."""
+        apart = np.where(earlier < self._barrier << self.time_shift, self.group_mask, self.wave_mask)
+        racing: Array = ((earlier ^ present) & apart != 0) & (earlier != 0)
+        if self._acquired is not None and len(places := np.flatnonzero(racing)):
+            earlier, rows = earlier[places], self._numbers.searchsorted(self.wave_numbers(present[places]))
+            racing[places] = (
+                self._acquired[rows, self.wave_numbers(earlier) % self._entries] <= earlier >> self.time_shift
+            )
+        return racing
+
+    def tick(self) -> None:
+        self._now += 1
+
+    def pass_barrier(self) -> None:
+        self.tick()
+        self._barrier = self._now
+        self._fenced[Scope.GROUP] = 0  # the workgroup now knows all that
+        self._share(self._fenced[Scope.DEVICE])
+        if self._acquired is not None and self._pending is not None:
+            np.maximum(self._acquired, self._pending, out=self._acquired)
+            self._share(self._acquired)
+
+    def _share(self, values: Array) -> None:
+        by_group = values.reshape(-1, self._group_waves, *values.shape[1:])
+        by_group[...] = by_group.max(axis=1, keepdims=True)
+
+    def fence(self, rows: Array, sync: Sync) -> None:
+        if sync.acquires and self._acquired is not None and self._pending is not None:
+            self._acquired[rows] = np.maximum(self._acquired[rows], self._pending[rows])
+        if sync.releases:
+            self.tick()
+            self._fenced[sync.releases, rows] = self._now
+
+    def may_matter(self, sync: Sync, writes: bool) -> bool:
+        """Whether an atomic access has anything to release or to acquire."""
+        return self._flags is not None or (writes and bool(sync.releases or self._fenced.any()))
+
+    def meet(self, rows: Array, flags: Array, sync: Sync, reads: bool, writes: bool) -> None:
+        """Atomic accesses by these waves, in order. `flags` has a number for each one's address."""
+        is_new = np.append(True, (rows[1:] != rows[:-1]) | (flags[1:] != flags[:-1]))
+        rows, flags = rows[is_new], flags[is_new]
+        if self._flags is None:
+            self._flags = np.zeros((2 * _FLAG_CLOCKS, self._entries), np.int64)
+        if self._acquired is None or self._pending is None:
+            self._acquired, self._pending = np.zeros((2, len(self._numbers), self._entries), np.int64)
+        firsts = np.append(True, rows[1:] != rows[:-1])
+        waves = rows[firsts]
+        for scope in (Scope.GROUP, Scope.DEVICE) if self._group_waves > 1 else (Scope.DEVICE,):
+            own = (flags + 61 * self._groups[rows]) % _FLAG_CLOCKS + _FLAG_CLOCKS
+            places = own if scope is Scope.GROUP else flags % _FLAG_CLOCKS
+            times = np.full(len(waves), self._now + 1) if sync.releases >= scope else self._fenced[scope:, waves].max(0)
+            seen = _exchange(self._flags, places, firsts, self._offers(waves, times if writes else 0 * times))
+            if reads:
+                clocks = self._acquired if sync.acquires >= scope else self._pending
+                clocks[waves] = np.maximum(clocks[waves], seen)
+
+    def _offers(self, waves: Array, times: Array) -> Array:
+        """What each wave releases: its own accesses up to a time, its workgroup's up to the barrier, and its clock."""
+        assert self._acquired is not None
+        offers, each = self._acquired[waves], np.arange(len(waves))
+        offers[times == 0] = 0
+        by_group = offers.reshape(len(waves), -1, self._group_waves)
+        group, entry = self._groups[waves] % by_group.shape[1], self._numbers[waves] % self._entries
+        by_group[each, group] = np.maximum(by_group[each, group], np.minimum(times, self._barrier)[:, None])
+        offers[each, entry] = np.maximum(offers[each, entry], times)
+        return offers
+
+
+def _exchange(clocks: Array, places: Array, firsts: Array, offers: Array) -> Array:
+    """Each access adds its wave's offer to the clock at its place. Returns what each wave then saw there."""
+    if len(places) > _EXACT_PAIRS:
+        touched = np.flatnonzero(np.bincount(places))
+        clocks[touched] = joined = np.maximum(clocks[touched], offers.max(axis=0))
+        return joined.max(axis=0)
+    order = np.argsort(places, kind="stable")
+    places = places[order]
+    is_last = np.append(places[1:] != places[:-1], True)
+    lift = (np.cumsum(is_last) - is_last)[:, None] << 40  # keeps one running maximum from reaching the next place
+    joined = np.maximum.accumulate(offers[(np.cumsum(firsts) - 1)[order]] + lift) - lift
+    np.maximum(joined, clocks[places], out=joined)
+    clocks[places[is_last]] = joined[is_last]
+    return np.maximum.reduceat(joined[np.argsort(order)], np.flatnonzero(firsts))

@@ -1,0 +1,239 @@
+"""Finds data races, by comparing each access with those that its bytes have had."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.accesses import Accesses, Part, Stored, elements
+from wavecc.runners.simulator.memory import Region, Space
+from wavecc.runners.simulator.program import Action, Executable, Segment
+from wavecc.runners.simulator.sanitizer.addresses import variable_of
+from wavecc.runners.simulator.sanitizer.history import History, Kind
+from wavecc.runners.simulator.sanitizer.ordering import LANE, SHARED, Order
+from wavecc.runners.simulator.sanitizer.reporter import Reporter
+from wavecc.runners.simulator.sanitizer.traits import Sync, Traits, is_load, is_store
+from wavecc.runners.simulator.state import Batch, Cohort
+from wavecc.runners.simulator.values import UNSIGNED, Array, expand, spread
+
+KIND = "data race"
+
+
+class Visit(NamedTuple):
+    """An instruction's accesses to one region, with an entry in the arrays for each cell of each."""
+
+    accesses: Accesses
+    region: Region
+    history: History
+    cells: Array
+    stamps: Array
+
+
+class Races:
+    def __init__(self, program: Executable, reporter: Reporter) -> None:
+        self._program, self._reporter, self._traits = program, reporter, Traits(program)
+        self._order: Order
+        self._histories: dict[Region, History] = {}
+        self._flag_bases: dict[Region, int] = {}
+        self._instructions: list[mir.Instruction] = []  # by the number in their stamps
+        self._numbers: dict[mir.Instruction, int] = {}
+        self._atomics: set[mir.Instruction] = set()
+        self._settled: set[tuple[mir.Instruction, mir.Instruction]] = set()  # reported, or excused
+        self._named: set[object] = set()  # lines of the source
+        self._actions: dict[Segment, list[Action]] = {}
+
+    def start(self, batch: Batch) -> None:
+        if not hasattr(self, "_order"):
+            self._order = Order(batch.launch_groups, batch.group_waves)
+        self._order.start(batch)
+        for table in (self._histories, self._flag_bases):
+            for region in [region for region in table if region.space is Space.LDS]:
+                del table[region]
+        batch.on_access.append(self._access)
+        batch.on_barrier.append(self._order.pass_barrier)
+
+    def enter(self, cohort: Cohort, segment: Segment, actions: list[Action]) -> list[Action]:
+        if segment not in self._actions:
+            syncs = ((action, None if action.step else self._traits.fence(action.instruction)) for action in actions)
+            self._actions[segment] = [a._replace(step=partial(self._fence, sync)) if sync else a for a, sync in syncs]
+        return self._actions[segment]
+
+    def _fence(self, sync: Sync, cohort: Cohort) -> None:
+        self._order.fence(cohort.rows, sync)
+
+    def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
+        instruction, region, order = accesses.instruction, part.region, self._order
+        if region.space is Space.SCRATCH or (region.read_only and region.writable_from >= region.size):
+            return
+        if instruction not in self._numbers:
+            self._numbers[instruction] = len(self._instructions)
+            self._instructions.append(instruction)
+        stamp = order.stamp(self._numbers[instruction])
+        threads, starts = self._threads(accesses, part)
+        if stamp is None or not len(starts):
+            return
+        reads, writes = accesses.verb != "store", accesses.verb != "load"
+        if sync := self._traits.atomic(instruction, accesses):
+            self._atomics.add(instruction)
+            if order.may_matter(sync, writes):
+                rows = accesses.cohort.rows[accesses.all_positions()[part.chosen] // accesses.lanes]
+                base = self._flag_bases.setdefault(region, 977 * len(self._flag_bases))
+                order.meet(rows, base + (starts >> 2), sync, reads, writes)
+            order.tick()
+
+        if region not in self._histories:
+            self._histories[region] = History(len(region.data), order)
+        # LLVM rounds a scalar load up to a power of two, so only the first half and one word are surely meant.
+        size = min(accesses.size, accesses.size // 2 + 4) if accesses.lanes == 1 else accesses.size
+        history = self._histories[region]
+        if (cells := history.cells(starts, size)) is None:
+            return
+        stamps = threads | stamp
+        visit = Visit(accesses, region, history, cells, stamps.repeat(size // history.width))
+        if stored:
+            self._store(visit, stored, is_atomic=bool(sync))
+        elif writes:
+            self._compare(visit, (Kind.STORE, Kind.LOAD))
+            history.add(Kind.ATOMIC_WRITE, cells, visit.stamps)
+        else:
+            self._compare(visit, (Kind.STORE,))
+            if not sync:
+                self._compare_with_atomics(visit)
+            history.add(Kind.ATOMIC_LOAD if sync else Kind.LOAD, cells, visit.stamps)
+
+    def _threads(self, accesses: Accesses, part: Part) -> tuple[Array, Array]:
+        """Each access's part of its stamp, and its offset. A scalar load counts as its wave's last active lane's."""
+        cohort = accesses.cohort
+        waves = self._order.waves[cohort.rows]
+        if accesses.lanes > 1:
+            threads = (waves[:, None] | np.arange(cohort.wave)).ravel()
+            return (threads if accesses.positions is None else threads.take(accesses.positions))[
+                part.chosen
+            ], part.starts
+        masks = expand(cohort.active.mask, cohort.size, 1)
+        counts = np.bitwise_count(masks[:, 0])[part.chosen]
+        threads = (waves | cohort.wave - 1 - spread(masks)[:, ::-1].argmax(axis=1))[part.chosen]
+        threads[counts > 1] |= SHARED
+        return threads[counts > 0], np.broadcast_to(part.starts, len(threads))[counts > 0]
+
+    def _store(self, visit: Visit, stored: Stored, is_atomic: bool) -> None:
+        accesses, region, history, cells, stamps = visit
+        values = _by_cell(stored.words, history.width)
+        defined = ~_by_cell(stored.shadows, history.width) if stored.shadows else ~values.dtype.type(0)
+        changes = (elements(region.data, values.dtype).take(cells) ^ values) & defined != 0
+        self._compare(visit, (Kind.LOAD,))
+        self._compare(visit, (Kind.STORE,), changes)
+        if is_atomic:
+            history.add(Kind.ATOMIC_WRITE, cells, stamps)
+            return
+        self._compare(visit, (Kind.OVERWRITTEN,), ~changes)
+        self._compare(visit, (Kind.ATOMIC_LOAD,))
+        self._compare_with_atomics(visit, changes)
+        for before in history.stamps(Kind.STORE, cells)[:1]:
+            if np.count_nonzero(lost := changes & (before != 0)):
+                history.add(Kind.OVERWRITTEN, cells[lost], before[lost])
+        last = history.add(Kind.STORE, cells, stamps)
+        if last is None:
+            return
+        winners = stamps.take(last)
+        differs = (values.take(last) ^ values) & defined & (defined.take(last) if stored.shadows else defined) != 0
+        self._report(visit, winners, differs)
+        # Lanes of one wave that each add to what they read lose all but one update, even if they agree.
+        is_twin = (stamps != winners) & ((stamps ^ winners) & self._order.wave_mask == 0)
+        for read in history.stamps(Kind.LOAD, cells)[:1] if np.count_nonzero(is_twin) else ():
+            is_twin &= (read ^ (winners | SHARED)) & (self._order.wave_mask | SHARED | LANE) == 0
+            for load, racing in self._by_instruction(read, is_twin):
+                if self._traits.feeds(load, accesses.instruction):
+                    self._report(visit, winners, racing, load)
+
+    def _compare(self, visit: Visit, kinds: tuple[Kind, ...], where: Array | bool = True) -> None:
+        for kind in kinds:
+            for earlier in visit.history.stamps(kind, visit.cells):
+                if np.count_nonzero(earlier):
+                    self._report(visit, earlier, self._order.unordered(earlier, visit.stamps) & where)
+
+    def _compare_with_atomics(self, visit: Visit, changes: Array | None = None) -> None:
+        """Atomic writes cannot come after a plain access once an atomic has read what the last of them wrote.
+
+        That is how the last workgroup may read or reset the counter that told it so.
+        """
+        order, tables = self._order, visit.history.stamps(Kind.ATOMIC_WRITE, visit.cells)
+        if not tables or not np.count_nonzero(last := tables[0]):
+            return
+        returns = np.array([bool(instruction.results) for instruction in self._instructions])
+        is_seen = returns[order.instructions(last)] & ~order.unordered(last, visit.stamps)
+        for read in visit.history.stamps(Kind.ATOMIC_LOAD, visit.cells):
+            is_seen |= (read >> order.time_shift > last >> order.time_shift) & ~order.unordered(read, visit.stamps)
+        for earlier in tables:
+            racing = order.unordered(earlier, visit.stamps) & ~is_seen
+            if changes is not None:
+                racing &= changes | ~np.array(list(map(is_store, self._instructions)))[order.instructions(earlier)]
+            self._report(visit, earlier, racing)
+
+    def _by_instruction(self, stamps: Array, chosen: Array) -> Iterator[tuple[mir.Instruction, Array]]:
+        if np.count_nonzero(chosen):
+            numbers = self._order.instructions(stamps)
+            for number in np.flatnonzero(np.bincount(numbers[chosen])).tolist():
+                yield self._instructions[number], chosen & (numbers == number)
+
+    def _report(self, visit: Visit, others: Array, racing: Array, load: mir.Instruction | None = None) -> None:
+        """With `load`, two lanes store one value, which each computed from that."""
+        instruction = visit.accesses.instruction
+        for other, chosen in self._by_instruction(others, racing):
+            if (instruction, other) in self._settled:
+                continue
+            self._settled.add((instruction, other))
+            if self._is_excused(instruction, other) or self._is_excused(other, instruction):
+                continue
+            lines = {self._reporter.line_of(instruction), self._reporter.line_of(other)}
+            if not lines <= self._named:
+                self._named |= lines
+                self._describe(visit, other, others, np.flatnonzero(chosen), load)
+
+    def _is_excused(self, access: mir.Instruction, other: mir.Instruction) -> bool:
+        """Whether the access may be one that LLVM added or widened."""
+        if self._traits.is_wider_than_meant(access):
+            return True
+        return is_load(access) and (
+            self._traits.may_be_speculated(access) or (other in self._atomics and self._traits.feeds_swap(access))
+        )
+
+    def _describe(
+        self, visit: Visit, other: mir.Instruction, others: Array, places: Array, load: mir.Instruction | None
+    ) -> None:
+        cohort, instruction, region = visit.accesses.cohort, visit.accesses.instruction, visit.region
+        batch, stamps = cohort.batch, np.array([visit.stamps[places[0]], others[places[0]]])
+        waves, lanes = self._order.wave_numbers(stamps).tolist(), (stamps & LANE).tolist()
+        threads = [wave % batch.group_waves * batch.wave + lane for wave, lane in zip(waves, lanes, strict=True)]
+        offset, name = int(visit.cells[places[0]]) * visit.history.width, region.name
+        if region.stride:
+            offset %= region.stride
+            variable = variable_of(self._program, instruction) or variable_of(self._program, other)
+            if variable and 0 <= offset - variable.start < variable.size:
+                offset, name = offset - variable.start, f"'{variable.name}'"
+        whose = " of another workgroup" if waves[0] // batch.group_waves != waves[1] // batch.group_waves else ""
+        own, theirs = self._verb(instruction), self._verb(other)
+        message = (
+            f"nothing orders this {own} by thread {threads[0]} with the {theirs} by thread {threads[1]}{whose}, "
+            f"at offset {offset} of {name}"
+        )
+        notes = [(f"the other {theirs}" if own == theirs else f"the {theirs}", other)]
+        notes[0] = f"{notes[0][0]}, in lane {lanes[1]} of {batch.name_wave(waves[1])}", other
+        if load:
+            notes.append(("each computed its value from this load, so one update is lost", load))
+        guilty = visit.stamps[places]
+        guilty = guilty[self._order.wave_numbers(guilty) == waves[0]] & LANE
+        mask = sum(1 << lane for lane in {*guilty.tolist(), *lanes[1:] * (waves[0] == waves[1])})
+        masks = np.where(batch.numbers[cohort.rows] == waves[0], np.uint64(mask), np.uint64(0))[:, None]
+        self._reporter.give(KIND, message, instruction, cohort, masks, notes)
+
+    def _verb(self, instruction: mir.Instruction) -> str:
+        verb = "load" if is_load(instruction) else "store" if is_store(instruction) else "update"
+        is_surely_atomic = verb == "update" or (instruction in self._atomics and instruction.memory)
+        return f"atomic {verb}" if is_surely_atomic else verb
+
+
+def _by_cell(words: list[Array], width: int) -> Array:
+    return (words[0] if len(words) == 1 else np.stack(words, axis=1)).ravel().view(UNSIGNED[8 * width])
