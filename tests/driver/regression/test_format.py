@@ -108,7 +108,7 @@ def test_a_false_or_empty_expectation_fails_at_its_line(check, lines, line, mess
         ("// CALL: f([1 2], 3)", "invalid syntax"),
         ("// CALL: f(1, 1, exce=1)", "unknown keyword 'exce'"),
         ("// CALL: f(NaN, 1)", "did you mean 'nan'?"),
-        ("// CALL: f(open('t.c'), 1)", "is not a value"),
+        ("// CALL: f(open('t.c'), 1)", "unknown function 'open'"),
         ("// CALL: f(print(1), 1)", "unknown function 'print'"),
         ("// CALL: f([0] * 10**9, 1)", "is not a value"),
         ("// CALL: f([[0] * 9999] * 9999, 1)", "above the limit"),
