@@ -30,7 +30,7 @@ from wavecc.runners.simulator.isa.operation import FLAG, Formula, Function
 # From the words of the operands to those of the results. A word has 32 bits, or is a flag.
 Operation: TypeAlias = Callable[..., tuple[Bits, ...]]
 
-_LARGEST, _LARGEST_OF_VALUES = 60_000, 3_000  # nodes of one bit
+_LARGEST, _LARGEST_OF_VALUES = 60_000, 20_000  # nodes of one bit
 _BOOL = np.dtype(bool)
 
 

@@ -79,7 +79,7 @@ def test_an_opcode_that_is_not_modelled_is_unknown_at_its_line():
 
 
 def test_the_sample_is_proved_in_full():
-    calls = [("add_i32", 0), ("exclusive_smax_i32", 0), ("fadd_f32", 0, "v", cluster_mask(6))]
+    calls = [("add_i32", 0), ("exclusive_xor_i32", 0), ("fadd_f32", 0, "v", cluster_mask(6))]
     source = PRELUDE + "".join(c_function(f"f{number}", *call) for number, call in enumerate(calls))
     report = wavecc.compile(source, "gfx1100").prove()
     assert report and len(report.sites) == 3, report
@@ -88,7 +88,7 @@ def test_the_sample_is_proved_in_full():
 @pytest.mark.parametrize(
     ("target", "wave", "calls"),
     [
-        ("gfx1100", 32, (("smin_i64", 2), ("exclusive_add_i64", 0), ("fsub_f64", 2), ("exclusive_fmaximum_f32", 0))),
+        ("gfx1100", 32, (("smin_i64", 2), ("exclusive_add_i64", 0), ("fsub_f64", 2), ("exclusive_fmaximum_f64", 1))),
         ("gfx942", 64, (("mul_i64", 0), ("inclusive_umin_i32", 2), ("fmul_f64", 1))),
         ("gfx1100", 64, (("and_i32", 0),)),
     ],
