@@ -44,6 +44,11 @@ class Region:
         region.shadow = np.full_like(region.data, 0xFF)
         return region
 
+    @property
+    def is_common(self) -> bool:
+        """Whether several waves can reach it."""
+        return self.space in (Space.GLOBAL, Space.LDS)
+
     def make_private(self) -> None:
         if not self.is_copied:
             self.data = np.concatenate([self.data, np.zeros(_PADDING, U8)])

@@ -11,7 +11,6 @@ import numpy as np
 from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator.accesses import Accesses, Part, Stored
 from wavecc.runners.simulator.isa import control
-from wavecc.runners.simulator.memory import Space
 from wavecc.runners.simulator.program import Action, Executable, Segment
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.state import Batch, Cohort
@@ -49,7 +48,7 @@ class Barriers:
                 self._last_present.setdefault(barrier, np.zeros_like(self._launched))[rows] = active
 
     def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
-        if not self._absent or part.region.space is Space.SCRATCH or part.region.read_only.startswith("constant"):
+        if not self._absent or not part.region.is_common or part.region.read_only.startswith("constant"):
             return
         cohort, access = accesses.cohort, accesses.instruction
         active = cohort.active.mask

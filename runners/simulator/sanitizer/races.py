@@ -65,7 +65,7 @@ class Races:
 
     def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
         instruction, region, order = accesses.instruction, part.region, self._order
-        if region.space is Space.SCRATCH or (region.read_only and region.writable_from >= region.size):
+        if not region.is_common or (region.read_only and region.writable_from >= region.size):
             return
         if instruction not in self._numbers:
             self._numbers[instruction] = len(self._instructions)

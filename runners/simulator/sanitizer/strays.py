@@ -14,7 +14,6 @@ import numpy as np
 from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator.accesses import Accesses, Part, Stored
 from wavecc.runners.simulator.faults import Fault
-from wavecc.runners.simulator.memory import Space
 from wavecc.runners.simulator.program import Action, Executable, Segment
 from wavecc.runners.simulator.sanitizer.dataflow import Dataflow, slots_of
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
@@ -110,7 +109,7 @@ class Strays:
         return found
 
     def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
-        if self._slots and part.region.space is not Space.SCRATCH:
+        if self._slots and part.region.is_common:
             self._accesses = accesses
 
     def _step(self, instruction: mir.Instruction, step: Step, cohort: Cohort) -> None:
@@ -118,22 +117,23 @@ class Strays:
         if not self._slots and not is_shuffle:
             step(cohort)
             return
-        registers, before, self._accesses = cohort.registers, copy.copy(cohort), None
+        registers, active, self._accesses = cohort.registers, cohort.active, None
         cohort.registers = overlay = _Overlay(registers.__getitem__)  # type: ignore[assignment]
         try:
             step(cohort)
-            inputs = self._strays(before, overlay.read)
-            if not inputs:
-                results = {}
-            elif uses_memory(instruction):
-                results = self._use_memory(instruction, before, inputs, overlay)
-            else:
-                results = self._pass_on(instruction, step, before, inputs, overlay)
-            if is_shuffle:
-                self._shuffle(instruction, cohort, overlay, results)
+        except Fault:  # a run goes on after a broken contract
+            registers.update(overlay)
+            raise
         finally:
             cohort.registers = registers
-            registers.update(overlay)
+        results = {}
+        if inputs := self._strays(cohort, overlay.read):
+            after, cohort.active = cohort.active, active
+            follow = self._use_memory if uses_memory(instruction) else partial(self._pass_on, step)
+            results, cohort.active = follow(instruction, cohort, inputs, overlay), after
+        if is_shuffle:
+            self._shuffle(instruction, cohort, overlay, results)
+        registers.update(overlay)
         for slot in self._slots.intersection(overlay):
             registers[_BITS + slot] = registers[_ORIGINS + slot] = ZERO
         for slot, stray in results.items():
@@ -183,7 +183,7 @@ class Strays:
         return twin, overlay
 
     def _pass_on(
-        self, instruction: mir.Instruction, step: Step, cohort: Cohort, inputs: dict[str, Stray], real: dict[str, Word]
+        self, step: Step, instruction: mir.Instruction, cohort: Cohort, inputs: dict[str, Stray], real: dict[str, Word]
     ) -> dict[str, Stray]:
         twin = self._try(instruction, step, "a branch" if EXEC[0] in real else "an index", cohort) if real else {}
         origins, results = _joined(inputs), {}
