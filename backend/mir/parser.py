@@ -161,7 +161,7 @@ class _Parser:
         for piece in pieces:
             if piece.startswith("debug-location "):
                 instruction.debug = piece.partition(" ")[2]
-            else:
+            elif not piece.startswith("mmra "):  # which llc prints, and cannot read. It only weakens a fence.
                 instruction.operands.append(self._operand(piece))
         return instruction
 

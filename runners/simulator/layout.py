@@ -41,7 +41,7 @@ def symbol_address(module: ir.Module, symbol: mir.Symbol) -> int:
         raise Fault(f"there is no variable '{symbol.name}'")
     if module.variables[symbol.name].space == types.LDS:
         raise Fault(f"the shared variable '{symbol.name}' has no address here: only a kernel can use it")
-    if "gotpcrel" in symbol.relocation:
+    if "gotprel" in symbol.relocation:
         return window_address(OFFSET_TABLE_WINDOW) + 8 * list(module.variables).index(symbol.name) + symbol.offset
     return variable_address(module, symbol.name) + symbol.offset
 

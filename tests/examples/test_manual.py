@@ -12,7 +12,7 @@ import pytest
 
 import wavecc
 from support import ROOT, stock
-from support.tools import need
+from support.tools import need, need_rocm
 from wavecc.cli import main
 
 DOCS = ROOT / "docs"
@@ -61,6 +61,13 @@ def test_the_first_screen(tmp_path, shell):
 def test_the_sample_regression_file(tmp_path):
     (tmp_path / "sample.c").write_text(first_block("regression-files.md", "c"))
     assert main(["test", str(tmp_path / "sample.c")]) == 0
+
+
+def test_the_hip_sample(tmp_path, shell):
+    need_rocm(), need("llvm-cxxfilt-22")
+    (tmp_path / "scale.hip").write_text(first_block("stock-clang.md", "hip"))
+    command, shown = re.search(r"\$ (wavecc run .*)\n((?: +.*\n)+)", (DOCS / "stock-clang.md").read_text()).groups()
+    assert shell(command).stdout.startswith(shown.replace("    ", ""))
 
 
 def test_the_build_rule(tmp_path, shell):

@@ -5,7 +5,7 @@ struct Matrix { float *data; int rows, columns; };
 struct Point { float x, y, z; };
 struct Twice { __device__ float operator()(float x) const { return 2 * x; } };
 
-__constant__ float weights[16];
+static __constant__ float weights[16];
 namespace stats { __device__ unsigned launches = 100; }
 __device__ const int *lookup;
 
@@ -34,6 +34,7 @@ __global__ void softmax(float *__restrict__ out, const float *__restrict__ in) {
     sum += __shfl_down(sum, offset);
   if (threadIdx.x % warpSize == 0)
     partial[threadIdx.x / warpSize] = sum;
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup", "local");
   __syncthreads();
   float total = 0;
   for (int wave = 0; wave < blockDim.x / warpSize; wave++)
@@ -74,6 +75,8 @@ __global__ void votes(long long (*out)[12], const int *in) {
 int main() {
   multiply<4><<<dim3(2, 2), dim3(4, 4)>>>(Matrix{}, Matrix{}, Matrix{});
   multiply<8><<<1, dim3(8, 8)>>>(Matrix{}, Matrix{}, Matrix{});
+  float taps[3] = {};
+  (void)hipMemcpyToSymbol(weights, taps, sizeof taps);
   hipLaunchKernelGGL(smooth<Twice>, 1, 8, 0, 0, nullptr, nullptr, 3, Twice{});
   return hipDeviceSynchronize() != hipSuccess;
 }

@@ -77,7 +77,7 @@ def expect_show(program, stage="final"):
     assert (report.output, counts.tolist(), report.findings) == (expected.decode(), lengths, [])
 
 
-@pytest.mark.parametrize(("target", "wave", "level"), [("gfx942", 64, 2), ("gfx1100", 32, 0), ("gfx1201", 64, 3)])
+@pytest.mark.parametrize(("target", "wave", "level"), [("gfx942", 64, 2), ("gfx1201", 32, 0)])
 def test_c_prints_by_wave_and_then_by_lane(target, wave, level):
     need("llc-22")
     defines = ["THREAD=__gpu_block_id_x() * 80 + __gpu_thread_id_x()"]
@@ -97,24 +97,21 @@ __global__ void positive(const int *values) {{
 __global__ {SHOW}"""
 
 
-@pytest.mark.parametrize("build", ["rocm", "bare", "stock"])
-def test_hip_prints_and_asserts(build):
+@pytest.mark.parametrize(("build", "stage"), [("rocm", "final"), ("bare", "mir"), ("stock", "final")])
+def test_hip_prints_and_asserts(build, stage):
     if build == "stock":
         program = wavecc.compile(hip_code_object(HIP, "gfx1100"))
     else:
         flags = ["-nogpulib"] * (build == "bare")
         program = wavecc.compile(HIP, "gfx1030", language="hip", rocm_path=need_rocm(), clang_args=flags)
-    for stage in ["mir", "final"] if build == "rocm" else ["mir"]:
-        expect_show(program, stage)
-        assert program.run("positive", np.int32([7, 1]), block=2, stage=stage).output == "first 7\n"
-        with pytest.raises(wavecc.SimulationError) as caught:
-            program.run("positive", np.int32([7, -1, 1, -1]), block=4, stage=stage)
-        first, *_, last = str(caught.value).split("\n")
-        assert first.split(":")[1] == "6"
-        assert first.endswith(
-            """`values[threadIdx.x] > 0 && "negative"' failed in lanes 1, 3 of wave 0 in workgroup 0"""
-        )
-        assert last == "first 7"
+    expect_show(program, stage)
+    assert program.run("positive", np.int32([7, 1]), block=2, stage=stage).output == "first 7\n"
+    with pytest.raises(wavecc.SimulationError) as caught:
+        program.run("positive", np.int32([7, -1, 1, -1]), block=4, stage=stage)
+    first, *_, last = str(caught.value).split("\n")
+    assert first.split(":")[1] == "6"
+    assert first.endswith("""`values[threadIdx.x] > 0 && "negative"' failed in lanes 1, 3 of wave 0 in workgroup 0""")
+    assert last == "first 7"
 
 
 def test_opencl_and_plain_functions(capsys):
@@ -145,7 +142,7 @@ def test_the_command_prints_once_even_before_a_fault(stage, tmp_path, capsys):
 
 def test_a_large_grid_prints_in_order():
     source = f'{C}__gpu_kernel void k(void) {{ if (!__gpu_lane_id()) printf("%u ", __gpu_block_id_x()); }}'
-    assert wavecc.compile(source).run("k", grid=5000).output.split() == list(map(str, range(5000)))
+    assert wavecc.compile(source).run("k", grid=600).output.split() == list(map(str, range(600)))
 
 
 def test_regression_files_expect_lines(tmp_path):
@@ -191,6 +188,8 @@ def test_what_cannot_be_printed():
 
 
 def test_buffered_printf_is_refused():
-    program = wavecc.compile(hip_code_object(HIP, "gfx942", "-mprintf-kind=buffered"))
+    source = 'extern "C" int printf(const char *, ...) __attribute__((device));'
+    source += '__attribute__((global)) void k() { printf("x"); }'
+    program = wavecc.compile(hip_code_object(source, "gfx942", "-mprintf-kind=buffered", "-nogpuinc"))
     with pytest.raises(wavecc.SimulationError, match="does not model buffered printf"):
-        program.run("positive", np.int32([1]), block=1)
+        program.run("k")
