@@ -2,11 +2,18 @@
 
 import io
 import os
+import re
 
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 
 MAX_FILE_BYTES = 64 << 20
 INCLUDE_DIR = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "include")  # for clang
+_LIBRARY = re.compile(r"(gpuintrin|wave_reduce|__clang_\w+|__wavecc_\w+|/hip/.*|hiprtc_runtime)\.h$|wavecc\.hpp$")
+
+
+def is_library(file: str) -> bool:
+    """Whether it is a header of a toolchain, whose code is better shown where the user calls it."""
+    return bool(_LIBRARY.search(file))
 
 
 def read_bytes(path: str) -> bytes:

@@ -7,11 +7,10 @@ import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator import layout
-from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.faults import Culprit
 from wavecc.runners.simulator.memory import Region, Space
 from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import U8, UNSIGNED, Array, Value, expand, settle
-from wavecc.runners.waves import name_lanes
 
 
 def elements(data: Array, dtype: np.dtype[Any]) -> Array:
@@ -109,11 +108,11 @@ class Accesses:
 
         return settle(spread_out(bits), None if shadow is None or not np.count_nonzero(shadow) else spread_out(shadow))
 
-    def blame(self, chosen: Array | slice, guilty: Array) -> str:
+    def blame(self, chosen: Array | slice, guilty: Array) -> Culprit:
         """The guilty lanes of the first wave that has any."""
         rows, lanes = np.divmod(self.all_positions()[chosen][guilty], self.lanes)
         wave = self.cohort.name_wave(int(rows[0]))
-        return wave if self.lanes == 1 else f"{name_lanes(lanes[rows == rows[0]].tolist())} of {wave}"
+        return wave if self.lanes == 1 else wave._replace(lanes=sum(1 << n for n in lanes[rows == rows[0]].tolist()))
 
 
 def resolve(space: Space, accesses: Accesses) -> Iterator[Part]:
@@ -145,7 +144,7 @@ def _window_part(space: Space, accesses: Accesses, chosen: Array | slice, window
         address = int(accesses.addresses[chosen][0])
         what = "through a null pointer" if address < 1 << 20 else f"at {address:#x}, which is in no buffer"
         where = accesses.blame(chosen, np.ones(len(addresses), bool))
-        raise Fault(f"out-of-bounds {accesses.verb} {what}, in {where}")
+        raise where.fault(f"out-of-bounds {accesses.verb} {what},")
     offsets = addresses - layout.window_address(window)
     return Part(region, chosen, offsets, _check_bounds(region, accesses, chosen, offsets))
 
@@ -171,16 +170,16 @@ def _check_bounds(region: Region, accesses: Accesses, chosen: Array | slice, off
         end = -(-region.size // accesses.alignment) * accesses.alignment
         outside = (offsets < 0) | (offsets >= region.size) | (offsets + size > end)
         if outside.any():
-            raise Fault(
+            raise accesses.blame(chosen, outside).fault(
                 f"out-of-bounds {accesses.verb} of {size} byte{'s' * (size > 1)} at offset {offsets[outside][0]} of "
-                f"{region.name}, which has {region.size} bytes, in {accesses.blame(chosen, outside)}"
+                f"{region.name}, which has {region.size} bytes,"
             )
         if not region.stride:
             region.own_shadow()[region.size :] = 0xFF
     if region.gaps is not None:
         last = offsets + (size - 1) & -accesses.alignment
         if np.count_nonzero(outside := region.gaps[offsets] | region.gaps[np.maximum(last, offsets)]):
-            raise Fault(f"out-of-bounds {accesses.verb} beside a local variable, in {accesses.blame(chosen, outside)}")
+            raise accesses.blame(chosen, outside).fault(f"out-of-bounds {accesses.verb} beside a local variable,")
     return not int(np.bitwise_or.reduce(offsets)) & (min(size, 4) - 1)
 
 
@@ -189,7 +188,7 @@ def prepare_write(part: Part, accesses: Accesses, shadows: list[Array] | None) -
     region = part.region
     if region.read_only and (guilty := part.starts < region.writable_from).any():
         where = accesses.blame(part.chosen, guilty)
-        raise Fault(f"{accesses.verb} to {region.name}, which is {region.read_only}, in {where}")
+        raise where.fault(f"{accesses.verb} to {region.name}, which is {region.read_only},")
     region.make_private()
     if shadows is None or region.tracked:
         return
@@ -198,7 +197,7 @@ def prepare_write(part: Part, accesses: Accesses, shadows: list[Array] | None) -
         undefined &= ~region.padding[(part.starts[:, None] + np.arange(accesses.size)) % len(region.padding)]
     if undefined.any():
         where = accesses.blame(part.chosen, undefined.any(axis=1))
-        raise Fault(f"an undefined value is stored to {region.name} in {where}")
+        raise where.fault(f"an undefined value is stored to {region.name}")
 
 
 def load(space: Space, accesses: Accesses) -> list[Value]:

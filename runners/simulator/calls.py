@@ -87,7 +87,7 @@ class Call:
         rows = cohort.batch.numbers[cohort.rows]
         callers = Lanes(self.exec[rows])
         if np.count_nonzero(changed := cohort.active.mask ^ callers.mask):
-            raise Fault(f"the function returns without restoring EXEC, in {cohort.name_first(changed)}")
+            raise cohort.name_first(changed).fault("the function returns without restoring EXEC,")
         for number, (offset, size) in enumerate(self._pieces):
             value = plain(cohort.registers[f"v{number}"]).field(0, UNSIGNED[8 * size])
             if self.source.result == types.Int(1):

@@ -4,7 +4,7 @@ import numpy as np
 
 from wavecc.backend.mir.sites import Site
 from wavecc.common.operations import Strategy
-from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.faults import Culprit, Fault
 from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import (
     U64,
@@ -60,7 +60,7 @@ def _not_partitions(effective: Array, cohort: Cohort) -> Array:
     return (ballot(wrong, cohort.wave) & active.mask != 0) | (total != np.bitwise_count(active.mask))
 
 
-def _explain(site: Site, masks: list[int], exec: int, wave_name: str) -> BrokenContract:
+def _explain(site: Site, masks: list[int], exec: int, wave: Culprit) -> BrokenContract:
     lanes = [lane for lane in range(len(masks)) if exec >> lane & 1]
     if site.strategy == Strategy.LOOP:
         guilty = [lane for lane in lanes if not masks[lane]]
@@ -81,5 +81,6 @@ def _explain(site: Site, masks: list[int], exec: int, wave_name: str) -> BrokenC
     notes = [f"{name_lanes(group)}: effective mask {mask:#0{width}x}" for mask, group in groups.items()]
     if len(notes) > _SHOWN_MASKS:
         notes[_SHOWN_MASKS:] = [f"and {len(notes) - _SHOWN_MASKS} more masks"]
-    message = f"broken mask contract in {site.reduction}: {cause} of {wave_name}"
-    return BrokenContract(message, *notes, f"EXEC is {exec:#0{width}x}")
+    message = f"broken mask contract in {site.reduction}: {cause} of {wave}"
+    culprit = wave._replace(lanes=sum(1 << lane for lane in guilty))
+    return BrokenContract(message, *notes, f"EXEC is {exec:#0{width}x}", culprit=culprit)

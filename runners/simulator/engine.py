@@ -14,15 +14,15 @@ from wavecc.backend.objects import code as objects
 from wavecc.common.diagnostics import Diagnostic, Location, SimulationError
 from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.contract import BrokenContract
-from wavecc.runners.simulator.faults import Fault
-from wavecc.runners.simulator.findings import Findings
+from wavecc.runners.simulator.faults import Culprit, Fault
+from wavecc.runners.simulator.findings import Finding, Findings, Listener
 from wavecc.runners.simulator.isa import control
 from wavecc.runners.simulator.observation import ObservedStep, Observer
 from wavecc.runners.simulator.program import Executable, Segment
 from wavecc.runners.simulator.repetition import Repetition
 from wavecc.runners.simulator.sanitizer.checks import checks_for
 from wavecc.runners.simulator.state import Batch, Cohort, Step, merge
-from wavecc.runners.simulator.values import Array, all_lanes
+from wavecc.runners.simulator.values import Array, Lanes, all_lanes
 
 DEFAULT_MAX_STEPS = 1_000_000  # instructions of one wave
 _STEPS_AFTER_BROKEN_CONTRACT = 20_000  # enough to meet the other call sites, without waiting on a loop that it broke
@@ -33,16 +33,23 @@ _TURN = 2_000  # segments. Then the longest-waiting cohort has a turn, in case t
 
 class Engine:
     def __init__(
-        self, program: Executable, max_steps: int, observer: Observer | None, findings: Findings | None
+        self,
+        program: Executable,
+        max_steps: int,
+        observer: Observer | None,
+        findings: Findings | None,
+        on_fault: Listener | None,
     ) -> None:
         self.program = program
         self.max_steps = max_steps
         self.observer = observer
+        self.on_fault = on_fault
         self.findings = findings
         self._checks = checks_for(program, findings, self._describe) if findings else []
         self.instructions = 0
         self.broken_contracts: list[Diagnostic] = []
         self._current: mir.Instruction | None = None
+        self._cohort: Cohort  # the one that runs
         self._waiting: dict[int, list[Cohort]] = {}  # by segment number
         self._at_barrier: dict[int, list[Cohort]] = {}
         self._steps = np.zeros(0, np.int64)  # of each wave
@@ -62,7 +69,7 @@ class Engine:
         everyone = Cohort(batch, np.arange(len(batch.numbers)), {})
         for check in self._checks:
             check.start(batch)
-        self._waiting, self._current = {0: [everyone]}, None
+        self._waiting, self._current, self._cohort = {0: [everyone]}, None, everyone
         try:
             if prologue:
                 prologue(everyone)
@@ -73,6 +80,7 @@ class Engine:
                     if not self._waiting and self._at_barrier:
                         self._release_barriers(batch)
         except Fault as fault:
+            self._announce(fault)
             # After a broken contract the program's behaviour is undefined, so a later fault would only mislead.
             error = SimulationError(self.broken_contracts or [self._describe(fault)])
             if self._checks and not self.broken_contracts and "undefined" in fault.message:
@@ -81,7 +89,7 @@ class Engine:
 
     def _run_the_rest(self) -> None:
         """The value may be undefined because another wave has yet to store it. Then the race says more."""
-        self.observer, self._limit = None, int(self._steps.max()) + _STEPS_AFTER_BROKEN_CONTRACT
+        self._limit = int(self._steps.max()) + _STEPS_AFTER_BROKEN_CONTRACT
         with suppress(Fault), np.errstate(all="ignore"):
             while self._waiting:
                 self._run_next()
@@ -94,7 +102,7 @@ class Engine:
         is_turn = self._segments_run >= _TURN
         number = next(iter(self._waiting)) if is_turn else min(self._waiting)
         self._segments_run = 0 if is_turn else self._segments_run
-        cohort = merge(self._waiting.pop(number))
+        cohort = self._cohort = merge(self._waiting.pop(number))
         segment: Segment | None = self.program.segments[number]
         others = min(self._waiting, default=len(self.program.segments))
         done, steps = int(self._steps[cohort.rows].max()), 0
@@ -126,20 +134,40 @@ class Engine:
                 if step:
                     step(cohort)
             except BrokenContract as fault:
+                self._announce(fault)
                 self.broken_contracts.append(self._describe(fault))
                 self._limit = min(self._limit, int(self._steps.max()) + _STEPS_AFTER_BROKEN_CONTRACT)
+            except (Fault, SimulationError):
+                self._show(self._current, segment, cohort, active, has_failed=True)
+                raise
             if observer and is_shown:
-                lanes = all_lanes(cohort.wave) if self._current in self.program.flow.whole_wave else active
-                observer(ObservedStep(self._current, segment.block, cohort, lanes.mask, self.program.operands))
+                self._show(self._current, segment, cohort, active)
         self._current = segment.last or self._current
+
+    def _show(
+        self, instruction: mir.Instruction, segment: Segment, cohort: Cohort, active: Lanes, has_failed: bool = False
+    ) -> None:
+        if self.observer:
+            lanes = all_lanes(cohort.wave) if instruction in self.program.flow.whole_wave else active
+            operands = self.program.operands
+            self.observer(ObservedStep(instruction, segment.block, cohort, lanes.mask, operands, has_failed))
+
+    def _announce(self, fault: Fault) -> None:
+        """A fault that names no wave is one that every wave here would meet."""
+        if self.on_fault and (instruction := fault.instruction or self._current):
+            wave, _, lanes = fault.culprit or self._cohort.name_wave(0)
+            kind = "broken mask contract" if isinstance(fault, BrokenContract) else "fault"
+            self.on_fault(Finding(kind, self._describe(fault), instruction, wave, lanes))
 
     def _advance(self, cohort: Cohort, segment: Segment) -> Segment | None:
         """Runs the segment's last instruction. Returns where the cohort goes, unless it ends, waits or splits."""
         last, active, cohort.move = segment.last, cohort.active, None
-        taken = segment.branch.taken(cohort) if segment.branch else None
-        addresses = segment.jump(cohort) if segment.jump else None
-        if last and self.observer:
-            self.observer(ObservedStep(last, segment.block, cohort, active.mask, self.program.operands))
+        try:
+            taken = segment.branch.taken(cohort) if segment.branch else None
+            addresses = segment.jump(cohort) if segment.jump else None
+        finally:
+            if last and self.observer:
+                self.observer(ObservedStep(last, segment.block, cohort, active.mask, self.program.operands))
         if addresses is not None:
             return self._jump(cohort, addresses[:, 0])
         if last and last.opcode in control.RETURNS:
@@ -177,8 +205,8 @@ class Engine:
 
     def _following(self, cohort: Cohort, segment: Segment) -> Segment:
         if segment.following is None:
-            block = self.program.module.name_block(segment.block)
-            raise Fault(f"{cohort.name_wave(0)} reaches the end of {block}, which should be unreachable")
+            block, wave = self.program.module.name_block(segment.block), cohort.name_wave(0)
+            raise Fault(f"{wave} reaches the end of {block}, which should be unreachable", culprit=wave)
         return segment.following
 
     def _release_barriers(self, batch: Batch) -> None:
@@ -200,10 +228,12 @@ class Engine:
 
     def _missed_barrier(self, batch: Batch, row: int, groups: np.ndarray) -> Fault:
         elsewhere = any(row in cohort.rows for cohorts in self._at_barrier.values() for cohort in cohorts)
+        wave = Culprit(number := int(batch.numbers[row]), batch.name_wave(number))
         return Fault(
-            f"{batch.name_wave(int(batch.numbers[row]))} never reaches this barrier: it "
+            f"{wave} never reaches this barrier: it "
             f"{'waits at another' if elsewhere else 'has ended'}, while {groups[row // batch.group_waves].sum()} "
-            f"of the workgroup's {batch.group_waves} waves wait here"
+            f"of the workgroup's {batch.group_waves} waves wait here",
+            culprit=wave,
         )
 
     def _step_limit(self, cohort: Cohort, note: str = _RAISE_THE_LIMIT) -> Fault:
@@ -213,6 +243,7 @@ class Engine:
         return Fault(
             f"the step limit of {self.max_steps:,} instructions is passed, with {who} still running",
             note,
+            culprit=who,
         )
 
     def _describe(self, fault: Fault) -> Diagnostic:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from wavecc.backend.mir import model as mir
 from wavecc.common.diagnostics import Diagnostic, SimulationError
@@ -18,6 +18,9 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         return str(self.diagnostic)
+
+
+Listener: TypeAlias = Callable[[Finding], None]
 
 
 @dataclass

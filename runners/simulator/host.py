@@ -12,7 +12,7 @@ import numpy as np
 from wavecc.backend.hostcall import BEGINS, COUNT_SHIFT, ENDS
 from wavecc.common.diagnostics import Location
 from wavecc.runners.simulator import formatting, layout
-from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.faults import Culprit, Fault
 from wavecc.runners.simulator.values import U8, Array
 
 MAX_OUTPUT_BYTES = 64 << 20
@@ -47,12 +47,14 @@ class Host:
     def output(self) -> str:
         return b"".join(self._written[thread] for thread in sorted(self._written)).decode(errors="replace")
 
-    def serve(self, wave: int, buffer: Array, undefined: Array | None, name: str) -> None:
+    def serve(self, wave: int, buffer: Array, undefined: Array | None, name: Culprit) -> None:
         """Answers the packet of a wave that has rung. The arrays are the words of its buffer, and their shadows."""
         if not buffer[_READY] or not buffer[_SIGNAL + 1]:
             return
         if (service := int(buffer[_SERVICE]) % (1 << 32)) != _PRINTF_SERVICE:
-            raise Fault(f"{name} asks the host for service {service}, and the simulator offers only printf")
+            raise Fault(
+                f"{name} asks the host for service {service}, and the simulator offers only printf", culprit=name
+            )
         active = int(buffer[_ACTIVE])
         for lane in (lane for lane in range(64) if active >> lane & 1):
             start = _PAYLOAD + 8 * lane
@@ -63,7 +65,8 @@ class Host:
                     raise ValueError("an undefined value is printed")
                 buffer[start] = self._receive((wave, lane), descriptor, buffer[start + 1 : end].tobytes())
             except ValueError as error:
-                raise Fault(f"printf fails in lane {lane} of {name}: {error}") from None
+                culprit = name._replace(lanes=1 << lane)
+                raise Fault(f"printf fails in {culprit}: {error}", culprit=culprit) from None
         buffer[[_READY, _SIGNAL + 1, _SERVICE]] = 0
 
     def _receive(self, thread: Thread, descriptor: int, words: bytes) -> int:

@@ -31,7 +31,7 @@ from wavecc.runners.simulator.buffers import GlobalMemory
 from wavecc.runners.simulator.calls import Call
 from wavecc.runners.simulator.engine import DEFAULT_MAX_STEPS, Engine
 from wavecc.runners.simulator.faults import Fault
-from wavecc.runners.simulator.findings import Findings
+from wavecc.runners.simulator.findings import Findings, Listener
 from wavecc.runners.simulator.isa import moves
 from wavecc.runners.simulator.memory import Memory, Region
 from wavecc.runners.simulator.observation import Observer
@@ -70,6 +70,7 @@ class Simulator:
     variables: Mapping[str, object] = field(default_factory=dict)  # their values, by symbol
     shared_bytes: int = 0  # of a kernel's `extern` LDS
     on_output: Callable[[str], None] | None = None  # gets what printf wrote, once a run has failed or taken effect
+    on_fault: Listener | None = None  # hears who is behind each fault, as it happens
 
     def call(self, name: str, arguments: Sequence[object], exec: object = None) -> tuple[Array | None, Report]:
         launch = _Launch(self, name, arguments, False)
@@ -137,7 +138,9 @@ class _Launch:
         self.arguments = convert_arguments(name, self.signature, arguments, per_lane=not is_kernel)
         self.globals = GlobalMemory(module, self.arguments, convert_variables(module.ir, settings.variables))
         self.program = Executable(module, self.function, keeps_registers=observer is not None)
-        self.engine = Engine(self.program, max_steps or DEFAULT_MAX_STEPS, observer, settings.findings)
+        self.engine = Engine(
+            self.program, max_steps or DEFAULT_MAX_STEPS, observer, settings.findings, settings.on_fault
+        )
         self.resources = self.program.operands.resources
         frame = self.resources.frame
         if frame.size > MAX_STACK_BYTES or min(frame.offsets.values(), default=0) < 0:

@@ -44,10 +44,17 @@ class ObservedStep:
     """One instruction that some waves have just run. It is valid only during the call of the observer."""
 
     def __init__(
-        self, instruction: mir.Instruction, block: int, cohort: Cohort, exec: Array, operands: Operands
+        self,
+        instruction: mir.Instruction,
+        block: int,
+        cohort: Cohort,
+        exec: Array,
+        operands: Operands,
+        has_failed: bool = False,
     ) -> None:
         self.instruction = instruction
         self.block = block
+        self.has_failed = has_failed  # it ends the run, and what it would write is not to be trusted
         self._cohort, self._exec, self._operands = cohort, exec, operands
 
     @property

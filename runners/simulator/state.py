@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from wavecc.backend.mir import model as mir
-from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.faults import Culprit
 from wavecc.runners.simulator.memory import Memory
 from wavecc.runners.simulator.values import (
     UNDEFINED,
@@ -19,9 +19,7 @@ from wavecc.runners.simulator.values import (
     expand,
     join,
     plain,
-    spread,
 )
-from wavecc.runners.waves import name_lanes
 
 T = TypeVar("T")
 
@@ -93,7 +91,7 @@ class Cohort:
         low = self.registers[EXEC[0]]
         mask = plain(low) if self.wave == 32 else join(low, self.registers[EXEC[1]], self.active)
         if mask.unknown is not None and np.count_nonzero(mask.unknown):
-            raise Fault(f"a branch depends on an undefined value in {self.name_first(mask.unknown)}")
+            raise self.name_first(mask.unknown).fault("a branch depends on an undefined value")
         self.active = Lanes(mask.bits)
 
     def remember(self, key: tuple[object, ...], compute: Callable[[], T]) -> T:
@@ -106,24 +104,25 @@ class Cohort:
         """wave * lanes + lane for each active lane, or None if all are active."""
         return None if self.active.full else np.flatnonzero(expand(self.active.flags, self.size, self.wave))
 
-    def name_wave(self, row: int) -> str:
-        return self.batch.name_wave(int(self.batch.numbers[self.rows[row]]))
+    def name_wave(self, row: int) -> Culprit:
+        number = int(self.batch.numbers[self.rows[row]])
+        return Culprit(number, self.batch.name_wave(number))
 
-    def name_first(self, masks: Array) -> str:
+    def name_first(self, masks: Array) -> Culprit:
         """The lanes of the first wave whose mask is not empty."""
         row = int(np.flatnonzero(masks)[0])
-        return f"{name_lanes(np.flatnonzero(spread(masks[row : row + 1])).tolist())} of {self.name_wave(row)}"
+        return self.name_wave(row)._replace(lanes=int(masks[row].item()))
 
     def require_lanes(self, value: Value, message: str) -> Array:
         """The bits of a value that must be defined in every active lane."""
         undefined = value.undefined_lanes(self.wave)
         if undefined is not None and np.count_nonzero(undefined := undefined & self.active.mask):
-            raise Fault(f"{message} in {self.name_first(undefined)}")
+            raise self.name_first(undefined).fault(message)
         return value.bits
 
     def require_scalar(self, value: Value, message: str) -> Array:
         if value.unknown is not None and np.count_nonzero(value.unknown):
-            raise Fault(f"{message} in {self.name_wave(int(np.flatnonzero(value.unknown)[0]))}")
+            raise self.name_wave(int(np.flatnonzero(value.unknown)[0])).fault(message)
         return value.bits
 
     def split(self, taken: Array) -> tuple["Cohort", "Cohort"]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from wavecc.common.targets import Feature, Target
 from wavecc.runners.simulator.accesses import Accesses, Part, elements, prepare_write, resolve
-from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa import ieee
 from wavecc.runners.simulator.isa.operation import Function
 from wavecc.runners.simulator.memory import Space
@@ -94,9 +93,7 @@ def update(space: Space, accesses: Accesses, atomic: Atomic, data: list[Value], 
     old, old_shadow = np.zeros(total, atomic.dtype), None
     for part in resolve(space, accesses):
         if np.count_nonzero(unaligned := part.starts & atomic.size - 1):
-            raise Fault(
-                f"unaligned atomic update of {part.region.name} in {accesses.blame(part.chosen, unaligned != 0)}"
-            )
+            raise accesses.blame(part.chosen, unaligned != 0).fault(f"unaligned atomic update of {part.region.name}")
         prepare_write(part, accesses, None if doubt is None else [doubt[part.chosen]] * count)
         accesses.announce(part)
         cells, places = elements(part.region.data, atomic.dtype), part.starts >> count + 1

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from wavecc.backend.mir import model as mir
-from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.operands import (
     M0_REGISTER,
     Decoder,
@@ -84,11 +83,9 @@ def _write_indexed(operands: Operands, instruction: mir.Instruction) -> Step:
         indices, words = read_index(cohort), [plain(cohort.registers[slot]) for slot in sources]
         for index in np.unique(indices).tolist():
             if not 0 <= start + index <= len(words) - count:
-                if lanes := np.count_nonzero(masks := cohort.active.mask * (indices == index)) and cohort.name_first(
-                    masks
-                ):
-                    raise Fault(
-                        f"out-of-bounds store to word {start + index} of a local array of {len(words)}, in {lanes}"
+                if np.count_nonzero(masks := cohort.active.mask * (indices == index)):
+                    raise cohort.name_first(masks).fault(
+                        f"out-of-bounds store to word {start + index} of a local array of {len(words)},"
                     )
                 continue
             for place, word in enumerate(read(cohort), start + index):

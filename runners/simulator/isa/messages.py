@@ -3,13 +3,11 @@
 import numpy as np
 
 from wavecc.backend.mir import model as mir
-from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.host import BUFFER_BYTES
 from wavecc.runners.simulator.memory import Space
 from wavecc.runners.simulator.operands import Decoder, Operands
 from wavecc.runners.simulator.state import Cohort, Step
 from wavecc.runners.simulator.values import U64, expand, spread
-from wavecc.runners.waves import name_lanes
 
 _INTERRUPT = 1
 
@@ -35,8 +33,9 @@ def _trap(cohort: Cohort) -> None:
     row, batch = int(np.flatnonzero(masks)[0]), cohort.batch
     lanes = np.flatnonzero(spread(masks[row : row + 1])).tolist()
     if not (failed := batch.memory.host.failed_assertion(int(batch.numbers[cohort.rows[row]]), lanes)):
-        raise Fault(f"the program traps in {cohort.name_first(masks)}")
-    fault = Fault(f"the assertion `{failed[1]}' failed in {name_lanes(failed[0])} of {cohort.name_wave(row)}")
+        raise cohort.name_first(masks).fault("the program traps")
+    culprit = cohort.name_wave(row)._replace(lanes=sum(1 << lane for lane in failed[0]))
+    fault = culprit.fault(f"the assertion `{failed[1]}' failed")
     fault.location = failed[2]
     raise fault
 

@@ -1,6 +1,5 @@
 """Turns what a check saw into a finding, with its places, its wave and its lanes."""
 
-import re
 from collections.abc import Callable, Sequence
 from itertools import dropwhile
 
@@ -8,12 +7,11 @@ import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.common.diagnostics import Diagnostic, Location
+from wavecc.common.sources import is_library
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.findings import Finding, Findings
 from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import Array, expand
-
-_LIBRARY = re.compile(r"(gpuintrin|wave_reduce|__clang_\w+|__wavecc_\w+|/hip/.*|hiprtc_runtime)\.h$|wavecc\.hpp$")
 
 
 class Reporter:
@@ -71,7 +69,7 @@ class Reporter:
         if instruction not in self._frames:
             places = [self._module.location(instruction), *self._module.callers(instruction)]
             known = [place for place in places if place and place.line]
-            self._frames[instruction] = list(dropwhile(lambda place: _LIBRARY.search(place.file), known)) or known
+            self._frames[instruction] = list(dropwhile(lambda place: is_library(place.file), known)) or known
         return self._frames[instruction]
 
     def line_of(self, instruction: mir.Instruction) -> object:
@@ -88,7 +86,7 @@ class Reporter:
         fault.instruction = instruction
         diagnostic = self._describe(fault)
         for caller in self._module.callers(instruction):
-            if diagnostic.location and _LIBRARY.search(diagnostic.location.file):
+            if diagnostic.location and is_library(diagnostic.location.file):
                 notes = tuple(note for note in diagnostic.notes if note.location != caller)
                 diagnostic = diagnostic._replace(location=caller, notes=notes)
         return diagnostic
