@@ -11,6 +11,7 @@ import numpy as np
 from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator.accesses import Accesses, Part, Stored
 from wavecc.runners.simulator.isa import control
+from wavecc.runners.simulator.memory import Space
 from wavecc.runners.simulator.program import Action, Executable, Segment
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.state import Batch, Cohort
@@ -57,7 +58,7 @@ class Barriers:
             if not np.count_nonzero(guilty):
                 continue
             if not self._follows(barrier, access):
-                has_rejoined = (active & ~guilty != 0) & (not self._may_be_merged(barrier, accesses))
+                has_rejoined = (active & ~guilty != 0) & (not self._may_be_merged(barrier, accesses, part))
                 if barrier in self._last_present:  # lanes that return from a loop at different times meet too
                     has_rejoined &= self._last_present[barrier][cohort.rows] & ~active == 0
                 guilty = np.where(has_rejoined, guilty, guilty & self._running[cohort.rows])
@@ -76,10 +77,12 @@ class Barriers:
                 return barrier not in self._last_present and first.file == second.file and first < second
         return False
 
-    def _may_be_merged(self, barrier: mir.Instruction, accesses: Accesses) -> bool:
-        """LLVM makes one store of two that end their paths, and that one has no place of its own."""
-        own, theirs = (self._reporter.frames(instruction) for instruction in (accesses.instruction, barrier))
-        has_place = self._module.location(accesses.instruction) and (
-            own[0].column or not theirs or not theirs[0].column
-        )
-        return accesses.verb != "load" and not has_place
+    def _may_be_merged(self, barrier: mir.Instruction, accesses: Accesses, part: Part) -> bool:
+        """LLVM makes one access of two that end their paths, and that one has no place of its own.
+
+        In code with no places at all, a load from LDS counts even so: that is what a barrier is for.
+        """
+        own, waits = self._module.location(accesses.instruction), self._module.location(barrier)
+        if waits is None:
+            return accesses.verb != "load" or part.region.space is not Space.LDS
+        return own is None or (own.column == 0 and waits.column != 0)

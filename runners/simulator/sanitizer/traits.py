@@ -138,7 +138,7 @@ class Traits:
     def feeds(self, load: mir.Instruction, store: mir.Instruction) -> bool:
         """Whether each lane computes what it stores from what it loaded."""
         if (load, store) not in self._answers:
-            uses = self._dataflow.uses(load, _computes)
+            uses = () if "D16" in load.opcode else self._dataflow.uses(load, _computes)  # halves are not told apart
             self._answers[load, store] = any(user is store and operand in _data(store) for user, operand in uses)
         return self._answers[load, store]
 

@@ -242,9 +242,10 @@ def test_mutated_mir_never_gives_a_traceback():
     ],
 )
 def test_a_loop_that_changes_nothing_is_not_waited_for(body, is_noticed):
-    program = wavecc.compile(f"__attribute__((amdgpu_kernel)) void k(volatile int *p) {{ {body} }}")
+    start = "__attribute__((amdgpu_kernel)) void k(volatile int *p) { p += __builtin_amdgcn_workitem_id_x();"
+    program = wavecc.compile(f"{start} {body} }}")
     with pytest.raises(wavecc.SimulationError, match="step limit") as raised:
-        program.run("k", np.zeros(1, np.int32), grid=4096, block=256, max_steps=40_000)
+        program.run("k", np.zeros(256, np.int32), grid=4096, block=256, max_steps=40_000)
     assert ("nothing changed" in str(raised.value)) == is_noticed
 
 

@@ -46,6 +46,15 @@ KERNEL(stores_and_returns) {
   SYNC
   out[T] = tile[T];
 }
+KERNEL(both_paths_end_alike) {
+  if (T >= n) {
+    out[T] = in[T];
+    return;
+  }
+  tile[T] = T;
+  SYNC
+  out[T] = in[tile[n - 1 - T]];
+}
 KERNEL(returns_from_a_loop) {
   for (unsigned i = 0; i < in[3]; i++) {
     SYNC
@@ -82,7 +91,9 @@ def test_the_lanes_and_both_lines(way):
 @pytest.mark.parametrize("way", ["mir", "clang"])
 def test_cases(way):
     counts = {"uneven_loop": 1, "one_in_each_arm": 1, "only_the_others_go_on": 1, "twice": 2}
-    counts |= dict.fromkeys(("returns", "stores_and_returns", "returns_from_a_loop", "nothing_follows"), 0)
+    counts |= dict.fromkeys(
+        "returns stores_and_returns both_paths_end_alike returns_from_a_loop nothing_follows".split(), 0
+    )
     found = {name: kinds(launch(SOURCE, name, 40, way=way, block=64)[1]) for name in counts}
     assert found == {name: ["divergent barrier"] * count for name, count in counts.items()}
 

@@ -71,6 +71,15 @@ KERNEL(too_early) {
   out[1 + B] = 1;
   if (__atomic_fetch_add(flags, 1, __ATOMIC_ACQ_REL) == n) out[0] = out[1] + out[2] + out[3];
 }
+KERNEL(chain) {
+  if (T) return;
+  if (!B) in[0] = 7;
+  while (B && !__atomic_load_n(flags + B - 1, __ATOMIC_ACQUIRE)) {}
+  out[B] = in[0];
+  if (B == n) __atomic_store_n(flags + B, 1, __ATOMIC_RELAXED);
+  __gpu_sync_lane(~0ull);
+  if (B != n) __atomic_store_n(flags + B, 1, __ATOMIC_RELEASE);
+}
 KERNEL(volatile_is_plain) { volatile unsigned *p = out; if (T == 0) *p = 1; if (T == 64) flags[0] = *p; }
 """
 CASES = [  # the kernel, n, the grid, the block, and whether it races
@@ -96,12 +105,14 @@ CASES = [  # the kernel, n, the grid, the block, and whether it races
     ("speculated", 1, 1, 128, False),
     ("two_locks", 1, 2, 64, False),
     ("two_locks", 2, 2, 64, True),
+    ("chain", 9, 4, 64, False),
     ("too_late", 1, 3, 64, False),
     ("too_late", 0, 3, 64, True),
     ("too_early", 2, 3, 64, False),
     ("too_early", 1, 3, 64, True),
 ]
 ONLY_IN_MIR = [
+    ("chain", 1, 4, 64, True),
     ("count_in_lds", 0, 1, 2, True),
     ("shuffled", 0, 1, 64, False),
     ("narrow_release", 0, 1, 128, False),

@@ -9,6 +9,8 @@ from support.snippets import findings
 from support.tools import need
 from wavecc.common.targets import PROCESSORS, Feature, find_target
 
+pytestmark = pytest.mark.findings
+
 # Each instruction as assembly and as MIR.
 VGPR = "v_mov_b32 v1, 0", "$vgpr1 = V_MOV_B32_e32 0, implicit $exec"
 SGPR = "v_readfirstlane_b32 s22, v5", "$sgpr22 = V_READFIRSTLANE_B32 $vgpr5, implicit $exec"

@@ -24,6 +24,8 @@ from wavecc.backend.objects.code import CodeObject
 from wavecc.runners.simulator.findings import Findings
 from wavecc.runners.simulator.launch import Simulator
 
+pytestmark = pytest.mark.findings
+
 # What the C programs lack: LDS, permutes, atomics, halves, and several loads in flight.
 MIXED = """\
 typedef short pair __attribute__((ext_vector_type(2)));

@@ -9,6 +9,8 @@ import wavecc
 from support.snippets import findings
 from support.stock_clang import TARGETS, clang
 
+pytestmark = pytest.mark.findings
+
 WORDS = {
     r"load (v\d)": r"global_load_dword \1, v[10:11], off",
     r"low (v\d)": r"global_load_short_d16 \1, v[10:11], off",
