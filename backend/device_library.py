@@ -67,6 +67,12 @@ _BARRIER = [
     "call void @llvm.amdgcn.s.barrier()",
     'fence syncscope("workgroup") acquire',
 ]
+# Behind `__syncthreads` and `__threadfence` up to HIP 5. The scopes 2 and 3 are the device and the system.
+_FENCE = [
+    "switch i32 %c, label %near [ i32 2, label %far i32 3, label %far ]",
+    *("near:", 'fence syncscope("workgroup") seq_cst', "ret void"),
+    *("far:", "fence seq_cst"),
+]
 _LANE = [
     "%low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)",
     "%r = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)",
@@ -116,6 +122,7 @@ _FIXED = {  # by name and type
     ("_Z7barrierj", "void (i32)"): _BARRIER,
     ("_Z18work_group_barrierj", "void (i32)"): _BARRIER,
     ("_Z22get_sub_group_local_idv", "i32 ()"): _LANE,
+    ("__atomic_work_item_fence", "void (i32, i32, i32)"): _FENCE,
     ("__ockl_lane_u32", "i32 ()"): _LANE,
     ("__ockl_activelane_u32", "i32 ()"): _RANK,
     ("__ockl_wfany_i32", "i1 (i32)"): _vote("ne"),

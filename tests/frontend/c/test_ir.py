@@ -115,9 +115,9 @@ def test_a_null_pointer_to_shared_memory_is_not_address_zero(level):
 
 def test_the_wave_size_is_a_constant_unless_the_device_decides():
     source = "long f(int v) { return __builtin_amdgcn_wavefrontsize() + __builtin_amdgcn_ballot_w64(v); }"
-    assert re.findall(r"declare .*@llvm.amdgcn.([\w.]+)", ir_of(source, target="vulkan")) == [
-        "wavefrontsize",
-        "ballot.i64",
+    assert re.findall(r"declare .*@([\w.]+)", ir_of(source, target="vulkan")) == [
+        "wavecc.subgroup.size",
+        "llvm.amdgcn.ballot.i64",
     ]
     assert re.findall(r"declare .*@llvm.amdgcn.([\w.]+)", ir_of(source, target="vulkan", wave=8)) == ["ballot.i32"]
 

@@ -106,3 +106,23 @@ def test_values_that_do_not_fit(name, arguments, options, message):
     need("llvm-cxxfilt-22")
     with pytest.raises(wavecc.SimulationError, match=message):
         compiled("rocm").run(name, *arguments, **options)
+
+
+def test_halves_and_cooperative_groups_of_older_headers():
+    if not (older := need_rocm() / "hip-5.2").exists():
+        pytest.skip("HIP 5.2 is not installed")
+    source = """#include <hip/hip_runtime.h>
+        #include <hip/hip_cooperative_groups.h>
+        #include <hip/hip_fp16.h>
+        __global__ void mirror(__half *out, const __half2 *in, __half factor) {
+          __shared__ float staged[128];
+          auto block = cooperative_groups::this_thread_block();
+          staged[block.thread_rank()] = __half2float(__hmul(__high2half(in[block.thread_rank()]), factor));
+          block.sync();
+          out[block.thread_rank()] = __float2half(staged[127 - block.thread_rank()]);
+        }"""
+    gone = ["__llvm_amdgcn_rcp_f16(x)=x", "__llvm_amdgcn_rcp_2f16(x)=x"]  # from clang, since those headers were written
+    program = wavecc.compile(source, "gfx90a", language="hip", rocm_path=older, defines=gone)
+    out, pairs = np.zeros(128, np.float16), RANDOM.random((128, 2)).astype(np.float16)
+    program.run("mirror", out, pairs, 3, block=128, sanitize="error")
+    assert (out == pairs[::-1, 1] * 3).all()

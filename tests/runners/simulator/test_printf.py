@@ -33,6 +33,7 @@ def conversions(draw):
     letter = draw(st.sampled_from("diouxXfFeEgGaAcsp"))
     flags = "".join(draw(st.lists(st.sampled_from("-" if letter in "csp" else "-+ #0"), max_size=3)))
     width = draw(st.sampled_from(["", "", "1", "9", "24", "*"]))
+    flags = flags.replace("0", "") if width == "*" else flags  # glibc pads a float with zeros on its right then
     precision = "" if letter in "cp" else draw(st.sampled_from(["", "", ".", ".0", ".1", ".5", ".20", ".*"]))
     length = draw(st.sampled_from(["", "hh", "h", "l", "ll", "z"])) if letter in "diouxX" else ""
     value = st.integers(0, 2**64 - 1) | st.integers(0, 300)
