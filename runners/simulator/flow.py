@@ -121,7 +121,9 @@ class Flow:
             self.order.append(header)
             if body or header in self.successors[header]:
                 self.loops[header] = set(component)
-                self._innermost.update(dict.fromkeys(component, self.loops[header]))
+                # With several back edges, it may be loops within each other, and a lane can leave one at any block.
+                is_one = sum(header in self.successors[number] for number in component) == 1
+                self._innermost.update({number: self.loops[header] if is_one else {number} for number in component})
                 pending += graphs.components(
                     {number: self.successors[number] for number in body}, self.successors[header]
                 )[::-1]

@@ -49,6 +49,11 @@ def test_a_struct_in_a_register_tuple_keeps_its_words():
     assert not list(disagreements([1252], "gfx1030", 64, [2]))
 
 
+def test_loops_that_share_a_header_keep_what_a_lane_left_with():
+    need("llc-22")
+    assert not list(disagreements([1387], "gfx1201", 32, [1]))
+
+
 def kernel(body):
     return f"""#include <gpuintrin.h>
 static _Bool count_if(_Bool wanted, unsigned *to) {{ if (!wanted) return 0; *to = {COUNT}; return 1; }}
