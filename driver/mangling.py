@@ -64,7 +64,8 @@ def find_symbol(name: str, symbols: Iterable[str]) -> str:
     return found[0] if found else name
 
 
-def with_source_names(message: str) -> str:
+def with_source_names(message: str, quote: str = "'") -> str:
     """For each symbol that the message has in quotes."""
-    names = full_names(re.findall(f"'({_MANGLED.pattern})'", message))
-    return re.sub(f"'({_MANGLED.pattern})'", lambda found: f"'{names[found[1]]}'", message)
+    pattern = f"(?<={quote})({_MANGLED.pattern})(?={quote})"
+    names = full_names(re.findall(pattern, message))
+    return re.sub(pattern, lambda found: names[found[1]], message)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from wavecc.common.diagnostics import CompileError, Diagnostic, Error, SimulationError, diagnostics_of, did_you_mean
 from wavecc.common.sources import Sources
 from wavecc.driver.compilation import compile_source
+from wavecc.driver.mangling import with_source_names
 from wavecc.driver.regression import patterns
 from wavecc.driver.regression.directives import Directive
 from wavecc.driver.regression.model import Configuration, Emit, Execution, Expectation, Expected, TestFile
@@ -48,7 +49,9 @@ def one_line(text: str) -> str:
 
 
 def _says(diagnostic: Diagnostic, directive: Directive) -> bool:
-    return any(directive.text in one_line(part.message) for part in (diagnostic, *diagnostic.notes))
+    """A stored file may have the mangled name of a function that messages call by its source name."""
+    texts = directive.text, with_source_names(directive.text, quote="")
+    return any(text in one_line(part.message) for part in (diagnostic, *diagnostic.notes) for text in texts)
 
 
 class _Run:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.devices import need_device
+from wavecc.cli import main
 
 C = """\
 // WAVECC-TEST: 1
@@ -57,3 +58,11 @@ def test_checks_are_written_for_spirv(check):
     )
     assert check(text, "--update")[0] == 0
     assert check(Path("t.c").read_text().replace("mask_add_i32", "mask_xor_i32"))[0] == 1
+
+
+def test_a_fault_may_quote_a_mangled_name(tmp_path):
+    (tmp_path / "f.ll").write_text(
+        "; WAVECC-TEST: 1\n; CALL: _Z3twoii([1, 2], [3])\n; FAULT: of '_Z3twoii'\n"
+        "define i32 @_Z3twoii(i32 %a, i32 %b) {\n  ret i32 %a\n}\n"
+    )
+    assert main(["test", str(tmp_path / "f.ll")]) == 0
