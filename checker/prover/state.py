@@ -75,7 +75,7 @@ class State:
         self.names: list[Bit] = []
         self.passes: dict[int, int] = {}  # of each loop, by its header
         self._start: tuple[State, Callable[[State], None]] | None = None  # of this pass of a loop
-        self._ballots: list[tuple[Flags, Bit]] = []  # since the last branch, and where any of their bits is set
+        self._ballots: list[tuple[Flags, Bit, Bit]] = []  # since the last branch: a value, and where a flag differs
 
     def narrowed(self, where: Bit) -> "State":
         state = copy(self)
@@ -84,14 +84,15 @@ class State:
         return state
 
     def branch(self, where: Bit) -> "State":
-        """If a ballot is empty on this side of a branch, that is a fact about every mask."""
+        """If a ballot is empty or full on this side of a branch, that is a fact about every mask."""
         state = self.narrowed(where)
-        for (first, flags, enabled), is_any in self._ballots:
-            if meet(state.where, is_any):
+        for (first, flags, enabled), value, is_any_other in self._ballots:
+            if meet(state.where, is_any_other):
                 continue
             for lane, flag, is_on in zip(range(first, first + 32), flags, enabled, strict=True):
                 if (case := _plain(flag)) and _is_private(case.parts):
-                    fact = ~case.parts[0] | self.contract.active[lane] & ~(is_on & case.where & ~flag.undefined)
+                    is_left_out = self.contract.active[lane] & ~(is_on & case.where & ~flag.undefined)
+                    fact = case.parts[0].equiv(value) | is_left_out
                     state.facts[lane] = Facts(*(before & fact for before in state.facts[lane]))
         return state
 
@@ -181,7 +182,8 @@ class State:
             if _is_private(case.parts):
                 choices = [self._can_be(lane, bit) for bit in choices]
             bits.append(self._either(lane, *(is_on & (bit | ~case.where) for bit in choices)))
-        self._ballots.append((ballot, any_of(bits[::-1])))
+        is_any_clear = any_of(is_on & ~bit for is_on, bit in zip(ballot.enabled, bits, strict=True))
+        self._ballots += [(ballot, FALSE, any_of(bits)), (ballot, TRUE, is_any_clear)]
         return Word(known(tuple(bits)).cases, undefined)
 
     def _rename(self, bits: Bits, first: int, hidden: Bit, given: Bit) -> tuple[Bits, Bit]:

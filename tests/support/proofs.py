@@ -60,7 +60,7 @@ def expansions(target, wave, calls):
 
 def doubt_of(site, lanes=-1, cut=None):
     """Why the site is not proved, or None."""
-    steps = find_doubt(cut or site.cutter.cut(site.marks), site.module.target, site.subject, lanes)
+    steps = find_doubt(cut or site.cut(), site.module.target, site.subject, lanes)
     try:
         while True:
             next(steps)

@@ -112,3 +112,13 @@ def test_what_has_no_proof_says_why():
     assert "does not model matches" in str(wavecc.compile(source).prove())
     narrow = wavecc.compile(c_function("f", "add_i32", 0, mask_bits=32), "gfx942")
     assert "32-bit mask on wave64" in str(narrow.prove())
+
+
+def test_the_reduction_of_the_header_is_proved():
+    need("clang-22")
+    source = """
+        #include <wavecc.hpp>
+        extern "C" int f(int v, unsigned m) { return reduce(wavecc::mask_partition(m), v, wavecc::plus<int>()); }
+    """
+    report = wavecc.compile(source, "gfx1100", language="cpp").prove(as_="add_i32", function="f")
+    assert report, report

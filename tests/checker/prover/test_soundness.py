@@ -10,11 +10,15 @@ from dataclasses import replace
 
 import numpy as np
 
+import wavecc
 from support.proofs import FEW_LANES, doubt_of, expansions
 from wavecc.backend.mir import model
 from wavecc.backend.mir.printer import print_instruction
 from wavecc.checker import mir, reference, search
 from wavecc.checker.cases import Cases, generate
+from wavecc.driver.checking import Choice, select
+from wavecc.driver.execution import Settings
+from wavecc.runners.simulator.flow import Flow
 
 ORIGINALS = {
     ("gfx1100", 32): (
@@ -28,6 +32,25 @@ ORIGINALS = {
     ("gfx942", 64): (("or_i32", 0, "v", "~0ul"), ("add_i32", 1)),
 }
 SLOWER = {("gfx1100", 64): (("smax_i32", 1), ("inclusive_add_i32", 0), ("add_i64", 0), ("fminimum_f32", 2))}
+# Lowerings that change EXEC: by both arms of a branch, and by a loop that lanes leave at different times.
+DIVERGENT = """
+int branches(int v, unsigned m) {
+  int total = 0;
+  for (unsigned left = __builtin_amdgcn_read_exec_lo(); left; left &= left - 1) {
+    int lane = __builtin_ctz(left), other = __builtin_amdgcn_readlane(v, lane);
+    if (m >> lane & 1) { __builtin_amdgcn_wave_barrier(); total += other; } else __builtin_amdgcn_s_sleep(1);
+  }
+  return total;
+}
+int waterfall(int v, unsigned m) {
+  m &= __builtin_amdgcn_read_exec_lo();
+  for (;;) {
+    _Bool mine = m == __builtin_amdgcn_readfirstlane(m);
+    if (mine) v = __builtin_amdgcn_wave_reduce_add_u32(v, 2);
+    if (mine) return v;
+  }
+}
+"""
 # An opcode may have one of these in place of another.
 FAMILIES = [
     family.split()
@@ -111,13 +134,16 @@ def simulate(site, cut, cases):
 def try_mutants(seed, count, calls_by_target):
     """Until `count` of them are wrong, not counting those that are malformed."""
     dice, tally, originals = random.Random(seed), Counter(), []
-    for (target, wave), calls in calls_by_target.items():
-        for site in expansions(target, wave, calls):
-            lanes = FEW_LANES[wave] & (~0x8010 if site.subject.strategy else -1)  # a loop needs no large group
-            cut, cases = site.cutter.cut(site.marks), cases_within(site.subject, lanes)
-            assert doubt_of(site, lanes) is None, site.subject
-            assert not simulate(site, cut, cases)
-            originals.append((site, cut, lanes, cases))
+    sites = [site for (target, wave), calls in calls_by_target.items() for site in expansions(target, wave, calls)]
+    divergent = wavecc.compile(DIVERGENT, "gfx1100")._compilation
+    sites += [select(divergent, Settings(), Choice("add_i32", name))[0] for name in ("branches", "waterfall")]
+    for site in sites:
+        cut = site.cut()
+        lanes = FEW_LANES[site.subject.wave] & (~0x8010 if Flow(cut).loops else -1)  # a loop needs no large group
+        cases = cases_within(site.subject, lanes)
+        assert doubt_of(site, lanes) is None, site.subject
+        assert not simulate(site, cut, cases)
+        originals.append((site, cut, lanes, cases))
     while tally["wrong"] < count:
         site, cut, lanes, cases = dice.choice(originals)
         mutant, change = mutate(cut, dice)
@@ -131,7 +157,8 @@ def try_mutants(seed, count, calls_by_target):
     return tally
 
 
-def test_no_wrong_mutant_is_proved():
+def test_no_wrong_mutant_is_proved(monkeypatch):
+    monkeypatch.setattr("wavecc.checker.prover.numbers._LARGEST_OF_VALUES", 2_000)  # gives up sooner on tangled values
     assert try_mutants(0, 300, ORIGINALS)["wrong"] == 300
 
 
