@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from support.devices import LAVAPIPE_LANES, need_device
+from wavecc.runners.simulator.findings import Findings
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
@@ -20,6 +21,22 @@ def device(monkeypatch):
 def sized_device(monkeypatch, request):
     """lavapipe in each of its subgroup sizes."""
     return need_device(monkeypatch, request.param)
+
+
+@pytest.fixture(autouse=True)
+def no_unexpected_findings(request):
+    """So every kernel that a test runs also tests that the sanitizer raises no false alarm."""
+    found, add = [], Findings.add
+
+    def note(findings, finding):
+        add(findings, finding)  # as an error, it fails the test by itself
+        found.append(finding)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Findings, "add", note)
+        yield
+    if found and not request.node.get_closest_marker("findings"):
+        pytest.fail(f"a finding, in a test without the mark `findings`:\n{found[0]}", pytrace=False)
 
 
 def fail_if_skipped(report):

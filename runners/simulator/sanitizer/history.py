@@ -49,25 +49,36 @@ class History:
     def add(self, kind: Kind, cells: Array, stamps: Array) -> Array | None:
         """Returns for each access the last one of these to its cell, or None if no two share a cell."""
         tables = self._tables.setdefault(kind, [])
-        if tables:
-            before = tables[0].take(cells)
-        else:
+        is_first = not tables
+        if is_first:
             tables.append(self._new_table())
-            before = np.zeros(0, np.int64)
-        latest, last = tables[0], None
-        if not (cells[1:] > cells[:-1]).all():
-            latest[cells] = each = np.arange(len(cells))
-            last = latest.take(cells)
-            if not np.count_nonzero(is_hidden := last != each):
-                last = None
-        latest[cells] = stamps
-        winners = stamps if last is None else stamps.take(last)
-        if np.count_nonzero(before):
-            self._keep(tables, cells, before, winners)
-        if last is not None:
-            latest[cells[is_hidden & ((stamps ^ winners) & self._order.wave_mask == 0)]] |= SHARED
-            self._keep(tables, cells[::-1], stamps[::-1], winners[::-1])  # so that the first wave is the one kept
+        latest = tables[0]
+        before = None if is_first else latest.take(cells)
+        last = self._last_to_each(latest, cells)
+        if last is None:
+            latest[cells] = stamps
+            if before is not None and np.count_nonzero(before):
+                self._keep(tables, cells, before, stamps)
+            return None
+
+        each = np.arange(len(cells))
+        chosen = np.flatnonzero(last == each)
+        own, winners = cells[chosen], stamps[chosen]
+        latest[cells[::-1]] = stamps[::-1]
+        firsts, latest[own] = latest.take(own), winners
+        if kind is Kind.LOAD:
+            latest[cells[(last != each) & ((stamps ^ stamps.take(last)) & self._order.wave_mask == 0)]] |= SHARED
+        if before is not None:
+            self._keep(tables, own, before[chosen], winners)
+        self._keep(tables, own, firsts, winners)  # the waves are in order, so none is further from the last
         return last
+
+    def _last_to_each(self, scratch: Array, cells: Array) -> Array | None:
+        if (cells[1:] > cells[:-1]).all():
+            return None
+        scratch[cells] = each = np.arange(len(cells))
+        last = scratch.take(cells)
+        return None if np.array_equal(last, each) else last
 
     def _keep(self, tables: list[Array], cells: Array, candidates: Array, winners: Array) -> None:
         order = self._order

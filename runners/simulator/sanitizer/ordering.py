@@ -29,6 +29,7 @@ class Order:
         self.wave_mask = (1 << self._instruction_shift) - (1 << _WAVE_SHIFT)
         self._entries = group_waves * min(groups, _CLOCK_ENTRIES // group_waves)
         self._flags: Array | None = None  # a clock for each: what has been released through it
+        self._scopes = [Scope.DEVICE]  # each has clocks of its own. The workgroup's are used once they can matter.
         self._now = 1
 
     def start(self, batch: Batch) -> None:
@@ -42,7 +43,7 @@ class Order:
 
     def stamp(self, instruction: int) -> int | None:
         """Without the thread's part. None once the fields have run out."""
-        if instruction >> _INSTRUCTION_BITS or self._now.bit_length() + self.time_shift > 63:
+        if instruction >> _INSTRUCTION_BITS or self._now.bit_length() > min(63 - self.time_shift, 30):
             return None
         return self._now << self.time_shift | instruction << self._instruction_shift
 
@@ -96,12 +97,14 @@ class Order:
         is_new = np.append(True, (rows[1:] != rows[:-1]) | (flags[1:] != flags[:-1]))
         rows, flags = rows[is_new], flags[is_new]
         if self._flags is None:
-            self._flags = np.zeros((2 * _FLAG_CLOCKS, self._entries), np.int64)
+            self._flags = np.zeros((2 * _FLAG_CLOCKS, self._entries), np.int32)
         if self._acquired is None or self._pending is None:
-            self._acquired, self._pending = np.zeros((2, len(self._numbers), self._entries), np.int64)
+            self._acquired, self._pending = np.zeros((2, len(self._numbers), self._entries), np.int32)
         firsts = np.append(True, rows[1:] != rows[:-1])
         waves = rows[firsts]
-        for scope in (Scope.GROUP, Scope.DEVICE) if self._group_waves > 1 else (Scope.DEVICE,):
+        if self._group_waves > 1 and (Scope.GROUP in sync or self._fenced[Scope.GROUP].any()):
+            self._scopes = [Scope.GROUP, Scope.DEVICE]
+        for scope in self._scopes:
             own = (flags + 61 * self._groups[rows]) % _FLAG_CLOCKS + _FLAG_CLOCKS
             places = own if scope is Scope.GROUP else flags % _FLAG_CLOCKS
             times = np.full(len(waves), self._now + 1) if sync.releases >= scope else self._fenced[scope:, waves].max(0)

@@ -91,7 +91,9 @@ class Races:
         if (cells := history.cells(starts, size)) is None:
             return
         stamps = threads | stamp
-        visit = Visit(accesses, region, history, cells, stamps.repeat(size // history.width))
+        visit = Visit(
+            accesses, region, history, cells, stamps.repeat(size // history.width) if size > history.width else stamps
+        )
         if stored:
             self._store(visit, stored, is_atomic=bool(sync))
         elif writes:
@@ -149,7 +151,7 @@ class Races:
                     self._report(visit, winners, racing, load)
 
     def _compare(self, visit: Visit, kinds: tuple[Kind, ...], where: Array | bool = True) -> None:
-        for kind in kinds:
+        for kind in kinds if np.any(where) else ():
             for earlier in visit.history.stamps(kind, visit.cells):
                 if np.count_nonzero(earlier):
                     self._report(visit, earlier, self._order.unordered(earlier, visit.stamps) & where)
