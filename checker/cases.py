@@ -60,7 +60,7 @@ class Subject(NamedTuple):
         if self.reduction.is_match:
             return matches.leaders(self.reduction, cases.values, cases.active)
         if self.lane_bits is None:
-            return reference.leaders_of(self._effective(cases))
+            return reference.leaders_of(self.effective(cases))
         return np.where(cases.active, np.arange(self.wave) & ~self.lane_bits, reference.NO_GROUP)
 
     def expected(self, cases: Cases) -> Array:
@@ -75,7 +75,7 @@ class Subject(NamedTuple):
 
     def accepts(self, cases: Cases) -> Array:
         """bool [waves]: whether the case keeps every promise that the expansion relies on."""
-        effective, idle = self._effective(cases), ~cases.active
+        effective, idle = self.effective(cases), ~cases.active
         sound = cases.exec != 0
         if not self.reduction.is_match:
             sound &= reference.meets_contract(effective, cases.exec, self.strategy)
@@ -90,7 +90,7 @@ class Subject(NamedTuple):
             sound &= ((cases.values == (cases.values * ~idle).max(axis=1, keepdims=True)) | idle).all(axis=1)
         return sound
 
-    def _effective(self, cases: Cases) -> Array:
+    def effective(self, cases: Cases) -> Array:
         return reference.effective_masks(cases.masks, cases.exec, self.reduction.mask_bits)
 
 

@@ -34,6 +34,8 @@ class Settings(NamedTuple):
     globals: Mapping[str, object] | None = None
     shared_bytes: int = 0
     on_output: Callable[[str], None] | None = None
+    on_fault: Callable[[Finding], None] | None = None
+    dry_run_observer: Observer | None = None
 
 
 def find_function(compilation: Compilation, name: str) -> tuple[Compilation, str]:
@@ -128,10 +130,12 @@ def _launch(part: Compilation, name: str, settings: Settings, start: Callable[[R
             variables=variables,
             shared_bytes=int(settings.shared_bytes),
             on_output=settings.on_output,
+            on_fault=settings.on_fault,
         )
         findings = None if sanitize == "off" else Findings(sanitize == "error", part.sources.quote, on_finding)
         if not part.unit.code_object:
-            _rehearse(part, name, stage, simulator(part.code.marked_mir, dry_run=True, findings=findings), start)
+            marked, watching = part.code.marked_mir, settings.dry_run_observer
+            _rehearse(part, name, stage, simulator(marked, observer=watching, dry_run=True, findings=findings), start)
         return start(simulator(part.module(stage), observer=observer, findings=findings))
 
 

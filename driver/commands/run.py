@@ -65,8 +65,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"save a buffer, by its parameter's name or number, or '{_RESULT}', as a .npy file",
     )
     add("--trace", action="store_true", help="print one wave's lanes after each instruction")
-    add("--html", metavar="FILE", help="write a page that steps through one wave's run")
-    add("--watch", type=values.integer_from(0), metavar="N", help="the wave for --trace and --html (default: 0)")
+    add("--html", metavar="FILE", help="write a page that steps through a wave's run, and shows what went wrong")
+    add(
+        "--watch",
+        type=values.integer_from(0),
+        metavar="N",
+        help="the wave for --trace and --html (default: 0, and on the page the first at fault)",
+    )
 
 
 class _Entry(NamedTuple):
@@ -225,29 +230,38 @@ def _launch(
     if not is_kernel and arguments.shared_bytes:
         raise shared.UsageError(f"--shared-bytes is for a kernel, and '{entry.name}' is a plain function")
 
+    def start(inputs: list[Any], settings: execution.Settings) -> tuple[Any, Any]:
+        if is_kernel:
+            return None, execution.run_kernel(entry.part, name, inputs, settings, arguments.grid, arguments.block)
+        return execution.call_function(entry.part, name, inputs, settings, arguments.exec)
+
+    def run_again(settings: execution.Settings) -> None:
+        """The first run has written to its buffers."""
+        start(
+            _read_inputs(entry, arguments.values), settings._replace(globals=_read_variables(entry, arguments.globals))
+        )
+
+    def write_page(error: Error | None = None) -> None:
+        if watcher and arguments.html and (page := watcher.page(run_again, error)):
+            shared.write_file(arguments.html, page)
+
     trace = (sys.stderr if arguments.json else sys.stdout) if arguments.trace else None
-    watcher = None
-    if trace or arguments.html:
-        watcher = Watcher(entry.part, name, arguments.stage, arguments.watch or 0, trace, bool(arguments.html))
+    watcher: Watcher | None = None
     try:
         with progress_bar("workgroups", wanted=not trace) as progress:
             settings = execution.Settings(
-                arguments.stage, arguments.max_steps, arguments.device, watcher, progress, arguments.sanitize
+                arguments.stage, arguments.max_steps, arguments.device, None, progress, arguments.sanitize
             )._replace(globals=variables, shared_bytes=arguments.shared_bytes, on_output=partial(_show, arguments))
-            if is_kernel:
-                result, grid = None, arguments.grid
-                report = execution.run_kernel(entry.part, name, inputs, settings, grid, arguments.block)
-            else:
-                result, report = execution.call_function(entry.part, name, inputs, settings, arguments.exec)
-    except SimulationError as error:
-        if watcher and watcher.steps and arguments.html:  # the steps up to a fault are the ones that most need a look
-            shared.write_file(arguments.html, watcher.page(error))
+            if trace or arguments.html:
+                watcher = Watcher(entry.part, name, settings, arguments.watch)
+            outcome = start(inputs, watcher.settings(trace) if watcher else settings)
+    except Error as error:
+        write_page(error)
         raise
-    if watcher and not watcher.steps:
-        raise SimulationError(f"wave {watcher.wave} did not run, so there is nothing to show; waves count from 0")
-    if watcher and arguments.html:
-        shared.write_file(arguments.html, watcher.page())
-    return result, report
+    if watcher:
+        watcher.require_wave()
+        write_page()
+    return outcome
 
 
 def _show(arguments: argparse.Namespace, output: str) -> None:

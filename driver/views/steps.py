@@ -1,21 +1,25 @@
 """Turns what the simulator shows an observer into plain records of one wave."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import sites
+from wavecc.backend.objects.code import CodeObject
 from wavecc.checker import reference
 from wavecc.checker.cases import Cases, Subject
-from wavecc.checker.verdicts import show_result, show_value
-from wavecc.common.operations import Reduction
+from wavecc.common.signatures import Signature
+from wavecc.driver.views.integers import Numbers
 from wavecc.runners.simulator.observation import ObservedStep, Transfer
 
+Bits: TypeAlias = list[int | None]  # of each lane, and None where they are undefined
+
 UNDEFINED = "?"
-_GIVES_FLOAT = re.compile(r"[VS]_(?!CMP|CVT_(?:PK|[IU]|F16)|FREXP_EXP).*_F(32|64)")
+_GIVES_FLOAT = re.compile(r"[VS]_(?!CMP|CVT_(?:PK|[IU]|F16)|FREXP_EXP).*?_F(32|64)")
+_COPIES = ("COPY", "PHI", "REG_SEQUENCE", "V_MOV", "V_READ", "DS_BPERMUTE", "V_CNDMASK")
 _GIVES_MASK = re.compile(r"V_CMP|SI_|S_\w+_SAVEEXEC")
 
 
@@ -24,14 +28,17 @@ class Contents(NamedTuple):
 
     name: str
     cells: tuple[str, ...]  # one for each lane, or one for a scalar register
+    width: int  # in bits, or 0 if it is known to hold no integer
 
 
 class Visit(NamedTuple):
     """One pass of the wave through a call site."""
 
     site: sites.Site
+    mark: mir.Instruction  # where it begins
     leaders: tuple[int, ...]  # for each lane, or reference.NO_GROUP
     values: tuple[str, ...]
+    masks: tuple[str, ...]  # the effective ones
 
 
 class Step(NamedTuple):
@@ -43,18 +50,20 @@ class Step(NamedTuple):
     route: Transfer | None
     visits: tuple[Visit, ...]  # the sites that the wave is in, the oldest first
     ended: Visit | None  # at an end mark; the result is then in `read`
-    carries_values: bool  # it writes something that derives from the values being reduced
+    carries: tuple[sites.Site, ...]  # it writes something that derives from the values that these reduce
+    has_failed: bool
 
 
 class Recorder:
-    def __init__(self, module: mir.Module, wave: int) -> None:
+    def __init__(self, module: mir.Module, wave: int, signature: Signature) -> None:
         self.count = 0
         self._wave, self._lanes = wave, module.target.wave
+        self._numbers, self._is_assembly = Numbers(signature), isinstance(module, CodeObject)
         self._visits: dict[int, Visit] = {}
         # Registers have no types, so one that derives from a reduction's value is shown in the type of that value.
-        self._derived: dict[str, Reduction] = {}
-        self._floats: set[str] = set()
-        self._last_written: dict[tuple[str, str], list[int | None]] = {}
+        self._derived: dict[str, tuple[sites.Site, ...]] = {}
+        self._floats: dict[str, int] = {}  # with the bits of the float that each holds, or holds a part of
+        self._last_written: dict[tuple[str, str], Bits] = {}
 
     @property
     def is_in_site(self) -> bool:
@@ -66,12 +75,18 @@ class Recorder:
         row = int(waves.searchsorted(self._wave))
         return row if row < len(waves) and waves[row] == self._wave else None
 
+    def skip(self, instruction: mir.Instruction) -> None:
+        """In place of `record`, for any instruction but a mark."""
+        self.count += 1
+        self._last_written.clear()
+        self._follow_types(instruction, _results(instruction), None)
+
     def record(self, observed: ObservedStep, row: int) -> Step:
         self.count += 1
         instruction, exec = observed.instruction, int(observed.exec[row])
         mark = sites.read_mark(instruction)
         sources = [] if instruction.opcode == "PHI" else [r for r in instruction.read if not r.is_implicit]
-        results = [r for r in instruction.written if "dead" not in r.flags or r.name.startswith("$exec")]
+        results = [] if observed.has_failed else _results(instruction)
         overwritten = {part for r in results if not r.is_virtual for part in r.name[1:].split("_")}
         before = {
             r: self._last_written.get((r.name, r.subregister))
@@ -82,22 +97,28 @@ class Recorder:
         after = {register: _bits(observed, row, register) for register in results}
         read = tuple(self._show(observed, before, "")) if not isinstance(mark, sites.Begin) else ()
         self._remember(after, overwritten)
-        carries_values = self._follow_types(instruction, results, mark)
+        carries = self._follow_types(instruction, results, mark)
 
         if isinstance(mark, sites.Begin):
-            self._begin(mark, _bits(observed, row, mark.value), _bits(observed, row, mark.mask), exec)
+            values, masks = (_bits(observed, row, register) for register in (mark.value, mark.mask))
+            self._begin(instruction, mark.site, values, masks, exec)
         visits = tuple(self._visits.values())
         ended = self._visits.pop(mark.number, None) if isinstance(mark, sites.End) else None
         if ended and (result := next(iter(before.values()))):
-            cells = self._values(result * (self._lanes // len(result)), ended.site, show_result)
-            read = (Contents(sources[0].name, cells),)
-        route = observed.transfer(row)
+            reduction, result = ended.site.reduction, result * (self._lanes // len(result))
+            cells = _masks(result) if reduction.is_match else self._values(result, ended.site)
+            is_integer = not (reduction.is_match or reduction.scalar.is_float)
+            read = (Contents(sources[0].name, cells, reduction.scalar.bits if is_integer else 0),)
+            if reduction.scalar.is_float and reduction.scalar.bits >= 32:
+                self._floats[sources[0].name] = reduction.scalar.bits
+        if route := observed.transfer(row):
+            route = route._replace(source=self._name(route.source))
         written = tuple(self._show(observed, after, instruction.opcode))
         if not self._visits:
             self._derived.clear()
-        return Step(self.count, instruction, exec, read, written, route, visits, ended, carries_values)
+        return Step(self.count, instruction, exec, read, written, route, visits, ended, carries, observed.has_failed)
 
-    def _remember(self, after: dict[mir.Register, list[int | None] | None], overwritten: set[str]) -> None:
+    def _remember(self, after: dict[mir.Register, Bits | None], overwritten: set[str]) -> None:
         """An observer comes after the instruction, when a source that was also its destination is gone."""
         for key in [key for key in self._last_written if overwritten.intersection(key[0][1:].split("_"))]:
             del self._last_written[key]
@@ -105,63 +126,81 @@ class Recorder:
 
     def _follow_types(
         self, instruction: mir.Instruction, results: list[mir.Register], mark: sites.Begin | sites.End | None
-    ) -> bool:
+    ) -> tuple[sites.Site, ...]:
         if isinstance(mark, sites.Begin):
-            self._derived[mark.value.name] = mark.site.reduction
-            return True
-        origin = next((self._derived[r.name] for r in instruction.read if r.name in self._derived), None)
-        is_copy = instruction.opcode.startswith(("COPY", "PHI", "V_MOV", "V_READ", "DS_BPERMUTE", "V_CNDMASK"))
-        is_float = _GIVES_FLOAT.match(instruction.opcode) or (
-            is_copy and any(register.name in self._floats for register in instruction.read)
-        )
+            self._derived[mark.value.name] = (mark.site,)
+            return (mark.site,)
+        origin = tuple(dict.fromkeys(site for r in instruction.read for site in self._derived.get(r.name, ())))
+        copied = instruction.read if instruction.opcode.startswith(_COPIES) else []
+        gives_float = _GIVES_FLOAT.match(instruction.opcode)
+        floats = [int(gives_float[1])] if gives_float else [self._floats.get(r.name, 0) for r in copied]
         for register in results[:1]:
             if origin and register.is_virtual and not _GIVES_MASK.match(instruction.opcode):
                 self._derived[register.name] = origin
-            (self._floats.add if is_float else self._floats.discard)(register.name)
-        return any(register.name in self._derived for register in results)
+            self._floats[register.name] = max(floats, default=0)
+        return self._derived.get(results[0].name, ()) if results else ()
 
     def _begin(
-        self, mark: sites.Begin, values: list[int | None] | None, masks: list[int | None] | None, exec: int
+        self, mark: mir.Instruction, site: sites.Site, values: Bits | None, masks: Bits | None, exec: int
     ) -> None:
-        site, nothing = mark.site, [None] * self._lanes
-        operands = (
-            np.resize(np.array([(bits or 0) & (1 << 64) - 1 for bits in lanes or nothing], np.uint64), (1, self._lanes))
-            for lanes in (values, masks)
-        )
+        values, masks = ((lanes or [None]) * (self._lanes // len(lanes or [None])) for lanes in (values, masks))
+        operands = (np.array([[(bits or 0) & (1 << 64) - 1 for bits in lanes]], np.uint64) for lanes in (values, masks))
         subject = Subject(site.reduction, site.strategy, self._lanes, site.lane_bits)
-        leaders = subject.leaders(Cases(np.array([exec], np.uint64), *operands))[0]
-        self._visits[site.number] = Visit(site, tuple(leaders.tolist()), self._values(values or nothing, site))
+        cases = Cases(np.array([exec], np.uint64), *operands)
+        effective = [m if m is None else e for m, e in zip(masks, subject.effective(cases)[0].tolist(), strict=True)]
+        leaders = tuple(subject.leaders(cases)[0].tolist())
+        self._visits[site.number] = Visit(site, mark, leaders, self._values(values, site), _masks(effective))
 
-    def _values(
-        self, bits: list[int | None] | list[None], site: sites.Site, show: Callable[[int, Reduction], str] = show_value
-    ) -> tuple[str, ...]:
-        return tuple(UNDEFINED if b is None else show(b & (1 << 64) - 1, site.reduction) for b in bits)
+    def _values(self, bits: Bits, site: sites.Site) -> tuple[str, ...]:
+        return tuple(UNDEFINED if b is None else self._numbers.value(b & (1 << 64) - 1, site.reduction) for b in bits)
 
     def _show(
-        self, observed: ObservedStep, registers: dict[mir.Register, list[int | None] | None], opcode: str
+        self, observed: ObservedStep, registers: dict[mir.Register, Bits | None], opcode: str
     ) -> Iterator[Contents]:
         for register, bits in registers.items():
             if bits is not None:
-                texts = {b: self._text(b, register, observed.width(register), opcode) for b in set(bits)}
-                name = register.name + (register.subregister and f".{register.subregister}")
-                yield Contents(name, tuple(texts[b] for b in bits))
+                width = observed.width(register)
+                if width > 64 or _GIVES_MASK.match(opcode) or register.name.startswith(("$exec", "$vcc")):
+                    width = 0
+                texts = {b: self._text(b, register, width) for b in set(bits)}
+                name = self._name(register.name + (register.subregister and f".{register.subregister}"))
+                yield Contents(name, tuple(texts[b] for b in bits), width)
 
-    def _text(self, bits: int | None, register: mir.Register, width: int, opcode: str) -> str:
+    def _name(self, name: str) -> str:
+        return _assembly_name(name, self._lanes) if self._is_assembly else name
+
+    def _text(self, bits: int | None, register: mir.Register, width: int) -> str:
         if bits is None:
             return UNDEFINED
-        if width > 64 or _GIVES_MASK.match(opcode) or register.name.startswith(("$exec", "$vcc")):
+        if not width:
             return str(bits) if register.name == "$scc" else hex(bits)
-        origin = self._derived.get(register.name)
+        origin = next((site.reduction for site in self._derived.get(register.name, ())), None)
         if origin and origin.scalar.bits == width and not origin.operation.by_key:
-            return show_value(bits, origin)
-        if register.name in self._floats and not (origin and origin.scalar.bits >= 32):
+            return self._numbers.value(bits, origin)
+        if self._floats.get(register.name) == width and not (origin and origin.scalar.bits >= 32):
             return str(np.array(bits, f"u{width // 8}").view(f"f{width // 8}")[()])
-        signed = bits - (bits >> width - 1 << width)
-        return str(signed) if -256 <= signed < 1 << 16 else hex(bits)
+        return self._numbers.integer(bits, width)
 
 
-def _bits(observed: ObservedStep, row: int, register: mir.Register) -> list[int | None] | None:
-    """None for a register that the simulator does not hold, and in place of a lane that is undefined."""
+def _results(instruction: mir.Instruction) -> list[mir.Register]:
+    return [r for r in instruction.written if "dead" not in r.flags or r.name.startswith("$exec")]
+
+
+def _masks(bits: Bits) -> tuple[str, ...]:
+    return tuple(UNDEFINED if mask is None else hex(mask & (1 << 64) - 1) for mask in bits)
+
+
+def _assembly_name(name: str, lanes: int) -> str:
+    """Such as v4 for $vgpr4, and s[0:1] for $sgpr0_sgpr1. A half is shown with the rest of its register."""
+    name = name.removeprefix("$").partition(".")[0]
+    if parts := re.findall(r"(?:([vsa])gpr|(ttmp))(\d+)", name):
+        file, first, last = "".join(parts[0][:2]), parts[0][2], parts[-1][2]
+        return f"{file}{first}" if first == last else f"{file}[{first}:{last}]"
+    return f"{name}_lo" if name in ("exec", "vcc") and lanes == 32 else name.removeprefix("sgpr_")
+
+
+def _bits(observed: ObservedStep, row: int, register: mir.Register) -> Bits | None:
+    """None for a register that the simulator does not hold."""
     try:
         contents = observed.read(register)
     except KeyError:

@@ -36,6 +36,10 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else "?" for character in text.expandtabs())
 
 
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}... ({len(text) - limit:,} more characters)"
+
+
 class Trace:
     def __init__(self, module: mir.Module, sources: Sources, output: TextIO) -> None:
         self._module, self._output = module, output
@@ -51,14 +55,16 @@ class Trace:
         is_source = location and (step.instruction.text or location.file != self._module.file)
         if location and is_source and (place := Location(*location[:2])) != self._place:
             self._place, quoted = place, self._lines.get(place.file, [])[place.line - 1 : place.line]
-            yield printable(f"{place}: {''.join(quoted).strip()[:160]}")
+            yield printable(f"{place}: {shorten(''.join(quoted).strip(), 160)}")
         if step.exec != self._exec:
             self._exec = step.exec
             lanes = [lane for lane in range(64) if step.exec >> lane & 1]
             yield f"{_INDENT}EXEC = {step.exec:#x} ({name_lanes(lanes) if lanes else 'no lane'})"
 
         head = f"{step.number:7}  {printable(brief(step.instruction))}"
-        if step.ended:
+        if step.has_failed:
+            yield f"{head:64}  ; the run ends here"
+        elif step.ended:
             yield head
             yield from _group_lines(step.ended, step.read[0].cells if step.read else ())
         elif isinstance(sites.read_mark(step.instruction), sites.Begin):

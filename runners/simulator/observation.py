@@ -72,6 +72,9 @@ class ObservedStep:
         """uint64 [waves]: the lanes that the instruction ran with. In whole-wave mode, that is all of them."""
         return expand(self._exec, self._cohort.size, 1)[:, 0].astype(U64)
 
+    def name_wave(self, row: int) -> str:
+        return str(self._cohort.name_wave(row))
+
     def transfer(self, row: int) -> Transfer | None:
         """In one of `waves`."""
         move, size, wave = self._cohort.move, self._cohort.size, self._cohort.wave
