@@ -43,7 +43,7 @@ def test_numbers_are_rounded_once(program):
     ("out", "value", "message"),
     [
         (np.zeros(1, np.float16), 1, "must be an array of bfloat16, not of float16"),
-        (np.zeros(1, np.uint16), 1, "must be an array of bfloat16, not of uint16"),
+        (np.zeros(1, np.int16), 1, "must be an array of bfloat16, not of int16"),
         (np.zeros(1, bfloat16), 3.4e38, "is too large for bfloat16"),
         (np.zeros(1, bfloat16), "1", "must be a number"),
     ],

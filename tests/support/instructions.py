@@ -62,7 +62,7 @@ class Waves:
             else:
                 slots[name], slots[_next(name)] = Value(array.astype(np.uint32)), Value((array >> 32).astype(np.uint32))
         memory = Memory(lambda window: None, 512, _operands(target, wave).frame)
-        memory.start_batch(count, count * wave)
+        memory.start_batch(count, count, count * wave)
         self.cohort = Cohort(Batch(wave, np.arange(count), 1, slots, memory, str), np.arange(count), {})
 
     def run(self, *steps):

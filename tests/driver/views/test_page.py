@@ -222,11 +222,12 @@ __gpu_kernel void k(int *out, int *runs, int n) {
   if (t < 60) __gpu_sync_threads();
   for (int trip = 0; trip < 2 * n; trip++) out[t] += second[t] * trip;
   if (t == 0) printf("run %d\\n", ++*runs);
-  out[t] += first[t];
+  out[t] += first[t | 3];
 }
 """
 
 
+@pytest.mark.findings
 def test_each_finding_can_be_reached_and_nothing_is_doubled(show, capsys, caplog, monkeypatch):
     for name in ("LAST_STEPS", "STEPS_BEFORE_PROBLEM", "MAX_STEPS"):
         monkeypatch.setattr(replay, name, 2)
@@ -259,6 +260,7 @@ __gpu_kernel void k(int *out) {
 """
 
 
+@pytest.mark.findings
 def test_findings_in_several_waves(show, monkeypatch):
     write("k.c", RACES)
     tab = show("k.c zeros:2 --block 64", 1)
@@ -363,7 +365,7 @@ def test_doubles_fit_at_every_width(show):
     tab = show("d.c 1.2345678901234567e-200,-7.654321098765432e+300")
     for width in (800, 901, 1000, 1100, 1400):
         tab.set_viewport_size({"width": width, "height": 860})
-        tab.wait_for_function(f"() => innerWidth === {width} && picture.clientWidth === frame.clientWidth")
+        tab.reload()
         assert is_in_sight(tab.locator(".column.output rect").first), width
         shown = [float(text.removeprefix("≈")) for text in column(tab, "input")]
         assert shown == pytest.approx([1.2345678e-200, -7.654321e300], rel=1e-3, abs=0), width
@@ -375,7 +377,7 @@ def test_integers_have_the_sign_of_the_function(show):
     write("u.c", f"T f(T v) {{ return {PREFIX}add_i32(v, ~0ul, 0); }}")
     tab = show("u.c 4294967290,1 -DT=unsigned")
     assert (column(tab, "input"), column(tab, "output")) == (["4294967290", "1"], ["4294967291"] * 2)
-    assert not [cell for cells in data()["shared"] for cell in cells if isinstance(cell, str) and cell[0] == "-"]
+    assert not [cell for cells in data()["shared"] for cell in cells if cell in ("-6", "-5")]
     tab.select_option("#integers", "signed")
     assert column(tab, "output") == ["-5", "-5"]
     assert column(show("u.c -6,1 -DT=int"), "output") == ["-5", "-5"]

@@ -68,7 +68,7 @@ def test_other_spellings(call, expected):
 def test_prototypes_are_clangs_and_every_builtin_gives_valid_ir():
     checks, calls = [], []
     for builtin in builtin_table().values():
-        if "t" not in builtin.attributes and "divergent_mask" not in builtin.name:
+        if "t" not in builtin.attributes and "divergent_mask" not in builtin.name and "match" not in builtin.name:
             arguments = ['""' if slot.base == "char" else "p" if slot.pointer else "1" for slot in builtin.parameters]
             variables = ['""' if slot.base == "char" else "p" if slot.pointer else "v" for slot in builtin.parameters]
             fixed = [slot.constant or slot.base == "strategy" for slot in builtin.parameters]

@@ -33,8 +33,8 @@ from support.trials import (
 from support.typed_numbers import Number, integer
 from wavecc.common.targets import find_target
 from wavecc.runners.simulator import layout
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa import atomics, crosslane, decoding, floats, integers
-from wavecc.runners.simulator.state import Fault
 
 # gfx900 has a few opcodes that gfx950 dropped. Those that move lanes are judged in both wave sizes.
 MACHINES = [("cdna", "gfx950", 64), ("cdna", "gfx900", 64), ("rdna3", "gfx1151", 32), ("rdna4", "gfx1201", 64)]
