@@ -34,7 +34,7 @@ def find_calls(module: ir.Module, file: str) -> list[Call]:
         for block in function.blocks:
             for instruction in block.instructions:
                 if instruction.callee_name.startswith(INTRINSIC_PREFIXES):
-                    location = module.location(instruction.debug) or Location(file)
+                    location = module.own_location(instruction.debug) or Location(file)
                     calls.append(_read_call(function, block, instruction, location))
     return calls
 

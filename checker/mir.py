@@ -105,7 +105,8 @@ class Site(NamedTuple):
         return Subject(site.reduction, site.strategy, wave, site.lane_bits, site.uniform_value, site.key_bits)
 
     def verdict(self, kind: type[V]) -> V:
-        subject, location = self.subject, _location(self.module, self.marks)
+        subject, first = self.subject, self.marks.first
+        location = self.module.place_in_file(first) or self.module.ir.own_location(first.debug)
         return kind(self.cutter.function.name, location, subject.reduction, subject.strategy, subject.assumptions)
 
     def cut(self) -> mir.Function:

@@ -12,6 +12,7 @@ from wavecc.backend.ir.names import NAME, plain_name, symbol
 from wavecc.backend.ir.types import Type
 from wavecc.common.diagnostics import Location
 from wavecc.common.signatures import METADATA_NAME, Signature, parse_signature
+from wavecc.common.sources import is_library
 
 CASTS = frozenset(
     "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp "
@@ -280,6 +281,11 @@ class Module:
         while (debug := self._fields(debug).get("inlinedAt", "")) and debug not in seen:
             seen[debug] = self.location(debug)
         return [location for location in seen.values() if location]
+
+    def own_location(self, debug: str) -> Location | None:
+        """The innermost position in the user's own code, as a line of a library's header would not help."""
+        places = [*filter(None, [self.location(debug)]), *self.callers(debug)]
+        return min(places, key=lambda place: is_library(place.file), default=None)
 
     def _fields(self, node: str) -> dict[str, str]:
         return dict(re.findall(r'(\w+): ("[^"]*"|[^,)]+)', self.metadata.get(node, node)))

@@ -137,11 +137,7 @@ class SpirvCode:
         return made
 
     def _locate(self, debug: str) -> Location:
-        """The innermost place in the user's own file, as a bundled header's line would not help."""
-        places = [*filter(None, [self._expanded.location(debug)]), *self._expanded.callers(debug)]
-        return next(
-            (place for place in places if place.file == self.file), places[0] if places else Location(self.file)
-        )
+        return self._expanded.own_location(debug) or Location(self.file)
 
     @cached_property
     def _listing(self) -> layout.Listing:

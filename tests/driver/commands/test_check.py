@@ -25,6 +25,17 @@ def test_passes(capsys):
     ]
 
 
+@pytest.mark.parametrize("command", ["check", "compile"])
+def test_a_site_in_a_bundled_header_is_named_by_its_call(capsys, tmp_path, command):
+    (tmp_path / "own.c").write_text(
+        "#include <gpuintrin.h>\nunsigned f(unsigned v) {\n"
+        "  uint64_t peers = __gpu_match_any_u32(__gpu_lane_mask(), v);\n  return __gpu_lane_sum_u32(peers, v);\n}\n"
+    )
+    sites = json.loads(run_command(capsys, command, "own.c", "--json")[1])["sites"]
+    places = {site["operation"]: (site["file"], site["line"]) for site in sites}
+    assert places == {"match_any_i32": ("own.c", 3), "add_i32": ("own.c", 4)}
+
+
 def test_fails_with_a_table(capsys):
     status, out, _ = run_command(capsys, "check", "bad.mir")
     assert status == 1
