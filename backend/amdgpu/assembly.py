@@ -27,13 +27,14 @@ def code_object(module: mir.Module, file: str, level: int) -> bytes:
 
 
 def _finish(module: mir.Module, file: str, level: int, *options: str) -> bytes:
-    """LLVM 22's register coalescer can leave the live ranges of a tuple wrong, and later passes then delete the writes
-    of some of its words. The instructions are still right, so a second `llc` takes over and finds the ranges anew.
+    """LLVM 22's register coalescer can get the live ranges of a tuple's words wrong, and then loses writes to them.
+    So it runs with whole registers only, and a second `llc` takes over and finds the words' ranges anew.
     """
     last = "finalize-isel"
     if any(map(_carries_built_tuple, module.functions.values())):
         last = "register-coalescer"
-        coalesced = tools.llc(print_module(module), file, module.target, level, "finalize-isel", f"-stop-after={last}")
+        first = f"-stop-after={last}", "-enable-subreg-liveness=false"
+        coalesced = tools.llc(print_module(module), file, module.target, level, "finalize-isel", *first)
         module = parse_module(coalesced.decode(errors="replace"))
         complete_kernels(module)
     return tools.llc(print_module(module), file, module.target, level, last, *options)

@@ -44,9 +44,12 @@ def test_random_loops_agree_with_the_model_on_vulkan(monkeypatch, level):
     assert not list(disagreements(range(100 + 4 * level, 108 + 4 * level), "vulkan", None, [level]))
 
 
-def test_a_struct_in_a_register_tuple_keeps_its_words():
+@pytest.mark.parametrize(
+    ("seed", "target", "wave", "level"), [(1252, "gfx1030", 64, 2), (2548, "gfx942", 64, 2), (2911, "gfx1100", 32, 1)]
+)
+def test_a_struct_in_a_register_tuple_keeps_its_words(seed, target, wave, level):
     need("llc-22")
-    assert not list(disagreements([1252], "gfx1030", 64, [2]))
+    assert not list(disagreements([seed], target, wave, [level]))
 
 
 def test_loops_that_share_a_header_keep_what_a_lane_left_with():
