@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from wavecc.backend.amdgpu import whole_wave
 from wavecc.backend.llvm import tools
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.parser import parse_module
@@ -27,17 +28,22 @@ def code_object(module: mir.Module, file: str, level: int) -> bytes:
 
 
 def _finish(module: mir.Module, file: str, level: int, *options: str) -> bytes:
-    """LLVM 22's register coalescer can get the live ranges of a tuple's words wrong, and then loses writes to them.
-    So it runs with whole registers only, and a second `llc` takes over and finds the words' ranges anew.
-    """
     last = "finalize-isel"
+    if any(map(whole_wave.is_at_risk, module.functions.values())):
+        options += (f"-print-after={whole_wave.PASS}",)
     if any(map(_carries_built_tuple, module.functions.values())):
+        # LLVM 22's register coalescer can get the live ranges of a tuple's words wrong, and then loses writes to them.
+        # So it runs with whole registers only, and a second `llc` takes over and finds the words' ranges anew.
         last = "register-coalescer"
         first = f"-stop-after={last}", "-enable-subreg-liveness=false"
-        coalesced = tools.llc(print_module(module), file, module.target, level, "finalize-isel", *first)
+        coalesced, _ = tools.llc(print_module(module), file, module.target, level, "finalize-isel", *first)
         module = parse_module(coalesced.decode(errors="replace"))
         complete_kernels(module)
-    return tools.llc(print_module(module), file, module.target, level, last, *options)
+    while True:
+        code, log = tools.llc(print_module(module), file, module.target, level, last, *options)
+        if not (filled := whole_wave.fill_gaps(module, log)):
+            return code
+        module = filled
 
 
 def _carries_built_tuple(function: mir.Function) -> bool:

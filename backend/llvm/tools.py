@@ -1,11 +1,15 @@
 """Runs the programs that take over where llvmlite ends: it has no MIR parser, linker or disassembler."""
 
+import re
+
 from wavecc.backend.llvm.jobs import explain_death
 from wavecc.common import llvm_tools
 from wavecc.common.children import OUT_OF_MEMORY, Death
 from wavecc.common.targets import TRIPLE, Target
 
 VERSION = llvm_tools.VERSION
+
+_DUMP = re.compile(r"(?ms)^# \*\*\* IR Dump After .*?^# End machine code[^\n]*")  # what `-print-after` logs
 
 
 def has_llc() -> bool:
@@ -20,7 +24,7 @@ def run_with_warnings(tool: str, arguments: list[str], data: bytes, file: str) -
     try:
         return llvm_tools.run(tool, arguments, data)
     except Death as death:
-        raise explain_death(death, file, tool) from None
+        raise explain_death(Death(death.cause, _DUMP.sub("", death.log)), file, tool) from None
 
 
 def _llc_arguments(target: Target, level: int, *options: str) -> list[str]:
@@ -28,9 +32,9 @@ def _llc_arguments(target: Target, level: int, *options: str) -> list[str]:
     return ["-x", "mir", *machine, *options, "-o", "-"]
 
 
-def llc(mir: str, file: str, target: Target, level: int, last: str, *options: str) -> bytes:
-    """Goes on with MIR that stopped after the pass `last`."""
-    return run("llc", _llc_arguments(target, level, f"-start-after={last}", *options), mir.encode(), file)
+def llc(mir: str, file: str, target: Target, level: int, last: str, *options: str) -> tuple[bytes, str]:
+    """Goes on with MIR that stopped after the pass `last`. Gives the output and the log."""
+    return run_with_warnings("llc", _llc_arguments(target, level, f"-start-after={last}", *options), mir.encode(), file)
 
 
 def llc_complaint(mir: str, file: str, target: Target, level: int, *options: str) -> str:

@@ -206,6 +206,11 @@ def test_scans_and_reductions_together(target, wave):
     assert_together_right(target, wave, 0, MIXED)
 
 
+@pytest.mark.parametrize(("wave", "strategy", "first"), [(32, 2, 1), (64, 0, 2), (64, 0, 5)])
+def test_whole_wave_tuples_above_the_saved_registers(wave, strategy, first):
+    assert_together_right("gfx1100", wave, strategy, [*NAMES[first::13], "umin_i32", "fadd_f64"])
+
+
 def sweep():
     shapes = [0, 1, 2, 4, 8, 16, 32, 3, 5, 6, 7, 12, 15, 18, 24, 28, 30, 31, 48, 60, 62, 63]
     mixes = [MIXED, *([*NAMES[n::13], "umin_i32", "fadd_f64"] for n in range(13))]

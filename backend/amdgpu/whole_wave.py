@@ -1,0 +1,40 @@
+"""Keeps LLVM 22 from moving a word of a whole-wave register tuple away from the tuple.
+
+Frame lowering moves each 32-bit whole-wave register down to the lowest unused one, and forgets any tuple that overlaps
+it. Whole-wave registers are given out from the bottom, so a kernel leaves no unused one below them. Any other function
+skips those that it would have to save. Where that leaves a gap below a tuple, the gap is made to look used.
+"""
+
+import re
+from dataclasses import replace
+
+from wavecc.backend.mir.model import Function, Instruction, Module, Register
+
+PASS = "si-pre-allocate-wwm-regs"  # after it, the VGPRs with numbers are these and those of the calling convention
+
+
+def is_at_risk(function: Function) -> bool:
+    return not function.is_kernel and any(i.opcode == "STRICT_WWM" for i in function.instructions())
+
+
+def fill_gaps(module: Module, log: str) -> Module | None:
+    """`log` has each function as `llc` prints it after `PASS`. Gives nothing if there is no gap."""
+    filled = {}
+    for name, code in re.findall(r"(?ms)^# Machine code for function (.*?)(: [\w, ]*$.*?)^# End machine code", log):
+        function = module.functions.get(name)
+        if function and not function.is_kernel and (gaps := _gaps(code)):
+            filled[name] = _using(function, gaps)
+    return replace(module, functions=module.functions | filled) if filled else None
+
+
+def _gaps(code: str) -> list[int]:
+    registers = [list(map(int, re.findall(r"vgpr(\d+)", name))) for name in set(re.findall(r"\$vgpr\w+", code))]
+    highest = max((words[-1] for words in registers if len(words) > 1), default=0)
+    return sorted(set(range(highest)).difference(*registers))
+
+
+def _using(function: Function, vgprs: list[int]) -> Function:
+    """`WAVE_BARRIER` emits no code, and no pass deletes it. A register that is only read need not be saved."""
+    use = Instruction("WAVE_BARRIER", operands=[Register(f"$vgpr{n}", flags=("implicit", "undef")) for n in vgprs])
+    entry, *others = function.blocks
+    return replace(function, blocks=[replace(entry, instructions=[use, *entry.instructions]), *others])
