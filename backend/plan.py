@@ -1,5 +1,6 @@
 """Chooses an expansion for each call, and which calls share one."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import groupby
@@ -29,7 +30,7 @@ def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
     expansions = []
     for function, calls in groupby(find_calls(module, file), key=lambda call: call.function):
         uniformity = Uniformity(function)
-        gatherer = Gatherer(module, function, uniformity.definitions)
+        gatherer = Gatherer(module, function, uniformity.definitions, _most_words(module, function, target))
         for block, block_calls in groupby(calls, key=lambda call: call.block):
             by_instruction = {call.instruction: call for call in block_calls}
             masks = {call.mask for call in by_instruction.values() if call.strategy != Strategy.LOOP}
@@ -41,6 +42,19 @@ def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
             for run in gatherer.gather(block, keys):
                 expansions.append(Expansion(tuple(by_instruction[instruction] for instruction in run), choices[run[0]]))
     return expansions
+
+
+def _most_words(module: ir.Module, function: ir.Function, target: Target) -> int:
+    """A word that is combined takes about four VGPRs. LLVM cannot spill those of whole-wave mode, and may crash."""
+    attributes = module.attributes(function)
+
+    def numbers(name: str, default: int) -> list[int]:
+        return [int(text) for text in re.findall(r"[1-9]\d{0,8}", attributes.get(name, ""))] or [default]
+
+    threads = numbers("amdgpu-flat-work-group-size", 1024)[-1]
+    waves = max(numbers("amdgpu-waves-per-eu", 1)[0], -(-threads // (4 * target.wave)))  # a workgroup has four SIMDs
+    vgprs = min(target.processor.vgpr_bytes // (4 * target.wave * waves), numbers("amdgpu-num-vgpr", 256)[0])
+    return (256 if target.is_spirv else vgprs) // 4
 
 
 def _choose(call: Call, lane_bits: int | None, uniformity: Uniformity, target: Target) -> Choice:

@@ -51,6 +51,7 @@ class Processor(NamedTuple):
     features: frozenset[Feature] = frozenset()
     scratch_bytes: int = 0  # of a whole wave, as its size field in COMPUTE_TMPRING_SIZE limits it
     lds_bytes: int = 64 << 10
+    vgpr_bytes: int = 128 << 10  # that the waves on one SIMD share. Some RDNA processors have half as much again.
 
     def plus(self, names: str) -> "Processor":
         return self._replace(features=self.features | {Feature[name] for name in names.split()})
@@ -58,11 +59,11 @@ class Processor(NamedTuple):
 
 _RDNA = "DPP DPP_ROW_SHARE DPP_ROW_XMASK PERMLANEX16 GFX10_INSTS VSCNT"
 _RDNA3 = f"{_RDNA} GFX11_INSTS PERMLANE64 TRUE16 ARCHITECTED_FLAT_SCRATCH PACKED_TID VCMPX_PERMLANE_HAZARD"
-_GFX9 = Processor(9, (64,), scratch_bytes=1024 * 8191).plus(
+_GFX9 = Processor(9, (64,), scratch_bytes=1024 * 8191, vgpr_bytes=64 << 10).plus(
     "DPP DPP_BROADCASTS DPP_WAVEFRONT_SHIFTS WAVE_WIDE_BPERMUTE IEEE_MODE ZEROES_HIGH_16_BITS"
     " VMEM_WRITE_VGPR_IN_ORDER DATA_DEP_HAZARD"
 )
-_GFX90A = _GFX9.plus("DPP_ROW_SHARE VGPR_ALIGN2 PACKED_TID")
+_GFX90A = _GFX9._replace(vgpr_bytes=128 << 10).plus("DPP_ROW_SHARE VGPR_ALIGN2 PACKED_TID")
 _GFX942 = _GFX90A.plus("ARCHITECTED_FLAT_SCRATCH VDEC_COEXEC_HAZARD SCOPE_BITS")
 _GFX10 = Processor(10, (32, 64), scratch_bytes=1024 * 8191).plus(f"{_RDNA} IEEE_MODE VMEM_WRITE_VGPR_IN_ORDER")
 _GFX11 = Processor(11, (32, 64), scratch_bytes=256 * 32767).plus(f"{_RDNA3} IEEE_MODE VMEM_WRITE_VGPR_IN_ORDER")

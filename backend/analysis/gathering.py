@@ -21,8 +21,12 @@ class _Access(NamedTuple):
 
 
 class Gatherer:
-    def __init__(self, module: ir.Module, function: ir.Function, definitions: Mapping[str, ir.Instruction]) -> None:
+    def __init__(
+        self, module: ir.Module, function: ir.Function, definitions: Mapping[str, ir.Instruction], most_words: int
+    ) -> None:
+        """`most_words` limits the 32-bit words in the values of one run."""
         self._module = module
+        self._most_words = most_words
         self._definitions = definitions
         self._parameters: dict[ir.Value | None, ir.Parameter] = {p.value: p for p in function.parameters}
 
@@ -61,13 +65,17 @@ class Gatherer:
                 after.append(run)
                 late_values.update(instruction.result for instruction in run)
                 late_accesses += accesses
-            elif index in partners and len(calls) < MAX_TOGETHER:
+            elif index in partners and self._fit(calls + run):
                 calls += run
                 late_values.add(run[0].result)
                 outcome = index + 1, [*before, calls, *after]
             else:
                 before.append(run)
         return outcome
+
+    def _fit(self, calls: Run) -> bool:
+        words = sum(-(-types.size_of(call.type) // 4) for call in calls)
+        return len(calls) <= MAX_TOGETHER and words <= self._most_words
 
     def _access(self, instruction: ir.Instruction) -> _Access | None:
         if instruction.opcode not in _TOUCH_MEMORY:

@@ -1,4 +1,4 @@
-"""What strategy 0 chooses. Whether the choices give right results is tested in tests/reductions."""
+"""What strategy 0 chooses. Whether the choices give right results is tested in `strategies/`."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wavecc
+from support.tools import need
 
 PRELUDE = """
 #define R(op, v, m) __builtin_amdgcn_wave_reduce_wrt_divergent_mask_##op(v, m, 0)
@@ -120,6 +121,22 @@ def test_uniform_values(call, method):
 def test_calls_on_one_mask_share_an_expansion_if_they_may(parameters, body, sizes):
     source = f"KERNEL k({parameters}, u64 *q) {{ u64 m = q[THREAD]; a += 4 * THREAD; b += 4 * THREAD; {body} }}"
     assert [len(expansion.calls) for expansion in expansions(source)] == sizes
+
+
+@pytest.mark.parametrize(
+    ("target", "wave", "waves", "sizes"),
+    [("gfx942", 64, 4, [16]), ("gfx900", 64, 4, [8, 8]), ("gfx900", 64, 8, [4] * 4), ("gfx1100", 64, 16, [4] * 4)],
+)
+def test_calls_that_share_fit_the_registers(target, wave, waves, sizes):
+    need("llc-22")
+    loads = "".join(f"double v{i} = a[THREAD * 16 + {i}];" for i in range(16))
+    stores = "".join(f"b[THREAD * 16 + {i}] = R(fadd_f64, v{i}, 0xFFFFull << (LANE & 48));" for i in range(16))
+    bounds = f"__attribute__((amdgpu_flat_work_group_size(1, 64), amdgpu_waves_per_eu({waves})))"
+    source = f"{bounds} KERNEL k(double *a, double *b) {{ {loads} {stores} }}"
+    assert [len(expansion.calls) for expansion in expansions(source, target, wave)] == sizes
+    values, sums = np.arange(1024.0).reshape(4, 16, 16), np.zeros((4, 16, 16))
+    wavecc.compile(PRELUDE + source, target, wave).run("k", values, sums, block=64, stage="final")
+    assert (sums == values.sum(axis=1, keepdims=True)).all()
 
 
 def test_a_store_is_not_moved_past_a_load_of_the_same_place():

@@ -70,6 +70,15 @@ def test_limits_and_inputs_are_llcs(name):
     assert target.has(Feature.IEEE_MODE) == (".amdhsa_ieee_mode" in done.stdout)
 
 
+@pytest.mark.parametrize("name", AMDGPU)
+def test_the_vgprs_give_llcs_occupancy(name):
+    target = find_target(name)
+    kernel = 'define amdgpu_kernel void @k() { call void asm sideeffect "", "~{v127}"()\n ret void }'
+    assembly = run("llc-22", f"-mtriple={TRIPLE}", f"-mcpu={name}", text=kernel).stdout
+    waves = target.processor.vgpr_bytes // (128 * 4 * target.wave)
+    assert waves <= int(re.search(r"; Occupancy: (\d+)", assembly)[1]) <= waves * (1.5 if target.wave == 32 else 1)
+
+
 @pytest.mark.parametrize("name", GENERIC)
 def test_clangs_features_and_ir(name):
     flags = [f"--target={TRIPLE}", f"-mcpu={name}", "-nogpulib", "-S", "-emit-llvm", "-xc", "-", "-o", "-"]
