@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import groupby
 
-from wavecc.backend.analysis.gathering import Gatherer
+from wavecc.backend.analysis.gathering import MAX_TOGETHER, Gatherer
 from wavecc.backend.analysis.keys import find_key_bits, has_two_values
 from wavecc.backend.analysis.shapes import find_lane_bits
 from wavecc.backend.analysis.uniformity import Uniformity
@@ -46,6 +46,8 @@ def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
 
 def _most_words(module: ir.Module, function: ir.Function, target: Target) -> int:
     """A word that is combined takes about four VGPRs. LLVM cannot spill those of whole-wave mode, and may crash."""
+    if target.is_spirv:
+        return 2 * MAX_TOGETHER  # the driver allocates its registers
     attributes = module.attributes(function)
 
     def numbers(name: str, default: int) -> list[int]:
@@ -54,7 +56,7 @@ def _most_words(module: ir.Module, function: ir.Function, target: Target) -> int
     threads = numbers("amdgpu-flat-work-group-size", 1024)[-1]
     waves = max(numbers("amdgpu-waves-per-eu", 1)[0], -(-threads // (4 * target.wave)))  # a workgroup has four SIMDs
     vgprs = min(target.processor.vgpr_bytes // (4 * target.wave * waves), numbers("amdgpu-num-vgpr", 256)[0])
-    return (256 if target.is_spirv else vgprs) // 4
+    return vgprs // 4
 
 
 def _choose(call: Call, lane_bits: int | None, uniformity: Uniformity, target: Target) -> Choice:
