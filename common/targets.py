@@ -28,6 +28,8 @@ class Feature(Enum):
     SCOPE_BITS = auto()  # an atomic load or store of global memory names its scope, even a workgroup
     GFX10_INSTS = auto()  # builtins.def names these two, as clang does
     GFX11_INSTS = auto()
+    VOP3_LITERAL = auto()  # an instruction in the long encoding may hold a 32-bit constant
+    BITOP3 = auto()  # V_BITOP3_B32, which LLVM selects for chains of bitwise operations
     SALU_FLOAT = auto()  # S_ADD_F32 and its relatives
     VOP2_F64 = auto()  # V_ADD_F64 and V_MUL_F64 have a short encoding, and LLVM gives them other opcodes
     IEEE_MODE = auto()  # a signalling NaN wins a minimum or maximum; otherwise it is skipped like a quiet one
@@ -57,7 +59,7 @@ class Processor(NamedTuple):
         return self._replace(features=self.features | {Feature[name] for name in names.split()})
 
 
-_RDNA = "DPP DPP_ROW_SHARE DPP_ROW_XMASK PERMLANEX16 GFX10_INSTS VSCNT"
+_RDNA = "DPP DPP_ROW_SHARE DPP_ROW_XMASK PERMLANEX16 GFX10_INSTS VSCNT VOP3_LITERAL"
 _RDNA3 = f"{_RDNA} GFX11_INSTS PERMLANE64 TRUE16 ARCHITECTED_FLAT_SCRATCH PACKED_TID VCMPX_PERMLANE_HAZARD"
 _GFX9 = Processor(9, (64,), scratch_bytes=1024 * 8191, vgpr_bytes=64 << 10).plus(
     "DPP DPP_BROADCASTS DPP_WAVEFRONT_SHIFTS WAVE_WIDE_BPERMUTE IEEE_MODE ZEROES_HIGH_16_BITS"
@@ -74,7 +76,7 @@ _ROWS = {
     "gfx900 gfx902 gfx904 gfx906 gfx908 gfx909 gfx90c gfx9-generic": _GFX9,
     "gfx90a": _GFX90A,
     "gfx942 gfx9-4-generic": _GFX942,
-    "gfx950": _GFX942._replace(lds_bytes=160 << 10),
+    "gfx950": _GFX942._replace(lds_bytes=160 << 10).plus("BITOP3"),
     "gfx1010 gfx1011 gfx1012 gfx1013 gfx10-1-generic": _GFX10.plus("VCMPX_PERMLANE_HAZARD"),
     "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 gfx10-3-generic": _GFX10,
     "gfx1100 gfx1101 gfx1102 gfx1103 gfx11-generic": _GFX11,

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from wavecc.backend.amdgpu import whole_wave
+from wavecc.backend.amdgpu import leaks, whole_wave
 from wavecc.backend.llvm import tools
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.parser import parse_module
@@ -28,8 +28,11 @@ def code_object(module: mir.Module, file: str, level: int) -> bytes:
 
 
 def _finish(module: mir.Module, file: str, level: int, *options: str) -> bytes:
-    last = "finalize-isel"
-    if any(map(whole_wave.is_at_risk, module.functions.values())):
+    selected, last = module, "finalize-isel"
+    with_regions = list(filter(leaks.has_region, module.functions.values()))
+    if with_regions:
+        options += (f"-print-after={leaks.PASS}",)
+    if not all(function.is_kernel for function in with_regions):
         options += (f"-print-after={whole_wave.PASS}",)
     if any(map(_carries_built_tuple, module.functions.values())):
         # LLVM 22's register coalescer can get the live ranges of a tuple's words wrong, and then loses writes to them.
@@ -41,7 +44,8 @@ def _finish(module: mir.Module, file: str, level: int, *options: str) -> bytes:
         complete_kernels(module)
     while True:
         code, log = tools.llc(print_module(module), file, module.target, level, last, *options)
-        if not (filled := whole_wave.fill_gaps(module, log)):
+        leaks.require_none(selected, tools.dumps(log, leaks.PASS), file)
+        if not (filled := whole_wave.fill_gaps(module, tools.dumps(log, whole_wave.PASS))):
             return code
         module = filled
 

@@ -13,17 +13,13 @@ from wavecc.backend.mir.model import Function, Instruction, Module, Register
 PASS = "si-pre-allocate-wwm-regs"  # after it, the VGPRs with numbers are these and those of the calling convention
 
 
-def is_at_risk(function: Function) -> bool:
-    return not function.is_kernel and any(i.opcode == "STRICT_WWM" for i in function.instructions())
-
-
-def fill_gaps(module: Module, log: str) -> Module | None:
-    """`log` has each function as `llc` prints it after `PASS`. Gives nothing if there is no gap."""
-    filled = {}
-    for name, code in re.findall(r"(?ms)^# Machine code for function (.*?)(: [\w, ]*$.*?)^# End machine code", log):
-        function = module.functions.get(name)
-        if function and not function.is_kernel and (gaps := _gaps(code)):
-            filled[name] = _using(function, gaps)
+def fill_gaps(module: Module, dumps: dict[str, str]) -> Module | None:
+    """`dumps` has each function as `llc` prints it after `PASS`. Gives nothing if there is no gap."""
+    filled = {
+        name: _using(function, gaps)
+        for name, function in module.functions.items()
+        if not function.is_kernel and (gaps := _gaps(dumps.get(name, "")))
+    }
     return replace(module, functions=module.functions | filled) if filled else None
 
 

@@ -9,7 +9,10 @@ from wavecc.common.targets import TRIPLE, Target
 
 VERSION = llvm_tools.VERSION
 
-_DUMP = re.compile(r"(?ms)^# \*\*\* IR Dump After .*?^# End machine code[^\n]*")  # what `-print-after` logs
+_DUMP = re.compile(  # what `-print-after` logs: the pass, the function, and its code
+    r"(?ms)^# \*\*\* IR Dump After [^\n]*\(([-\w]+)\) \*\*\*:\n# Machine code for function (.*?): [\w, ]*$"
+    r"(.*?)^# End machine code[^\n]*"
+)
 
 
 def has_llc() -> bool:
@@ -35,6 +38,11 @@ def _llc_arguments(target: Target, level: int, *options: str) -> list[str]:
 def llc(mir: str, file: str, target: Target, level: int, last: str, *options: str) -> tuple[bytes, str]:
     """Goes on with MIR that stopped after the pass `last`. Gives the output and the log."""
     return run_with_warnings("llc", _llc_arguments(target, level, f"-start-after={last}", *options), mir.encode(), file)
+
+
+def dumps(log: str, after: str) -> dict[str, str]:
+    """Each function's code, as `-print-after` has logged it for a pass."""
+    return {function: code for name, function, code in _DUMP.findall(log) if name == after}
 
 
 def llc_complaint(mir: str, file: str, target: Target, level: int, *options: str) -> str:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from wavecc.backend.strategies.lanes import I32, Exits, LaneBuilder, Loop, Term, Value
+from wavecc.backend.strategies.regions import Region
 from wavecc.common.targets import Feature
 
 
@@ -39,11 +40,14 @@ def join(lanes: LaneBuilder, terms: list[Term], halves: Halves, totals: list[Val
     return list(map(Term.holding, terms, exits.finish(joined)))
 
 
+def from_other_half(lanes: LaneBuilder, value: Value, address: Value) -> Value:
+    """Like a shuffle, with `v_permlane64`. The value passes through the lane opposite its source, active or not."""
+    region = Region(lanes)
+    return region.leave(lanes.shuffle(lanes.swap_halves(region.enter(value)), region.enter(address)))
+
+
 def _join_by_swap(lanes: LaneBuilder, term: Term, total: Value, halves: Halves, spans: Value) -> Value:
-    # The lane opposite the one that we want may be inactive, so all lanes take part.
-    partner = lanes.fill_inactive(lanes.address(lanes.lowest(halves.other, or_width=True)), I32(0))
-    swapped = lanes.swap_halves(lanes.fill_inactive(total, term.identity))
-    other = lanes.leave_whole_wave(lanes.shuffle(swapped, partner))
+    other = from_other_half(lanes, total, lanes.address(lanes.lowest(halves.other, or_width=True)))
     return lanes.select(
         _takes_part(lanes, term, halves, spans), lanes.same_nan(lanes.combine(term, other)).value, term.value
     )

@@ -26,8 +26,12 @@ class Term(NamedTuple):
         return self._replace(value=value)
 
     @property
+    def identity_bits(self) -> int:
+        return self.operation.identity(self.scalar)
+
+    @property
     def identity(self) -> Value:
-        return constant(self.scalar, self.operation.identity(self.scalar))
+        return constant(self.scalar, self.identity_bits)
 
 
 def has_scan(terms: list[Term]) -> bool:
@@ -151,13 +155,6 @@ class LaneBuilder(ir.IRBuilder):
             return self.overloaded("llvm.ctpop", mask)
         return self.add(*map(self.count, self.words(mask)))  # of the whole, LLVM would compare the count in 64 bits
 
-    def count_from(self, mask: Value, start: int) -> Value:
-        """`v_bcnt` adds for free, unless LLVM moves the addition elsewhere."""
-        total = I32(start)
-        for word in self.words(mask) if mask.type == I64 else [mask]:
-            total = self.hide(self.add(self.count(word), total))
-        return total
-
     def words(self, mask: Value) -> tuple[Value, Value]:
         return self.trunc(mask, I32), self.trunc(self.lshr(mask, I64(32)), I32)
 
@@ -173,11 +170,6 @@ class LaneBuilder(ir.IRBuilder):
     def spread_bit(self, word: Value, bit: int) -> Value:
         """All ones if the bit is set, and otherwise zero."""
         return self.ashr(self.shl(word, I32(31 - bit)), I32(31))
-
-    def opaque(self, word: Value) -> Value:
-        """The optimiser does not look through this. It leaves no code."""
-        null = ir.PointerType()(None)
-        return self.intrinsic("llvm.annotation.i32.p0", I32, word, null, null, I32(0))
 
     def nonzero(self, value: Value) -> Value:
         return self.icmp_unsigned("!=", value, value.type(0))
@@ -200,17 +192,19 @@ class LaneBuilder(ir.IRBuilder):
         is_nan = self.fcmp_unordered("uno", term.value, term.value)
         return term.holding(self.select(is_nan, constant(term.scalar, term.scalar.quiet_nan), term.value))
 
-    def by_words(self, move: Callable[[Value], Value], value: Value) -> Value:
-        """Applies a move of 32 bits to each word of a value."""
+    def by_words(self, move: Callable[..., Value], value: Value, *numbers: int) -> Value:
+        """Applies a move of 32 bits to each word of a value. The move is also given that word of each number."""
         if str(value.type) in ("half", "bfloat"):
             bits = self.bitcast(value, ir.IntType(16))
-            return self.bitcast(self.trunc(move(self.zext(bits, I32)), bits.type), value.type)
+            return self.bitcast(self.trunc(move(self.zext(bits, I32), *numbers), bits.type), value.type)
         if value.type not in (I64, ir.DoubleType()):
-            return self.bitcast(move(self.bitcast(value, I32)), value.type)
+            return self.bitcast(move(self.bitcast(value, I32), *numbers), value.type)
         words = self.bitcast(value, ir.VectorType(I32, 2))
-        for index in (I32(0), I32(1)):
-            words = self.insert_element(words, move(self.extract_element(words, index)), index)
-        return self.bitcast(words, value.type)
+        moved = words.type(ir.Undefined)
+        for index in (0, 1):
+            word = move(self.extract_element(words, I32(index)), *(n >> 32 * index & 0xFFFFFFFF for n in numbers))
+            moved = self.insert_element(moved, word, I32(index))
+        return self.bitcast(moved, value.type)
 
     # Lanes
 
@@ -257,17 +251,9 @@ class LaneBuilder(ir.IRBuilder):
     def read_first(self, value: Value) -> Value:
         return self.by_words(lambda word: self.overloaded("llvm.amdgcn.readfirstlane", word), value)
 
-    # Whole-wave mode: from `fill_inactive` to `leave_whole_wave`, the inactive lanes compute too.
-
-    def keep_together(self) -> None:
-        """LLVM's scheduler moves nothing past this. Other code among ours would switch the mode off and on again."""
-        self.intrinsic("llvm.amdgcn.sched.barrier", ir.VoidType(), I32(0))
-
-    def fill_inactive(self, value: Value, filler: Value) -> Value:
-        return self.overloaded("llvm.amdgcn.set.inactive", value, filler)
-
-    def leave_whole_wave(self, value: Value) -> Value:
-        return self.overloaded("llvm.amdgcn.strict.wwm", value)
-
     def swap_halves(self, value: Value) -> Value:
         return self.by_words(lambda word: self.overloaded("llvm.amdgcn.permlane64", word), value)
+
+    def keep_together(self) -> None:
+        """LLVM's scheduler moves nothing past this. Other code in a whole-wave region would switch it off and on."""
+        self.intrinsic("llvm.amdgcn.sched.barrier", ir.VoidType(), I32(0))

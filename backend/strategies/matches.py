@@ -6,6 +6,7 @@ A long one is hashed to a few bits first, and the lanes that are left as candida
 
 from collections.abc import Callable, Iterable
 
+from wavecc.backend.strategies import halves
 from wavecc.backend.strategies.choice import Choice, Method
 from wavecc.backend.strategies.lanes import I32, I64, Exits, LaneBuilder, Loop, Value
 from wavecc.common.targets import Feature
@@ -84,7 +85,7 @@ def _hash(lanes: LaneBuilder, key: Value) -> Value:
     if key.type == I64:
         low, high = lanes.words(key)
         key = lanes.xor(low, lanes.mul(high, I32(HIGH_MULTIPLIER)))
-    return lanes.opaque(lanes.mul(key, I32(MULTIPLIER)))  # or LLVM would multiply anew for each bit
+    return lanes.hide(lanes.mul(key, I32(MULTIPLIER)))  # or LLVM would multiply anew for each bit
 
 
 def _fetch(lanes: LaneBuilder, key: Value, source: Value) -> Value:
@@ -93,9 +94,7 @@ def _fetch(lanes: LaneBuilder, key: Value, source: Value) -> Value:
     near = lanes.shuffle(key, address)
     if not lanes.target.split_bpermute:
         return near
-    # The lane opposite the one that we want may be inactive, so all lanes take part.
-    swapped = lanes.swap_halves(lanes.fill_inactive(key, key.type(0)))
-    far = lanes.leave_whole_wave(lanes.shuffle(swapped, lanes.fill_inactive(address, I32(0))))
+    far = halves.from_other_half(lanes, key, address)
     return lanes.select(lanes.nonzero(lanes.and_(lanes.xor(source, lanes.lane()), I32(32))), far, near)
 
 
@@ -117,7 +116,7 @@ def _agreeing(lanes: LaneBuilder, peers: Value, key: Value, bits: Iterable[int])
             ballot = lanes.ballot(is_set)
             peers = lanes.select(is_set, lanes.and_(peers, ballot), lanes.and_(peers, lanes.not_(ballot)))
         return peers
-    sides = [lanes.opaque(lanes.spread_bit(words[bit // 32], bit % 32)) for bit in bits]  # the ballots test these too
+    sides = [lanes.hide(lanes.spread_bit(words[bit // 32], bit % 32)) for bit in bits]  # the ballots test these too
     return _on_own_side(lanes, peers, [(lanes.ballot(lanes.nonzero(side)), side) for side in sides])
 
 

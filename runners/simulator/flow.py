@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.regions import whole_wave_instructions
 from wavecc.backend.objects import code as objects
 from wavecc.common import graphs
 
 _ENDS_BLOCK = ("S_BRANCH", "S_ENDPGM", "SI_RETURN", "S_SETPC_B64")
-_STARTS_WHOLE_WAVE = ("STRICT_WWM", "WWM")
 
 
 def flatten(block: mir.Block) -> list[mir.Instruction]:
@@ -42,10 +42,10 @@ class Flow:
             function.blocks, function.entry if isinstance(function, objects.Function) else function.blocks[0].number
         )
 
-        self._definitions: dict[str, list[tuple[int, mir.Instruction]]] = defaultdict(list)
+        self._definitions: dict[str, list[int]] = defaultdict(list)  # the blocks that write each virtual register
         self._uses: dict[str, set[int]] = defaultdict(set)
         self._index_registers()
-        self.whole_wave = self._find_whole_wave()
+        self.whole_wave = whole_wave_instructions(self.blocks.values())
 
     def add(self, blocks: list[mir.Block], entry: int) -> list[int]:
         """Returns those that the entry newly reaches, in order. A code object's callees are added as they are met."""
@@ -67,15 +67,15 @@ class Flow:
         definitions = self._definitions[register]
         if len(definitions) != 1:
             return True
-        loop = self._innermost.get(definitions[0][0])
+        loop = self._innermost.get(definitions[0])
         return loop is not None and not self._uses[register] <= loop
 
     def is_local(self, register: str, block: int) -> bool:
         """Whether a virtual register is written once, in this block, and read nowhere else."""
-        return [number for number, _ in self._definitions[register]] == [block] and self._uses[register] <= {block}
+        return self._definitions[register] == [block] and self._uses[register] <= {block}
 
     def count_shared_registers(self) -> int:
-        return sum(bool(places) and not self.is_local(name, places[0][0]) for name, places in self._definitions.items())
+        return sum(bool(places) and not self.is_local(name, places[0]) for name, places in self._definitions.items())
 
     def is_structured_loop(self, header: int) -> bool:
         """Whether this block heads a loop in which only LLVM's control-flow pseudos change EXEC."""
@@ -133,37 +133,10 @@ class Flow:
             for instruction in instructions:
                 for register in instruction.written:
                     if register.is_virtual:
-                        self._definitions[register.name].append((number, instruction))
+                        self._definitions[register.name].append(number)
                 if instruction.opcode == "PHI":
                     for register, predecessor in phi_inputs(instruction):
                         self._uses[register.name].add(predecessor)
                 else:
                     for register in instruction.read:
                         self._uses[register.name].add(number)
-
-    def _find_whole_wave(self) -> set[mir.Instruction]:
-        """The instructions that LLVM will run with all lanes on: what feeds STRICT_WWM, back to V_SET_INACTIVE."""
-        pending = [
-            (number, instruction)
-            for number, instructions in self.blocks.items()
-            for instruction in instructions
-            if instruction.opcode in _STARTS_WHOLE_WAVE
-        ]
-        marked: set[mir.Instruction] = set()
-        while pending:
-            number, user = pending.pop()
-            operands = user.operands[3:4] if user.opcode.startswith("V_SET_INACTIVE") else user.read
-            for operand in operands:
-                for place in self._writers(operand, number, user):
-                    if place[1] not in marked:
-                        marked.add(place[1])
-                        pending.append(place)
-        return marked
-
-    def _writers(self, operand: mir.Operand, number: int, user: mir.Instruction) -> list[tuple[int, mir.Instruction]]:
-        if not isinstance(operand, mir.Register) or operand.name.startswith(("$exec", "$mode")):
-            return []
-        if operand.is_virtual:
-            return self._definitions[operand.name]
-        earlier = self.blocks[number][: self.blocks[number].index(user)]
-        return [(number, i) for i in earlier if any(r.name == operand.name for r in i.written)][-1:]

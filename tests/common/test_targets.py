@@ -21,6 +21,8 @@ INSTRUCTIONS = {
     Feature.DPP_ROW_XMASK: "v_mov_b32 v0, v1 row_xmask:1",
     Feature.PERMLANEX16: "v_permlanex16_b32 v0, v1, s0, s0",
     Feature.PERMLANE64: "v_permlane64_b32 v0, v1",
+    Feature.VOP3_LITERAL: "v_cndmask_b32_e64 v0, 0x12345678, v1, vcc_lo",
+    Feature.BITOP3: "v_bitop3_b32 v0, v1, v2, v3 bitop3:1",
     Feature.SALU_FLOAT: "s_add_f32 s0, s1, s2",
     Feature.VOP2_F64: "v_add_f64_e32 v[0:1], v[2:3], v[4:5]",
     Feature.TRUE16: "v_mov_b16 v0.l, v1.h",

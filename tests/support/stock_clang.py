@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+import wavecc
 from support import ROOT
 from support.c_frontend import gcc_results
 from support.tools import need, need_rocm
@@ -66,3 +67,10 @@ def hip_code_object(source, target, *flags):
         options = ["-O2", "-w", "--no-gpu-bundle-output", "-c", *flags, "k.hip", "-o", "out"]
         subprocess.run([*command, *options], cwd=folder, check=True)
         return Path(folder, "out").read_bytes()
+
+
+def through_llc(program, level=2):
+    """wavecc's `stock-ll`, as a user's own `llc` compiles it."""
+    command = [need("llc-22"), f"-mcpu={program.target}", f"-O{level}", "-filetype=obj", "-o", "-"]
+    code = subprocess.run(command, input=program.emit("stock-ll").encode(), capture_output=True, check=True).stdout
+    return wavecc.compile(code)
