@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import groupby
 
+from wavecc.backend.analysis.exec_copies import find_exec_copies
 from wavecc.backend.analysis.gathering import MAX_TOGETHER, Gatherer
 from wavecc.backend.analysis.keys import find_key_bits, has_two_values
 from wavecc.backend.analysis.shapes import find_lane_bits
@@ -23,6 +24,7 @@ class Expansion:
 
     calls: tuple[Call, ...]
     choice: Choice
+    may_take_exec: bool = False  # a word of a value may be a copy of EXEC
 
 
 def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
@@ -30,6 +32,7 @@ def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
     expansions = []
     for function, calls in groupby(find_calls(module, file), key=lambda call: call.function):
         uniformity = Uniformity(function)
+        exec_copies = set() if target.is_spirv else find_exec_copies(function)
         gatherer = Gatherer(module, function, uniformity.definitions, _most_words(module, function, target))
         for block, block_calls in groupby(calls, key=lambda call: call.block):
             by_instruction = {call.instruction: call for call in block_calls}
@@ -40,7 +43,9 @@ def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
             }
             keys = {i: _sharing_key(by_instruction[i], choice) for i, choice in choices.items()}
             for run in gatherer.gather(block, keys):
-                expansions.append(Expansion(tuple(by_instruction[instruction] for instruction in run), choices[run[0]]))
+                together = tuple(by_instruction[instruction] for instruction in run)
+                names = {call.value.name for call in together if isinstance(call.value, ir.Local)}
+                expansions.append(Expansion(together, choices[run[0]], not names.isdisjoint(exec_copies)))
     return expansions
 
 

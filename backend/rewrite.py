@@ -87,10 +87,20 @@ class _Writer:
         elif self._form in (Form.MARKED, Form.PSEUDO):
             results = self._between_marks(expansion)
         else:
-            results = self._from_library(expansion, [call.value for call in calls], calls[0].mask)
+            results = self._from_library(expansion, self._values(expansion), calls[0].mask)
         for call, result in zip(calls, results, strict=True):
             self._at(call).add("bitcast", call.instruction.type, result, result=call.instruction.result)
         return self._builder.take()
+
+    def _values(self, expansion: Expansion) -> list[ir.Value]:
+        """`softwqm` is a copy that outlasts the coalescer, so EXEC is read before a region changes it."""
+        values = [call.value for call in expansion.calls]
+        if expansion.may_take_exec and expansion.choice.method not in (Method.LOOP, Method.UNIFORM):
+            for index, call in enumerate(expansion.calls):
+                if call.reduction.scalar.bits >= 32:  # a narrower value is converted first
+                    name = f"llvm.amdgcn.softwqm.{call.reduction.scalar.name}"
+                    values[index] = self._at(call).call(name, call.value.type, call.value)
+        return values
 
     def _placeholder(self, call: Call) -> ir.Value:
         text, value = pseudo.placeholder_text(call.reduction, call.strategy), self._to_register(call, call.value)
@@ -105,7 +115,7 @@ class _Writer:
 
     def _between_marks(self, expansion: Expansion) -> list[ir.Value]:
         calls, choice, mask = expansion.calls, expansion.choice, expansion.calls[0].mask
-        words, marks = [self._to_register(call, call.value) for call in calls], []
+        words, marks = list(map(self._to_register, calls, self._values(expansion))), []
         for index, call in enumerate(calls):
             number = next(self._site_numbers)
             known = choice.lane_bits, choice.uniform_value, choice.key_bits

@@ -17,7 +17,9 @@ PASS = "si-wqm"  # which brackets each region with ENTER_STRICT_WWM and EXIT_STR
 _INSTRUCTION = re.compile(r"(?m)^\d*B?\t  (?:(.*?) = )?(?:[a-z-]+ )*([A-Z]\w+)(.*)")
 _REGISTER = re.compile(r"(%\d+)(?:\.(\w+))?:(\w+)")
 _MOVE = re.compile(r"A?[VS]_MOV_B\d+(_e\d+|(_IMM)?_PSEUDO)?|COPY|REG_SEQUENCE|IMPLICIT_DEF")
-_ADVICE = "a region must share no constant with other code; if wavecc wrote this file, compile it again from its source"
+_ADVICE = (
+    "a region must share no constant with other code, nor take EXEC; if wavecc wrote this, compile its source again"
+)
 
 
 class _Step(NamedTuple):
@@ -29,6 +31,7 @@ class _Step(NamedTuple):
     vector_words: frozenset[tuple[str, int]] = frozenset()  # that it writes
     is_inside: bool = False  # it depends on EXEC, and a region has switched all lanes on
     debug: str = ""
+    takes_exec: bool = False  # as a value
 
 
 def has_region(function: Function) -> bool:
@@ -47,6 +50,7 @@ def require_none(module: Module, dumps: dict[str, str], file: str) -> None:
 def _leaks(function: Function, steps: list[_Step]) -> Iterator[_Step]:
     if _is_self_contained(function):
         yield from (step for step in _outsiders(steps) if step.is_inside)
+    yield from (step for step in steps if step.takes_exec and step.opcode.startswith(regions.STARTS_REGION))
     inside = frozenset().union(*(step.vector_words for step in steps if step.is_inside))
     shared = inside.intersection(word for step in steps if not step.is_inside for word in step.vector_words)
     yield from (step for step in steps if step.is_inside and step.vector_words & shared)
@@ -81,7 +85,8 @@ def _read(dump: str) -> Iterator[_Step]:
         inputs = [name for name, _, _ in _REGISTER.findall(rest)]
         is_inside = is_on and (bool(words) or "implicit $exec" in rest)
         debug = found[1] if (found := re.search(r"debug-location (!\d+)", rest)) else ""
-        yield _Step(opcode, [name for name, _, _ in written], inputs, words, is_inside, debug)
+        takes_exec = is_on and "$exec" in rest.partition("implicit")[0]
+        yield _Step(opcode, [name for name, _, _ in written], inputs, words, is_inside, debug, takes_exec)
 
 
 def _words(subregister: str, register_class: str) -> Iterable[int]:

@@ -9,7 +9,8 @@ could. So a constant that a region keeps in a register can bring the user's code
   part of the region, with all the loads and atomics behind it.
 
 Therefore a region shares nothing. Each of its values stems from one of its own `set.inactive`, and a constant is
-either part of an instruction or made from such a value. backend/amdgpu/leaks.py checks what LLVM has made of it.
+either part of an instruction or made from such a value. Nor does EXEC enter one: see analysis/exec_copies.py.
+backend/amdgpu/leaks.py checks what LLVM has made of it.
 """
 
 from llvmlite import ir

@@ -158,7 +158,7 @@ def is_taken(registers: Registers, branch: mir.Instruction) -> Bit:
 
 
 INSTRUCTIONS: dict[str, Callable[[Registers, mir.Instruction], None]] = {
-    **dict.fromkeys(("COPY", "WWM_COPY", "STRICT_WWM", "WWM"), _copy),
+    **dict.fromkeys(("COPY", "WWM_COPY", "STRICT_WWM", "WWM", "SOFT_WQM"), _copy),
     **dict.fromkeys(("IMPLICIT_DEF", "REG_SEQUENCE", "INSERT_SUBREG"), _assemble),
     **dict.fromkeys(("S_INVERSE_BALLOT_U32", "S_INVERSE_BALLOT_U64"), _inverse_ballot),
     "INLINEASM": _comment,

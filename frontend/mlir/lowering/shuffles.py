@@ -107,6 +107,8 @@ def _permute(body: Body, words: Pieces, source: Value, lane: Value, crosses_halv
 
     # A word passes through the lane opposite its source, which may be inactive.
     address = in_all_lanes(address)
+    # A word may be a ballot, which without this copy LLVM would read from EXEC once all lanes are on.
+    words = [builder.call_intrinsic("llvm.amdgcn.softwqm.i32", I32, [word]) for word in words]
     far = [_bpermute(builder, address, _swap_halves(builder, in_all_lanes(word))) for word in words]
     far = [builder.call_intrinsic("llvm.amdgcn.strict.wwm.i32", I32, [word]) for word in far]
     return [builder.select(is_far, *pair) for pair in zip(far, near, strict=True)]

@@ -10,6 +10,7 @@ import wavecc
 from support.reductions import BUILTINS, FAMILIES, PRELUDE, SCANS, TARGETS, c_function, c_name, c_type, cluster_mask
 from support.stock_clang import through_llc
 from support.tools import need
+from wavecc.backend import plan
 from wavecc.backend.strategies import clusters, regions
 
 KERNEL = "__attribute__((amdgpu_kernel)) void k({}) {{ unsigned i = __builtin_amdgcn_workitem_id_x();\n{} }}"
@@ -31,6 +32,8 @@ GUARDED_LOAD = KERNEL.format(
 SAME_CONSTANT = KERNEL.format(
     "int *o, int *p", "int x = o[i]; if (i & 1) p[i] = REDUCE(smax_i32, p[i], ~0ul, 0), x = 1u << 31; o[i] = x;"
 )
+# LLVM makes a ballot of all active lanes a copy of EXEC.
+ACTIVE_LANES = KERNEL.format("u64 *o", f"o[i] = {SUM}(i + (__builtin_amdgcn_ballot_w64(1) << 32), ~0ul, 0);")
 
 
 @pytest.mark.parametrize("route", ["final", "stock-ll"])
@@ -40,10 +43,11 @@ SAME_CONSTANT = KERNEL.format(
         (FIRST_LANE, lambda: [np.uint64([9, 1, 2, 3])], [9, 0, 2**32 + 1, 2**33 + 3]),
         (GUARDED_LOAD, lambda: [np.zeros(4, np.uint64), np.uint32([3, 1, 3, 1]), 4], [0, 4, 4, 16]),
         (SAME_CONSTANT, lambda: [np.int32([1, 2, 3, 4]), np.int32([5, 6, 7, 8])], [1, -(2**31), 3, -(2**31)]),
+        (ACTIVE_LANES, lambda: [np.zeros(3, np.uint64)], [7 << 32, (14 << 32) + 1, (21 << 32) + 3]),
     ],
-    ids=["readfirstlane", "load", "constant"],
+    ids=["readfirstlane", "load", "constant", "ballot"],
 )
-@pytest.mark.parametrize(("target", "wave"), FAMILIES[:3])
+@pytest.mark.parametrize(("target", "wave"), FAMILIES)
 def test_the_users_code_runs_only_in_its_lanes(target, wave, source, arguments, expected, route):
     need("llc-22")
     program, given = wavecc.compile(PRELUDE + source, target, wave), arguments()
@@ -67,7 +71,7 @@ def planted_constant(monkeypatch):
 
 @pytest.mark.parametrize("kind", ["mir", "stock-ll", "asm"])
 def test_an_expansion_with_a_shared_constant_cannot_be_built(planted_constant, kind):
-    with pytest.raises(wavecc.CompileError, match="a whole-wave region would share .*inverse.ballot"):
+    with pytest.raises(wavecc.CompileError, match=r"a whole-wave region would share .*inverse\.ballot"):
         wavecc.compile(PRELUDE + FIRST_LANE, "gfx942").emit(kind)
 
 
@@ -88,6 +92,13 @@ def test_code_with_a_leak_is_neither_written_nor_run(monkeypatch, planted_consta
     ):
         with pytest.raises(wavecc.CompileError, match=r"in 'k', LLVM would run \w+ in inactive lanes too"):
             attempt()
+
+
+def test_a_region_that_takes_exec_is_refused(monkeypatch):
+    need("llc-22")
+    monkeypatch.setattr(plan, "find_exec_copies", lambda function: set())
+    with pytest.raises(wavecc.CompileError, match="LLVM would run V_SET_INACTIVE_B32 in inactive lanes"):
+        wavecc.compile(PRELUDE + ACTIVE_LANES, "gfx1100").emit("asm")
 
 
 def test_a_region_that_is_written_by_hand_may_load():
