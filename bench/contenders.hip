@@ -33,6 +33,7 @@ using namespace wavecc;
 REDUCTIONS(add_i32, unsigned, plus, __reduce_add_sync)
 REDUCTIONS(umax_i32, unsigned, greater, __reduce_max_sync)
 REDUCTIONS(fadd_f32, float, plus, __reduce_add_sync)
+REDUCTIONS(fmax_f32, float, greater, __reduce_max_sync)
 
 // The kernel of matches.c.
 #define MATCH(name, ...)                                                                                               \

@@ -31,6 +31,7 @@ OPERATIONS = {
     "add_i32": ("uint32_t", np.uint32, "(a + b)", np.add, "add"),
     "fadd_f32": ("float", np.float32, "(a + b)", np.add, "fadd"),
 }
+WITH_FMAX = OPERATIONS | {"fmax_f32": ("float", np.float32, "", np.maximum, "")}  # for the header's tiles
 ANY_PARTITION = {
     "strategy 0": "REDUCE(v, m, 0)",
     "strategy 2": "REDUCE(v, m, 2)",
@@ -128,7 +129,7 @@ def contender(
 def simulate(target: str, wave: int, operation: str, result: str, groups: np.ndarray, *counts: int) -> Cost:
     """`groups` has the number of each active lane's group."""
     program, name, registers = contender(target, wave, operation, result, *counts)
-    _, dtype, _, combine, _ = OPERATIONS[operation]
+    _, dtype, _, combine, _ = WITH_FMAX[operation]
     same = groups[:, None] == groups
     masks = np.zeros((9, 64), f"u{program.wave // 8}")
     masks[:, : len(groups)] = [sum(1 << int(lane) for lane in np.flatnonzero(row)) for row in same]

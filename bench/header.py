@@ -13,7 +13,7 @@ from pathlib import Path
 import hip
 import matches
 import numpy as np
-from generated_code import OPERATIONS, TARGETS, measure
+from generated_code import TARGETS, WITH_FMAX, measure
 
 MATCHES = {"match_any": None, "labeled_partition": "header_match", "HIP's __match_any": "hip_match"}
 
@@ -53,7 +53,7 @@ def main() -> None:
     print("Simulated instructions of one wave.")
     for target, wave in TARGETS:
         sizes = [2**k for k in range(1, wave.bit_length())]
-        costs = {operation: [tile_cost(target, wave, operation, size) for size in sizes] for operation in OPERATIONS}
+        costs = {operation: [tile_cost(target, wave, operation, size) for size in sizes] for operation in WITH_FMAX}
         print_table(f"{target}, lanes in a tile", sizes, costs)
         counts = [1, 2, 4, 16, wave]
         costs = {name: [match_cost(target, wave, name, count) for count in counts] for name in MATCHES}

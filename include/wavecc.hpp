@@ -9,7 +9,7 @@
 // gfx9 to gfx12, and includes nothing. All the groups of a wave work at once, so more groups do not take longer.
 //
 // What every call asks of its caller:
-// - All lanes of the group make the call together. What other groups do does not matter.
+// - All lanes of the group make the call together, though a tile may lack some. Other groups do not matter.
 // - A value is trivially copyable.
 // - An operation is associative, and has no side effects: some of its results are dropped. It need not commute.
 //
@@ -19,6 +19,8 @@
 
 #if !defined(__clang__) || !defined(__cplusplus) || __cplusplus < 201703L
 #error "wavecc.hpp needs clang and C++17"
+#elif __clang_major__ < 19
+#error "wavecc.hpp needs clang 19 or later"
 #elif !defined(__GFX9__) && !defined(__GFX10__) && !defined(__GFX11__) && !defined(__GFX12__) &&                       \
     (!defined(__HIP__) || defined(__HIP_DEVICE_COMPILE__))
 #error "wavecc.hpp needs an AMD GPU from gfx9 to gfx12: name one with --offload-arch (HIP) or -mcpu (C++)"
@@ -38,7 +40,7 @@
 namespace wavecc {
 
 // ---------------------------------------------------------------------------------------------------------------------
-// Operations. As in CUDA, `less` gives the minimum and `greater` the maximum.
+// Operations. As in CUDA, `less` gives the minimum and `greater` the maximum. Both skip NaN.
 
 template <class T> struct plus {
   WAVECC_FUNCTION T operator()(T a, T b) const {
@@ -49,11 +51,20 @@ template <class T> struct plus {
       return static_cast<T>(a + b);
   }
 };
+namespace detail {
+// A class such as __half is a float if it converts to one and back.
+template <class T>
+WAVECC_FUNCTION auto is_nan(T value, int) -> decltype(static_cast<float>(value), T(0.0f), value != value) {
+  return value != value;
+}
+template <class T> WAVECC_FUNCTION bool is_nan(const T &, ...) { return false; }
+} // namespace detail
+
 template <class T> struct less {
-  WAVECC_FUNCTION T operator()(T a, T b) const { return b < a ? b : a; }
+  WAVECC_FUNCTION T operator()(T a, T b) const { return b < a || detail::is_nan(a, 0) ? b : a; }
 };
 template <class T> struct greater {
-  WAVECC_FUNCTION T operator()(T a, T b) const { return a < b ? b : a; }
+  WAVECC_FUNCTION T operator()(T a, T b) const { return a < b || detail::is_nan(a, 0) ? b : a; }
 };
 template <class T> struct bit_and {
   WAVECC_FUNCTION T operator()(T a, T b) const { return static_cast<T>(a & b); }
@@ -72,16 +83,19 @@ using u64 = unsigned long long;
 
 // On plain numbers these operations commute and have an identity, which saves tests. Any other is taken as it comes.
 template <class T> constexpr bool is_integer = __is_integral(T) && !__is_same(T, bool) && sizeof(T) <= 8;
+template <class T, class Op> constexpr bool is_extreme = __is_same(Op, less<T>) || __is_same(Op, greater<T>);
 template <class T, class Op>
-constexpr bool is_idempotent = is_integer<T> && (__is_same(Op, less<T>) || __is_same(Op, greater<T>) ||
-                                                 __is_same(Op, bit_and<T>) || __is_same(Op, bit_or<T>));
+constexpr bool is_float_extreme = (__is_same(T, float) || __is_same(T, double)) && is_extreme<T, Op>;
+template <class T, class Op>
+constexpr bool is_idempotent = is_float_extreme<T, Op> || (is_integer<T> && (is_extreme<T, Op> ||
+                               __is_same(Op, bit_and<T>) || __is_same(Op, bit_or<T>)));
 template <class T, class Op>
 constexpr bool is_plain = is_idempotent<T, Op> || (is_integer<T> && __is_same(Op, bit_xor<T>)) ||
                           ((is_integer<T> || __is_floating_point(T)) && __is_same(Op, plus<T>));
 
 template <class T, class Op> WAVECC_FUNCTION T identity() {
   if constexpr (__is_floating_point(T)) {
-    return static_cast<T>(-0.0f);
+    return static_cast<T>(is_extreme<T, Op> ? __builtin_nanf("") : -0.0f);
   } else {
     constexpr u64 least = __is_signed(T) ? 1ull << (8 * sizeof(T) - 1) : 0;
     if (__is_same(Op, less<T>) || __is_same(Op, greater<T>))
@@ -90,7 +104,36 @@ template <class T, class Op> WAVECC_FUNCTION T identity() {
   }
 }
 
-template <class T, class Op> WAVECC_FUNCTION T combine(Op &op, T earlier, T later) { return op(earlier, later); }
+// The optimiser does not look through this, and it leaves no code.
+WAVECC_FUNCTION u32 opaque(u32 word) { return __builtin_annotation(word, ""); }
+
+// Before a float minimum or maximum LLVM quiets each operand that may be a signalling NaN, which keeps a DPP move from
+// folding. A difference needs no quieting, and this zero shows only afterwards, so the subtraction goes too.
+template <class T> WAVECC_FUNCTION T known_quiet(T value) {
+  u32 zero = __builtin_amdgcn_ubfe(opaque(0), opaque(0), opaque(0));
+  if constexpr (sizeof(T) == 4)
+    return value - __builtin_bit_cast(T, zero);
+  else
+    return value - __builtin_bit_cast(T, static_cast<u64>(zero));
+}
+
+template <class T, class Op> WAVECC_FUNCTION T quieted(T value) {
+  if constexpr (is_float_extreme<T, Op>)
+    return __builtin_elementwise_canonicalize(value);
+  else
+    return value;
+}
+
+template <class T, class Op> WAVECC_FUNCTION T combine(Op &op, T earlier, T later) {
+  if constexpr (!is_float_extreme<T, Op>)
+    return op(earlier, later);
+  else if constexpr (sizeof(T) == 4)
+    return __is_same(Op, less<T>) ? __builtin_fminf(known_quiet(earlier), known_quiet(later))
+                                  : __builtin_fmaxf(known_quiet(earlier), known_quiet(later));
+  else
+    return __is_same(Op, less<T>) ? __builtin_fmin(known_quiet(earlier), known_quiet(later))
+                                  : __builtin_fmax(known_quiet(earlier), known_quiet(later));
+}
 
 // As in CUDA, the operation decides the type: `reduce(g, flag, plus<int>())` counts.
 template <class T> WAVECC_DEVICE T copy_of(T);
@@ -401,6 +444,34 @@ template <class T, class Op> WAVECC_FUNCTION T scan_masked(u64 mask, T value, Op
 }
 
 // ---------------------------------------------------------------------------------------------------------------------
+// Tiles that may lack lanes
+
+template <u32 N> WAVECC_FUNCTION u64 tile_mask() { return ~0ull >> (64 - N) << (lane() & -N); }
+
+// Whether some tile has both active and inactive lanes.
+template <u32 N> WAVECC_FUNCTION bool has_short_tile() {
+  constexpr u64 last_lanes = ~0ull / (~0ull >> (64 - N)) << (N - 1);
+  u64 active = ballot(true);
+  if (N >= wave_size())
+    return active != whole_wave();
+  if (wave_size() == 32)
+    return ((low(active) ^ low(active) >> 1) & ~low(last_lanes)) != 0;
+  return ((active ^ active >> 1) & ~last_lanes) != 0;
+}
+
+// DPP passes values through other lanes, so a short tile takes the way of any other group. Plain numbers try DPP first
+// and drop its result, which spares the usual case a jump.
+template <bool Total, u32 N, class T, class Op> WAVECC_FUNCTION T in_tile(T value, Op &op) {
+  bool is_short = N > 1 && has_short_tile<N>();
+  T result = value;
+  if (is_plain<T, Op> || !is_short)
+    result = Total ? detail::reduce_tile<N>(value, op) : detail::scan_tile<N>(value, op);
+  if (__builtin_expect(is_short, false))
+    result = detail::by_shuffles<Total>(tile_mask<N>() & ballot(true), value, op);
+  return result;
+}
+
+// ---------------------------------------------------------------------------------------------------------------------
 // Matching keys
 
 // An integer, an enumerator or a pointer, as the low `Bits` of an unsigned number.
@@ -419,9 +490,6 @@ template <u32 Bits, class Key> WAVECC_FUNCTION auto bits_of(Key key) {
   else
     return bits;
 }
-
-// The optimiser does not look through this, and it leaves no code.
-WAVECC_FUNCTION u32 opaque(u32 word) { return __builtin_annotation(word, ""); }
 
 template <class Mask> WAVECC_FUNCTION Mask without(Mask peers, u32 low_lanes, u32 high_lanes) {
   return static_cast<Mask>((low(peers) & ~low_lanes) | static_cast<u64>(high(peers) & ~high_lanes) << 32);
@@ -527,24 +595,41 @@ private:
   unsigned long long mask_;
 };
 
-// N neighbouring lanes that start at a multiple of N. Reductions and scans are cheapest on these.
-template <unsigned N> class thread_block_tile : public coalesced_group {
+// N neighbouring lanes that start at a multiple of N. Reductions and scans are cheapest on these. Its inactive lanes
+// count for nothing, but its size and its ranks go by position.
+template <unsigned N> class thread_block_tile {
   static_assert(N >= 1 && N <= 64 && (N & (N - 1)) == 0, "a tile has 1, 2, 4, 8, 16, 32 or 64 lanes");
 
 public:
-  WAVECC_FUNCTION thread_block_tile()
-      : coalesced_group(detail::lanes{~0ull >> (64 - N) << (detail::lane() & -N)}) {
+  WAVECC_FUNCTION thread_block_tile() {
     if (N > detail::wave_size())
       __builtin_trap();
   }
+  // Its active lanes.
+  WAVECC_FUNCTION operator coalesced_group() const {
+    return coalesced_group(detail::lanes{mask() & detail::ballot(true)});
+  }
+
+  WAVECC_FUNCTION unsigned long long mask() const { return detail::tile_mask<N>() & detail::whole_wave(); }
   WAVECC_FUNCTION static constexpr unsigned size() { return N; }
   WAVECC_FUNCTION unsigned thread_rank() const { return detail::lane() % N; }
+
+  WAVECC_FUNCTION bool any(bool predicate) const { return (detail::ballot(predicate) & mask()) != 0; }
+  WAVECC_FUNCTION bool all(bool predicate) const { return !any(!predicate); }
 
   template <class T> WAVECC_FUNCTION T shfl(T value, unsigned rank) const {
     unsigned source = (detail::lane() & -N) + rank % N;
     return N == 64 ? detail::fetch(value, source) : detail::shuffle(value, 4 * source);
   }
 };
+
+namespace detail {
+// The most lanes of a tile that can be cut from a parent: a thread block, or a tile of ours or of HIP's.
+template <class Parent, class = void> constexpr u32 most_lanes = 0;
+template <class Block> constexpr u32 most_lanes<Block, decltype(void(&Block::thread_index))> = 64;
+template <template <unsigned, class...> class Tile, unsigned N, class... Rest>
+constexpr u32 most_lanes<Tile<N, Rest...>, void> = N;
+} // namespace detail
 
 // The lanes that are active here.
 //   if (hit) { auto g = coalesced_threads(); hits[base + g.thread_rank()] = id; }
@@ -561,12 +646,13 @@ template <class Mask> WAVECC_FUNCTION coalesced_group mask_partition(Mask mask) 
   return coalesced_group(detail::lanes{bits & detail::ballot(true)});
 }
 
-// Tiles of N lanes. All lanes of a tile must be active where it is used. N = 64 traps in a wave of 32.
+// Tiles of N lanes, of a thread block or of a larger tile. N = 64 traps in a wave of 32.
 //   auto quad = tiled_partition<4>();
 //   auto row = tiled_partition<16>(cooperative_groups::this_thread_block());
 template <unsigned N> WAVECC_FUNCTION thread_block_tile<N> tiled_partition() { return {}; }
-template <unsigned N, class Block> WAVECC_FUNCTION thread_block_tile<N> tiled_partition(const Block &) {
-  static_assert(!__is_same(Block, coalesced_group), "a tile is cut from a thread block, whose lanes have no gaps");
+template <unsigned N, class Parent> WAVECC_FUNCTION thread_block_tile<N> tiled_partition(const Parent &) {
+  static_assert(N <= detail::most_lanes<Parent>,
+                "a tile is cut from a thread block or from a tile that is no smaller, whose lanes have no gaps");
   return {};
 }
 
@@ -596,43 +682,47 @@ template <class Key> WAVECC_FUNCTION coalesced_group run_partition(const coalesc
 // ---------------------------------------------------------------------------------------------------------------------
 // Reductions and scans. Values combine in rank order. A struct costs less than a call for each of its fields.
 
+namespace detail {
+template <bool Total, class T, class Op> WAVECC_FUNCTION T over(const coalesced_group &g, T value, Op &op) {
+  return Total ? detail::reduce_masked(g.mask(), value, op) : detail::scan_masked(g.mask(), value, op);
+}
+template <bool Total, u32 N, class T, class Op> WAVECC_FUNCTION T over(const thread_block_tile<N> &, T value, Op &op) {
+  return detail::in_tile<Total, N>(value, op);
+}
+template <bool Total, class T, class Group, class Op> WAVECC_FUNCTION T apply(const Group &g, T value, Op &op) {
+  return detail::over<Total>(g, detail::quieted<T, Op>(value), op);
+}
+} // namespace detail
+
 // The group's result, in each of its lanes.
 //   int largest = reduce(g, value, greater<int>());
 //   Best best = reduce(g, Best{score, index}, [](Best a, Best b) { return b.score > a.score ? b : a; });
-template <class T, class Op> WAVECC_FUNCTION detail::result_of<T, Op> reduce(const coalesced_group &g, T value, Op op) {
-  return detail::reduce_masked<detail::result_of<T, Op>>(g.mask(), value, op);
-}
-template <unsigned N, class T, class Op>
-WAVECC_FUNCTION detail::result_of<T, Op> reduce(const thread_block_tile<N> &, T value, Op op) {
-  return detail::reduce_tile<N, detail::result_of<T, Op>>(value, op);
+template <class Group, class T, class Op>
+WAVECC_FUNCTION detail::result_of<T, Op> reduce(const Group &g, T value, Op op) {
+  return detail::apply<true, detail::result_of<T, Op>>(g, value, op);
 }
 
 // The result for the group's lanes up to this one.
 //   int end = inclusive_scan(g, length); // 3 1 2 give 3 4 6
-template <class T, class Op = plus<T>>
-WAVECC_FUNCTION detail::result_of<T, Op> inclusive_scan(const coalesced_group &g, T value, Op op = {}) {
-  return detail::scan_masked<detail::result_of<T, Op>>(g.mask(), value, op);
-}
-template <unsigned N, class T, class Op = plus<T>>
-WAVECC_FUNCTION detail::result_of<T, Op> inclusive_scan(const thread_block_tile<N> &, T value, Op op = {}) {
-  return detail::scan_tile<N, detail::result_of<T, Op>>(value, op);
+template <class Group, class T, class Op = plus<T>>
+WAVECC_FUNCTION detail::result_of<T, Op> inclusive_scan(const Group &g, T value, Op op = {}) {
+  return detail::apply<false, detail::result_of<T, Op>>(g, value, op);
 }
 
-// The result for the group's lanes before this one. Rank 0 gets `first`, which is combined with nothing.
+// The result for the group's lanes before this one. The first active lane gets `first`, which is combined with nothing.
 //   int start = exclusive_scan(g, length);                     // 3 1 2 give 0 3 4
 //   int record = exclusive_scan(g, score, greater<int>(), -1); // 3 1 2 give -1 3 3
 template <class Group, class T, class Op = plus<T>>
 WAVECC_FUNCTION detail::result_of<T, Op> exclusive_scan(const Group &g, T value, Op op = {},
                                                         detail::result_of<T, Op> first = detail::result_of<T, Op>{}) {
   using Result = detail::result_of<T, Op>;
+  coalesced_group active = g;
   Result own = value, scanned = wavecc::inclusive_scan(g, own, op);
   if constexpr (detail::is_integer<Result> && __is_same(Op, plus<Result>))
     scanned = static_cast<Result>(static_cast<detail::u64>(scanned) - static_cast<detail::u64>(own));
-  else if constexpr (__is_same(Group, coalesced_group))
-    scanned = detail::fetch(scanned, detail::previous_lane(g.mask()));
   else
-    scanned = g.shfl(scanned, g.thread_rank() - 1);
-  return g.thread_rank() ? scanned : first;
+    scanned = detail::fetch(scanned, detail::previous_lane(active.mask()));
+  return active.thread_rank() ? scanned : first;
 }
 
 // Adds with one relaxed, device-wide atomic for each distinct address among the active lanes. Each lane gets the old

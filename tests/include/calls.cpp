@@ -94,11 +94,13 @@ struct Append {
 };
 
 GROUPS(half, half_type, plus<half_type>())
+GROUPS(max_half, half_type, greater<half_type>())
 
 #ifndef __HIP__ // which is there only for its __half
 BOTH(add, int, plus<int>())
 BOTH(add_long, long, plus<long>())
 BOTH(matrix, Matrix, Multiply())
+BOTH(min_float, float, less<float>())
 GROUPS(umax, unsigned, greater<unsigned>())
 GROUPS(color, Color, plus<Color>())
 GROUPS(argmax, Best, [](Best a, Best b) { return b.score > a.score ? b : a; })
@@ -112,7 +114,7 @@ BOTH(or, unsigned, bit_or<unsigned>())
 BOTH(xor, u64, bit_xor<u64>())
 BOTH(add_float, float, plus<float>())
 BOTH(add_double, double, plus<double>())
-BOTH(min_float, float, less<float>())
+BOTH(max_double, double, greater<double>())
 BOTH(more_digits, Digits, Append())
 #endif
 
@@ -134,11 +136,23 @@ KERNEL members(const Lane *lanes, u64 *out) {
 
 KERNEL tile_members(const Lane *lanes, u64 *out) {
   unsigned i = thread();
-  describe(tiled_partition<8>(Lane()), lanes[i], out + 14 * i);
+  describe(tiled_partition<8>(tiled_partition<32>()), lanes[i], out + 14 * i);
   if (__builtin_amdgcn_wavefrontsize() == 64)
     describe(tiled_partition<64>(), lanes[i], out + 14 * i + 7);
   else
     describe(tiled_partition<32>(), lanes[i], out + 14 * i + 7);
+}
+
+KERNEL short_tiles(const Lane *lanes, u64 *masks) {
+  unsigned i = thread();
+  u64 *out = masks + 4 * i;
+  auto tile = tiled_partition<16>(); // made before lanes are lost
+  if (lanes[i].turn < 0)
+    return;
+  out[0] = coalesced_group(tile).mask();
+  out[1] = labeled_partition(tile, lanes[i].key % 2).mask();
+  out[2] = run_partition(tile, 0).mask();
+  out[3] = tile.size() << 16 | tile.thread_rank() << 8 | unsigned(tile.all(lanes[i].turn >= 0));
 }
 
 KERNEL partitions(const Lane *lanes, u64 *masks) {

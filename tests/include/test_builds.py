@@ -9,7 +9,7 @@ import pytest
 
 import wavecc
 from support import ROOT, stock
-from support.tools import need_rocm
+from support.tools import need, need_rocm
 from wavecc.common.targets import PROCESSORS, Feature, find_target
 
 KERNEL = """
@@ -70,6 +70,7 @@ def test_both_passes_beside_the_cooperative_groups_of_hip(source):
         using namespace cooperative_groups;
         __global__ void both(float3 *points, __half *halves) {
           auto tile = wavecc::tiled_partition<8>(this_thread_block());
+          (void)wavecc::tiled_partition<4>(tiled_partition<8>(this_thread_block()));
           coalesced_group theirs = coalesced_threads();
           points[theirs.thread_rank()] = reduce(tile, points[tiled_partition<8>(this_thread_block()).thread_rank()],
                                                 wavecc::plus<float3>());
@@ -77,6 +78,29 @@ def test_both_passes_beside_the_cooperative_groups_of_hip(source):
         }
         void launch(float3 *points, __half *halves) { both<<<1, 64>>>(points, halves); }"""
     stock.clang(*stock.old_hip("gfx90a"), *stock.STRICT, "-fsyntax-only", source(text))
+
+
+def test_a_tile_is_not_cut_from_a_group_of_hip_that_may_have_gaps(source):
+    text = """
+        #include <hip/hip_runtime.h>
+        #include <hip/hip_cooperative_groups.h>
+        #include <wavecc.hpp>
+        __global__ void k() { wavecc::tiled_partition<4>(cooperative_groups::coalesced_threads()); }"""
+    with pytest.raises(stock.Refused, match="a tile is cut from a thread block or from a tile"):
+        stock.clang(*stock.old_hip("gfx90a"), *stock.STRICT, "-fsyntax-only", source(text))
+
+
+def test_a_shuffle_from_a_lane_that_a_tile_lacks_is_found(source):
+    text = """#include <wavecc.hpp>
+        extern "C" [[clang::amdgpu_kernel]] void k(int *values) {
+          int &own = values[__builtin_amdgcn_workitem_id_x()];
+          own = wavecc::tiled_partition<8>().shfl(own, 7);
+        }"""
+    need("clang-22")
+    program = wavecc.compile(text, language="cpp")
+    assert not program.run("k", np.zeros(16, np.int32), block=16).findings
+    with pytest.raises(wavecc.SimulationError, match="inactive lane"):
+        program.run("k", np.zeros(16, np.int32), block=13, sanitize="error")
 
 
 def test_a_debug_build(source):
@@ -115,6 +139,7 @@ def test_a_tile_that_is_larger_than_the_wave_traps(source):
     [
         ("tiled_partition<3>()", "a tile has 1, 2, 4"),
         ("tiled_partition<4>(g)", "a tile is cut from a thread block"),
+        ("tiled_partition<16>(tiled_partition<8>())", "from a tile that is no smaller"),
         ("labeled_partition(g, 0.5f)", "a key must be an integer"),
         ("labeled_partition<65>(g, 1)", "from 1 to 64 bits"),
         ("mask_partition(0.5)", "a mask must be an integer"),
@@ -130,7 +155,11 @@ def test_a_misuse_is_reported(source, statement, message):
 
 @pytest.mark.parametrize(
     ("flags", "message"),
-    [([*stock.freestanding(), "-std=c++14"], "needs clang and C++17"), (stock.freestanding("gfx803"), "gfx9 to gfx12")],
+    [
+        ([*stock.freestanding(), "-std=c++14"], "needs clang and C++17"),
+        ([*stock.freestanding(), "-Wno-builtin-macro-redefined", "-U__clang_major__", "-D__clang_major__=18"], "19 or"),
+        (stock.freestanding("gfx803"), "gfx9 to gfx12"),
+    ],
 )
 def test_a_compiler_that_cannot_do_it_gets_one_error(source, flags, message):
     with pytest.raises(stock.Refused, match=rf"(?s){re.escape(message)}.*\n1 error generated"):

@@ -89,6 +89,16 @@ def exact_floats(dtype):
     )
 
 
+def with_nans(dtype):
+    """Some waves have none, and some little else. Zero is left out, since either sign may stand for both."""
+
+    def make(random, shape):
+        values = (random.integers(1, 100, shape) * random.choice([-1, 1], shape)).astype(dtype)
+        return np.where(random.random(shape) < random.choice([0, 0.3, 0.95], (shape[0], 1)), np.nan, values)
+
+    return make
+
+
 def invertible_matrices(random, shape):
     """Their products never wear down to zero."""
     return integers("u4", 2, 2)(random, shape) & ~np.uint32(1) | np.uint32([[1, 1], [0, 1]])
@@ -112,6 +122,8 @@ CASES = {
     "matrix": (invertible_matrices, operator.matmul),
     "umax": (integers("u4"), max),
     "half": (exact_floats("f2"), np.add),
+    "min_float": (with_nans("f4"), np.fmin),
+    "max_half": (with_nans("f2"), np.fmax),
     "color": (integers("u1", 3), np.add),
     "argmax": (scores, lambda a, b: b if b[0] > a[0] else a),
     "digits": (digits, append),
@@ -125,7 +137,7 @@ RARE_CASES = {
     "xor": (integers("u8"), operator.xor),
     "add_float": (exact_floats("f4"), np.add),
     "add_double": (exact_floats("f8"), np.add),
-    "min_float": (lambda *how: np.where((x := exact_floats("f4")(*how)) < 0, -x, x), min),  # the first of 0.0 and -0.0
+    "max_double": (with_nans("f8"), np.fmax),
     "more_digits": (digits, append),
 }
 
@@ -155,13 +167,16 @@ def test_reductions_and_scans(program, random, name):
     check_groups(program, random, name)
 
 
-@pytest.mark.parametrize("name", ["add", "add_long", "matrix"])
+@pytest.mark.parametrize("name", ["add", "add_long", "matrix", "min_float"])
 def test_tiles(program, random, name):
+    """In every third wave some tiles lack lanes: their last ones, or any."""
     make, op = (CASES | RARE_CASES)[name]
     lanes = np.zeros((WAVES, program.wave, 7), LANE)
     for k in range(7):
         tile = np.arange(program.wave) >> k
         lanes["mask"][..., k], lanes["turn"][..., k] = tile, random.integers(-1, 2, (WAVES, 64))[:, tile]
+    lanes["turn"][::6][random.random(lanes[::6].shape) < 0.2] = -1
+    lanes["turn"][3::6][np.arange(program.wave) >= random.integers(1, program.wave, (len(lanes[3::6]), 1))] = -1
     values = make(random, lanes.shape[:2])
     results = np.zeros((*lanes.shape, 3, *values.shape[2:]), values.dtype)
     launch(program, f"tiles_{name}", lanes, values, results)
@@ -189,6 +204,16 @@ def test_members(program, random):
     for column, size in enumerate([8, program.wave]):
         lanes["mask"], lanes["turn"] = np.arange(program.wave) // size, 0
         assert_members(lanes, results[:, :, column])
+
+
+def test_a_short_tile_keeps_its_size_and_ranks_but_its_partitions_drop_the_missing_lanes(program, random):
+    lanes = random_lanes(random, random_labels(random, program.wave))
+    results = np.zeros((*lanes.shape, 4), "u8")
+    launch(program, "short_tiles", lanes, results)
+    active, lane = lanes["turn"] >= 0, np.broadcast_to(np.arange(program.wave), lanes.shape)
+    present, facts = masks_of(active, lane // 16), (16 << 16 | lane % 16 << 8 | 1).astype("u8")
+    expected = np.stack([present, masks_of(active, lane // 16, lanes["key"] % 2), present, facts], -1)
+    np.testing.assert_array_equal(results[active], expected[active])
 
 
 def test_partitions(program, random):
@@ -228,7 +253,9 @@ def test_atomic_add(program, random):
 
 @pytest.mark.parametrize(("target", "wave", "level"), BUILDS if SWEEP else [("gfx1100", 32, "-O2")])
 def test_the_half_of_hip(target, wave, level, random):
-    check_groups(stock.build(SOURCE, stock.old_hip(target), wave, level), random, "half")
+    program = stock.build(SOURCE, stock.old_hip(target), wave, level)
+    for name in ("half", "max_half"):
+        check_groups(program, random, name)
 
 
 if SWEEP:

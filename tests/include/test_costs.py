@@ -29,8 +29,12 @@ def test_reductions(bench, target, wave, operation):
         assert issued("clang: header", groups) <= issued("REDUCE(v, m, 0)", groups) + 8
     for groups in equal:
         assert 5 * issued("clang: header", groups) <= issued("clang: hip", groups)
+
+
+@pytest.mark.parametrize("operation", ["add_i32", "umax_i32", "fmax_f32"])
+def test_tiles(bench, target, wave, operation):
     for k in range(1, wave.bit_length()):
-        assert bench.tile_cost(target, wave, operation, 2**k) <= 2 * k + 8
+        assert bench.tile_cost(target, wave, operation, 2**k) <= 2 * k + 10
 
 
 def test_the_labeled_partition(bench, target, wave):
