@@ -26,7 +26,6 @@ class Diagnostic(NamedTuple):
     location: Location | None = None
     source_line: str | None = None
     notes: tuple["Diagnostic", ...] = ()
-    is_advice: bool = False  # a warning that fails neither `-Werror` nor a regression file that does not expect it
 
     def __str__(self) -> str:
         place = f"{self.location}: " if self.location else ""

@@ -1,7 +1,8 @@
-"""Orders, cycles and dominators of a control-flow graph, which maps each block to its successors."""
+"""Orders, loops and dominators of a control-flow graph, which maps each block to its successors."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
 
@@ -71,3 +72,35 @@ def dominators(graph: Mapping[Node, Sequence[Node]], root: Node) -> dict[Node, N
             if above.get(block) != common:
                 above[block], is_settled = common, False
     return above
+
+
+class Loop(Generic[Node]):
+    """Blocks that all lead to each other. A pass starts at the one that comes first in the source."""
+
+    def __init__(self, graph: Mapping[Node, Sequence[Node]], blocks: list[Node], places: dict[Node, int]) -> None:
+        self.header, *rest = self.blocks = sorted(blocks, key=places.__getitem__)
+        self.latches = [block for block in self.blocks if self.header in graph[block]]
+        members = set(self.blocks)
+        self.exits = {block: left for block in self.blocks if (left := [t for t in graph[block] if t not in members])}
+        # One pass: without the edges that leave the loop or go round.
+        self.body = {block: [t for t in graph[block] if t in members and t != self.header] for block in self.blocks}
+        self.inner = [Loop(graph, cycle, places) for cycle in cycles(self.body, rest)]
+
+    @cached_property
+    def spine(self) -> set[Node]:
+        """The blocks that a lane runs exactly once in each pass that it completes."""
+        end = object()
+        ending: dict[Any, list[Any]] = {end: [], **{block: list(ts) for block, ts in self.body.items()}}
+        for latch in self.latches:
+            ending[latch].append(end)
+        above = dominators(ending, self.header)
+        spine = [above[end]]
+        while spine[-1] != self.header:
+            spine.append(above[spine[-1]])
+        return set(spine).difference(*(loop.blocks for loop in self.inner))
+
+
+def loops_of(graph: Mapping[Node, Sequence[Node]]) -> list[Loop[Node]]:
+    """The outermost ones. The graph has its blocks in the order of the source, with the entry first."""
+    places = {block: place for place, block in enumerate(graph)}
+    return [Loop(graph, cycle, places) for cycle in cycles(graph, list(graph)[:1])]

@@ -183,6 +183,13 @@ EXCLUSIVE = Kind("exclusive.scan", "exclusive.", is_shared=False)
 KINDS = (REDUCE, INCLUSIVE, EXCLUSIVE)
 MATCH_PREFIX = "llvm.amdgcn.wave.match."
 INTRINSIC_PREFIXES = (*(kind.intrinsic_prefix for kind in KINDS), MATCH_PREFIX)
+# The functions whose result depends on which lanes run them together, and those that make lanes wait for each other.
+_ON_LANES = "wave.reduce ballot icmp fcmp readlane readfirstlane ds.bpermute ds.permute ds.swizzle update.dpp mov.dpp"
+WAVE_OPERATIONS = (
+    *(*INTRINSIC_PREFIXES, SPIRV_SHUFFLE, "__ockl_wf", "__ockl_activelane"),
+    *(f"llvm.amdgcn.{name}" for name in (*_ON_LANES.split(), "permlane")),
+)
+BARRIERS = ("llvm.amdgcn.s.barrier", "llvm.amdgcn.wave.barrier", "wavecc.workgroup.")
 # A match finds groups, where the others use them. Its value is the key, and it has no mask, strategy or pseudo.
 MATCH = Kind("match", "match.", is_shared=True)
 

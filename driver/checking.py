@@ -68,7 +68,7 @@ def _why_no_sites(compilation: Compilation) -> str:
         return "this MIR has no pseudo and no marks"
     try:
         had_calls = bool(compilation.options.optimization) and any(
-            p.expansions() for p in compilation.unoptimized().parts
+            p.expansions() for p in compilation.again(optimization=0).parts
         )
     except CompileError:  # it takes the optimiser to make a call's strategy constant
         had_calls = True

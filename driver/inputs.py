@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 from wavecc.backend.llvm import jobs, process
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
+from wavecc.common.operations import WAVE_OPERATIONS
 from wavecc.common.sources import Sources, read_bytes
 from wavecc.common.targets import DEFAULT_TARGET, Target, find_target
 
@@ -30,6 +30,7 @@ class Options(NamedTuple):
     default_target: str = DEFAULT_TARGET  # where neither `target` nor the file names one
     rocm_path: str | None = None
     clang_args: Sequence[str] = ()
+    device_libraries: str | None = None  # ROCm's, for the transport of what is printed
 
 
 class Unit(NamedTuple):
@@ -37,6 +38,7 @@ class Unit(NamedTuple):
     text: str  # optimised IR, or a user's MIR
     target: Target | None  # None for MIR, which names its own, as does a code object
     code_object: bytes = b""
+    language: str = ""
 
 
 Loaded = tuple[list[Unit], list[Diagnostic]]  # a unit for each part of the file, and the warnings
@@ -62,6 +64,11 @@ def load(sources: Sources, file: str, content: str | bytes | None, options: Opti
         raise CompileError(f"the optimisation level must be 0, 1, 2 or 3, not {options.optimization!r}")
     if options.target is not None:
         find_target(options.target, options.wave, Location(file))
+    units, warnings = _load(sources, file, content, language, options)
+    return [unit._replace(language=language) for unit in units], warnings
+
+
+def _load(sources: Sources, file: str, content: str | bytes, language: str, options: Options) -> Loaded:
     if language == "mir":
         return [Unit(file, sources.add(file, content), None)], []
     if language in ("hsaco", "asm"):
@@ -75,7 +82,8 @@ def load(sources: Sources, file: str, content: str | bytes | None, options: Opti
         return _run_clang(sources, file, language, options)
     from wavecc.backend import intake
 
-    return [Unit(file, *intake.from_user(source, file, options.target, options.wave, options.optimization))], []
+    settings = intake.Settings(options.optimization, options.device_libraries)
+    return [Unit(file, *intake.from_user(source, file, options.target, options.wave, settings))], []
 
 
 def _code_objects(sources: Sources, file: str, content: str | bytes, language: str, options: Options) -> list[bytes]:
@@ -104,42 +112,38 @@ def _run_front_end(sources: Sources, file: str, language: str, options: Options)
         from wavecc.frontend.c import compile_c
 
         target = find_target(options.target or options.default_target, options.wave, Location(file))
-        text, warnings = compile_c(
-            sources,
-            file,
-            target,
-            include_dirs=options.include_dirs,
-            defines=options.defines,
-            uniform_branches=partial(_uniform_branches, file=file, target=target),
+        text, warnings, conversions = compile_c(
+            sources, file, target, include_dirs=options.include_dirs, defines=options.defines
         )
+        if any(c.call for c in conversions) or (conversions and any(name in text for name in WAVE_OPERATIONS)):
+            from wavecc.backend.review import review  # which most sources are spared
+
+            warnings += review(text, file, target, conversions, is_clangs=False)
         parts = [(text, target)]
-    return [
-        Unit(file, _optimized(text, file, target, options.optimization), target) for text, target in parts
-    ], warnings
+    _fail_if_asked(warnings, options)
+    return [Unit(file, _optimized(text, file, target, options), target) for text, target in parts], warnings
 
 
-def _optimized(text: str, file: str, target: Target, level: int) -> str:
-    if '@"printf"(' not in text:  # nearly always, which saves loading the IR parser
-        return jobs.optimize(text, file, target, level)
+def _fail_if_asked(warnings: list[Diagnostic], options: Options) -> None:
+    if options.werror and warnings:
+        raise CompileError(w._replace(severity="error", message=f"{w.message} [-Werror]") for w in warnings)
+
+
+def _optimized(text: str, file: str, target: Target, options: Options, is_clangs: bool = False) -> str:
+    if not is_clangs and '@"printf"(' not in text:  # nearly always, which saves loading the IR parser
+        return jobs.optimize(text, file, target, options.optimization)
     from wavecc.backend import intake
 
-    return intake.with_printf(text, file, target, level)
+    return intake.from_front_end(text, file, target, intake.Settings(options.optimization, options.device_libraries))
 
 
 def _run_clang(sources: Sources, file: str, language: str, options: Options) -> Loaded:
-    from wavecc.backend import intake
-    from wavecc.frontend.clang import Request, compile_with_clang
+    from wavecc.backend.review import review
+    from wavecc.frontend.clang import Request, compile_with_clang, located
 
     target = find_target(options.target or options.default_target, options.wave, Location(file))
     passed_on = {name: getattr(options, name) for name in Request._fields[3:]}
-    text, warnings = compile_with_clang(sources, Request(file, language, target, **passed_on))
-    return [Unit(file, intake.from_clang(text, file, target, options.optimization), target)], warnings
-
-
-def _uniform_branches(text: str, file: str, target: Target) -> set[Location]:
-    from wavecc.backend import inlining
-    from wavecc.backend.analysis.branches import uniform_branches
-    from wavecc.backend.ir.parser import parse_module
-
-    inlined = inlining.inline_all(jobs.normalize(text, file), file, target, 0)
-    return uniform_branches(parse_module(jobs.transform(inlined, file, target, 0, ["sroa"])), target.wave)
+    text, warnings, conversions = compile_with_clang(sources, Request(file, language, target, **passed_on))
+    reviewed = [located(warning, sources) for warning in review(text, file, target, conversions, is_clangs=True)]
+    _fail_if_asked(reviewed, options)  # clang has seen to its own
+    return [Unit(file, _optimized(text, file, target, options, is_clangs=True), target)], warnings + reviewed

@@ -41,7 +41,14 @@ typedef unsigned long long __wavecc_uint64;
   static __inline__ __WAVECC_FUNCTION __attribute__((always_inline, unused, nodebug)) to name(from __x) { \
     return (to)__x; \
   }
+#define __WAVECC_PREFERRED(name, type) /* where several overloads fit alike */ \
+  _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wgcc-compat\"") \
+  __attribute__((enable_if(1, ""))) __WAVECC_CONVERT(name, type, type) _Pragma("clang diagnostic pop")
+#ifdef __WAVECC_REVIEWED /* wavecc is running clang, and warns by itself */
+#define __WAVECC_LOSSY(name, from, to, why) __WAVECC_CONVERT(name, from, to)
+#else
 #define __WAVECC_LOSSY(name, from, to, why) __attribute__((deprecated(why))) __WAVECC_CONVERT(name, from, to)
+#endif
 
 #ifndef WAVECC_HEADER_ONLY
 /* An asm label makes a declaration the intrinsic. The width of the mask picks one of the two. */
@@ -228,6 +235,11 @@ def _conversions() -> Iterator[str]:
             else:
                 yield _guarded(type, f"__WAVECC_CONVERT({name}, {type}, {result})")
         yield f'__WAVECC_LOSSY({name}, double, {signed}, "this builtin takes integers, so the fraction is lost")'
+    yield "\n/* These show wavecc a signed value in min_i32 or max_i32, and a float that is too wide. */"
+    yield from (f"__WAVECC_CONVERT(__wavecc_compared, {type}, {type})" for type in ("int", "unsigned"))
+    for bits, type, wider in ((16, "_Float16", ("float", "double")), (32, "float", ("double",))):
+        yield f"__WAVECC_PREFERRED(__wavecc_float{bits}, {type})"
+        yield from (f"__WAVECC_CONVERT(__wavecc_float{bits}, {source}, {type})" for source in wider)
 
 
 def _match(builtin: Builtin, match: Reduction) -> Iterator[str]:
@@ -250,7 +262,10 @@ def _definition(builtin: Builtin, reduction: Reduction) -> Iterator[str]:
             yield _guarded(type, f"__WAVECC_DECLARE({name}, {type}, {meaning})")
     else:
         yield f"__WAVECC_DECLARE({name}, {_WIDEST.get(slot.base, slot.base)}, {meaning})"
-    value = "(value)" if scalar.is_float else f"__wavecc_value{scalar.bits}(value)"
+    overload = f"__wavecc_{'float' if scalar.is_float else 'value'}{scalar.bits}"
+    value = "(value)" if scalar.name == "f64" else f"{overload}(value)"
+    if reduction.operation.name in ("umin", "umax") and not slot.base.startswith("unsigned"):
+        value = f"__wavecc_compared({value})"
     parameters, mask = ("value, mask", "mask") if len(builtin.parameters) == 3 else ("value", "~0u")
     yield f"#define {builtin.name}({parameters}, strategy) \\"
     yield f"  __WAVECC_CALL({name}, {value}, {mask}, strategy)"

@@ -7,7 +7,8 @@ A pin is a convergent call, which LLVM neither removes nor copies into the paths
 single back edge, where two would be taken for two loops. One before an inner loop keeps the two headers apart.
 
 A block stays in its loop only while it leads to the latch. So between a wave operation and the next block that every
-pass runs, the conditions of the exits are hidden, and that block is pinned.
+pass runs, the conditions of the exits are hidden, and that block is pinned. An arm that leaves the loop is first made
+to lead there: it notes where it is bound, and a new latch sends it on.
 """
 
 from collections.abc import Callable
@@ -15,33 +16,42 @@ from collections.abc import Callable
 from llvmlite import ir
 
 from wavecc.common import graphs
+from wavecc.common.graphs import Loop
+from wavecc.common.operations import BARRIERS, WAVE_OPERATIONS
 from wavecc.frontend import emit, loops
-from wavecc.frontend.loops import Loop
+from wavecc.frontend.arms import Arms
 
 
 def keep_loops(module: emit.Module) -> None:
-    meets = loops.reaching(lambda function: function.name.startswith(loops.WAVE_OPERATIONS + loops.BARRIERS))
-    has_loop = loops.reaching(lambda function: bool(loops.loops_of(loops.graph_of(function))))
-    for function in [function for function in module.functions if loops.may_loop(function) and meets(function)]:
-        _Keeper(function, meets, has_loop).keep()
+    meets = loops.reaching(lambda function: function.name.startswith(WAVE_OPERATIONS + BARRIERS))
+    has_loop = loops.reaching(lambda function: bool(graphs.loops_of(loops.graph_of(function))))
+    arms = Arms()
+    for function in [f for f in module.functions if loops.may_loop(f) and any(map(arms.cooperates, f.blocks))]:
+        _Keeper(function, meets, has_loop, arms).keep()
 
 
 class _Keeper:
     def __init__(
-        self, function: ir.Function, meets: Callable[[ir.Function], bool], has_loop: Callable[[ir.Function], bool]
+        self,
+        function: ir.Function,
+        meets: Callable[[ir.Function], bool],
+        has_loop: Callable[[ir.Function], bool],
+        arms: Arms,
     ) -> None:
-        self._function, self._builder, self._has_loop = function, function.builder, has_loop
+        self._function, self._builder, self._has_loop, self._arms = function, function.builder, has_loop, arms
         calls = [call for call in loops.calls_in(function.blocks) if meets(call.callee)]
-        self._meeting = {call.parent for call in calls}
+        self._meeting = {call.parent for call in calls}  # the blocks that must stay in their passes
         self._calling = {call.parent for call in calls if call.callee.blocks}  # inlined, these may branch
         self._pinned: set[ir.Block] = set()
         self._hidden: set[ir.Block] = set()
 
     def keep(self) -> None:
+        while self._close_arms(graphs.loops_of(graph := loops.graph_of(self._function)), graph):
+            pass
         is_changed = True
         while is_changed:  # a way into an inner loop shows only once the outer one has a single entry
             graph = loops.graph_of(self._function)
-            self._sources, outermost = graphs.predecessors(graph, graph), loops.loops_of(graph)
+            self._sources, outermost = graphs.predecessors(graph, graph), graphs.loops_of(graph)
             is_changed = sum(map(self._straighten, outermost)) > 0
         for loop in filter(self._meets, outermost):
             self._hold(loop)
@@ -73,6 +83,60 @@ class _Keeper:
                 self._hidden |= after.intersection(inner.blocks)
             if self._meets(inner):
                 self._hold(inner)
+
+    def _close_arms(self, siblings: list[Loop], graph: loops.Graph) -> bool:
+        """Brings the arms that leave these loops into them, the inner loops' first. Returns whether any changed."""
+        changed: set[ir.Block] = set()
+        has_inner_changed = False
+        for loop in siblings:
+            if self._close_arms(loop.inner, graph):
+                has_inner_changed = True
+            elif (arms := self._arms.find(loop, graph)) and changed.isdisjoint([*arms, *loop.blocks]):
+                changed.update(arms, loop.blocks)  # a loop may stand in another's arm, and must then wait its turn
+                self._add_latch(loop, arms, graph)
+        return has_inner_changed or bool(changed)
+
+    def _add_latch(self, loop: Loop, arms: list[ir.Block], graph: loops.Graph) -> None:
+        """A new latch, which the arms' lanes reach too. From there they leave, each to where its arm led."""
+        builder, result = self._builder.locate(loop.latches[-1].terminator.at), self._function.ftype.return_type
+        hints, first_new = loop.latches[-1].terminator.metadata, len(self._function.blocks)
+        ways = [(self._route(loop.latches, loop.header, "loop.way"), loop.header, None)]
+        returning = builder.new_block("loop.return")
+        for block in arms:
+            for target in dict.fromkeys(graph[block]):
+                if target not in arms:
+                    ways.append((self._route([block], target, "loop.way"), target, None))
+            if isinstance(last := block.terminator, ir.Ret):
+                builder.locate(last.at).position_before(last)
+                builder.remove(last)
+                builder.branch(returning)
+                ways.append((self._route([block], returning, "loop.way"), returning, last.return_value))
+        labels = list(dict.fromkeys(target for _, target, _ in ways))
+
+        builder.locate(loop.latches[-1].terminator.at).enter(latch := builder.new_block("loop.latch"))
+        number = builder.phi(emit.I32)
+        returned = builder.phi(result) if returning in labels and result != emit.VOID else None
+        for way, target, value in ways:
+            way.terminator.operands = [latch]
+            number.add_incoming(emit.I32(labels.index(target)), way)
+            if returned:
+                returned.add_incoming(value or emit.poison(result), way)
+        leaving = builder.new_block("loop.leave")
+        back = builder.cbranch(builder.icmp_unsigned("==", number, emit.I32(0)), loop.header, leaving)
+        if "llvm.loop" in hints:
+            back.set_metadata("llvm.loop", hints.pop("llvm.loop"))
+        builder.enter(leaving)
+        switch = builder.switch(number, labels[1])
+        for index, label in enumerate(labels[2:], 2):
+            switch.add_case(index, label)
+        if returning in labels:
+            builder.enter(returning)
+            builder.ret(returned) if returned else builder.ret_void()
+
+        blocks, end = self._function.blocks, self._function.blocks.index(loop.blocks[-1]) + 1
+        blocks[end:] = blocks[first_new:] + blocks[end:first_new]  # the new ones end the loop's statement
+        self._meeting.update(arms)
+        self._calling.update(call.parent for call in loops.calls_in(arms) if call.callee.blocks)
 
     def _straighten(self, loop: Loop) -> bool:
         """Gives a loop that `goto` or `case` has a part in one entry and one latch. Returns whether any changed."""

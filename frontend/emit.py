@@ -6,6 +6,7 @@ from typing import Any
 from llvmlite import ir
 
 from wavecc.common.diagnostics import Location
+from wavecc.common.hidden_arguments import DEFAULT_VERSION
 from wavecc.common.operations import (
     INTRINSIC_ATTRIBUTES,
     MATCH_PREFIX,
@@ -24,7 +25,7 @@ VOID = ir.VoidType()
 I1, I8, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 32, 64))
 STACK_SPACE = 5
 
-_MODULE_FLAGS = ((1, "amdhsa_code_object_version", 600), (2, "Debug Info Version", 3))
+_MODULE_FLAGS = ((1, "amdhsa_code_object_version", 100 * DEFAULT_VERSION), (2, "Debug Info Version", 3))
 _RESERVED = ("llvm.", "wavecc.")
 _LARGEST_COLUMN = 0xFFFF
 

@@ -30,7 +30,14 @@ typedef unsigned long long __wavecc_uint64;
   static __inline__ __WAVECC_FUNCTION __attribute__((always_inline, unused, nodebug)) to name(from __x) { \
     return (to)__x; \
   }
+#define __WAVECC_PREFERRED(name, type) /* where several overloads fit alike */ \
+  _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wgcc-compat\"") \
+  __attribute__((enable_if(1, ""))) __WAVECC_CONVERT(name, type, type) _Pragma("clang diagnostic pop")
+#ifdef __WAVECC_REVIEWED /* wavecc is running clang, and warns by itself */
+#define __WAVECC_LOSSY(name, from, to, why) __WAVECC_CONVERT(name, from, to)
+#else
 #define __WAVECC_LOSSY(name, from, to, why) __attribute__((deprecated(why))) __WAVECC_CONVERT(name, from, to)
+#endif
 
 #ifndef WAVECC_HEADER_ONLY
 /* An asm label makes a declaration the intrinsic. The width of the mask picks one of the two. */
@@ -213,6 +220,15 @@ __WAVECC_CONVERT(__wavecc_value64, unsigned char, __wavecc_uint64)
 __WAVECC_CONVERT(__wavecc_value64, unsigned short, __wavecc_uint64)
 __WAVECC_LOSSY(__wavecc_value64, double, __wavecc_int64, "this builtin takes integers, so the fraction is lost")
 
+/* These show wavecc a signed value in min_i32 or max_i32, and a float that is too wide. */
+__WAVECC_CONVERT(__wavecc_compared, int, int)
+__WAVECC_CONVERT(__wavecc_compared, unsigned, unsigned)
+__WAVECC_PREFERRED(__wavecc_float16, _Float16)
+__WAVECC_CONVERT(__wavecc_float16, float, _Float16)
+__WAVECC_CONVERT(__wavecc_float16, double, _Float16)
+__WAVECC_PREFERRED(__wavecc_float32, float)
+__WAVECC_CONVERT(__wavecc_float32, double, float)
+
 __WAVECC_DECLARE(__wavecc_masked_add_i32, int, reduce, add_i32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.add.i32")
 __WAVECC_DECLARE(__wavecc_masked_add_i32, unsigned, reduce, add_i32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.add.i32")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_add_i32(value, mask, strategy) \
@@ -319,39 +335,39 @@ __WAVECC_DECLARE(__wavecc_masked_umax_i64, __wavecc_uint64, reduce, umax_i64, "l
 
 __WAVECC_DECLARE(__wavecc_masked_fadd_f32, float, reduce, fadd_f32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fadd.f32")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fadd_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fadd_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fadd_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fsub_f32, float, reduce, fsub_f32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fsub.f32")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fsub_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fsub_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fsub_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fmul_f32, float, reduce, fmul_f32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmul.f32")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmul_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fmul_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fmul_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fmin_f32, float, reduce, fmin_f32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmin.f32")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmin_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fmin_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fmin_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fmax_f32, float, reduce, fmax_f32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmax.f32")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmax_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fmax_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fmax_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fminimum_f32, float, reduce, fminimum_f32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fminimum.f32")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fminimum_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fminimum_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fminimum_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fmaximum_f32, float, reduce, fmaximum_f32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmaximum.f32")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmaximum_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fmaximum_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fmaximum_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fminimumnum_f32, float, reduce, fminimumnum_f32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fminimumnum.f32")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fminimumnum_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fminimumnum_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fminimumnum_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fmaximumnum_f32, float, reduce, fmaximumnum_f32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmaximumnum.f32")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmaximumnum_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fmaximumnum_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fmaximumnum_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fadd_f64, double, reduce, fadd_f64, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fadd.f64")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fadd_f64(value, mask, strategy) \
@@ -391,47 +407,47 @@ __WAVECC_DECLARE(__wavecc_masked_fmaximumnum_f64, double, reduce, fmaximumnum_f6
 
 __WAVECC_DECLARE(__wavecc_masked_fadd_f16, _Float16, reduce, fadd_f16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fadd.f16")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fadd_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fadd_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fadd_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fsub_f16, _Float16, reduce, fsub_f16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fsub.f16")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fsub_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fsub_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fsub_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fmul_f16, _Float16, reduce, fmul_f16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmul.f16")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmul_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fmul_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fmul_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fmin_f16, _Float16, reduce, fmin_f16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmin.f16")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmin_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fmin_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fmin_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fmax_f16, _Float16, reduce, fmax_f16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmax.f16")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmax_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fmax_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fmax_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fminimum_f16, _Float16, reduce, fminimum_f16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fminimum.f16")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fminimum_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fminimum_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fminimum_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fmaximum_f16, _Float16, reduce, fmaximum_f16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmaximum.f16")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmaximum_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fmaximum_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fmaximum_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fminimumnum_f16, _Float16, reduce, fminimumnum_f16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fminimumnum.f16")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fminimumnum_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fminimumnum_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fminimumnum_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_fmaximumnum_f16, _Float16, reduce, fmaximumnum_f16, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmaximumnum.f16")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_fmaximumnum_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_fmaximumnum_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_fmaximumnum_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_max_i32, int, reduce, umax_i32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.umax.i32")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_max_i32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_max_i32, __wavecc_value32(value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_max_i32, __wavecc_compared(__wavecc_value32(value)), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_masked_min_i32, int, reduce, umin_i32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.umin.i32")
 #define __builtin_amdgcn_wave_reduce_wrt_divergent_mask_min_i32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_masked_min_i32, __wavecc_value32(value), mask, strategy)
+  __WAVECC_CALL(__wavecc_masked_min_i32, __wavecc_compared(__wavecc_value32(value)), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_add_i32, int, inclusive_scan, add_i32, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.add.i32")
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_add_i32, unsigned, inclusive_scan, add_i32, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.add.i32")
@@ -527,35 +543,35 @@ __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_umax_i64, __wavecc_uint64, inclu
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fadd_f32, float, inclusive_scan, fadd_f32, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fadd.f32")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fadd_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fadd_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fadd_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmul_f32, float, inclusive_scan, fmul_f32, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmul.f32")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmul_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmul_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmul_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmin_f32, float, inclusive_scan, fmin_f32, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmin.f32")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmin_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmin_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmin_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmax_f32, float, inclusive_scan, fmax_f32, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmax.f32")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmax_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmax_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmax_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fminimum_f32, float, inclusive_scan, fminimum_f32, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fminimum.f32")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fminimum_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fminimum_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fminimum_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmaximum_f32, float, inclusive_scan, fmaximum_f32, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmaximum.f32")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmaximum_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmaximum_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmaximum_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fminimumnum_f32, float, inclusive_scan, fminimumnum_f32, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fminimumnum.f32")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fminimumnum_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fminimumnum_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fminimumnum_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmaximumnum_f32, float, inclusive_scan, fmaximumnum_f32, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmaximumnum.f32")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmaximumnum_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmaximumnum_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmaximumnum_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fadd_f64, double, inclusive_scan, fadd_f64, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fadd.f64")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fadd_f64(value, mask, strategy) \
@@ -591,35 +607,35 @@ __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmaximumnum_f64, double, inclusi
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fadd_f16, _Float16, inclusive_scan, fadd_f16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fadd.f16")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fadd_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fadd_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fadd_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmul_f16, _Float16, inclusive_scan, fmul_f16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmul.f16")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmul_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmul_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmul_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmin_f16, _Float16, inclusive_scan, fmin_f16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmin.f16")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmin_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmin_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmin_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmax_f16, _Float16, inclusive_scan, fmax_f16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmax.f16")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmax_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmax_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmax_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fminimum_f16, _Float16, inclusive_scan, fminimum_f16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fminimum.f16")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fminimum_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fminimum_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fminimum_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmaximum_f16, _Float16, inclusive_scan, fmaximum_f16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmaximum.f16")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmaximum_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmaximum_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmaximum_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fminimumnum_f16, _Float16, inclusive_scan, fminimumnum_f16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fminimumnum.f16")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fminimumnum_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fminimumnum_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fminimumnum_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_inclusive_scan_masked_fmaximumnum_f16, _Float16, inclusive_scan, fmaximumnum_f16, "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.fmaximumnum.f16")
 #define __builtin_amdgcn_wave_inclusive_scan_wrt_divergent_mask_fmaximumnum_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmaximumnum_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_inclusive_scan_masked_fmaximumnum_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_add_i32, int, exclusive_scan, add_i32, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.add.i32")
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_add_i32, unsigned, exclusive_scan, add_i32, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.add.i32")
@@ -715,35 +731,35 @@ __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_umax_i64, __wavecc_uint64, exclu
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fadd_f32, float, exclusive_scan, fadd_f32, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fadd.f32")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fadd_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fadd_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fadd_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmul_f32, float, exclusive_scan, fmul_f32, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmul.f32")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmul_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmul_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmul_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmin_f32, float, exclusive_scan, fmin_f32, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmin.f32")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmin_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmin_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmin_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmax_f32, float, exclusive_scan, fmax_f32, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmax.f32")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmax_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmax_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmax_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fminimum_f32, float, exclusive_scan, fminimum_f32, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fminimum.f32")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fminimum_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fminimum_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fminimum_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmaximum_f32, float, exclusive_scan, fmaximum_f32, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmaximum.f32")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmaximum_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmaximum_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmaximum_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fminimumnum_f32, float, exclusive_scan, fminimumnum_f32, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fminimumnum.f32")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fminimumnum_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fminimumnum_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fminimumnum_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmaximumnum_f32, float, exclusive_scan, fmaximumnum_f32, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmaximumnum.f32")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmaximumnum_f32(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmaximumnum_f32, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmaximumnum_f32, __wavecc_float32(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fadd_f64, double, exclusive_scan, fadd_f64, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fadd.f64")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fadd_f64(value, mask, strategy) \
@@ -779,35 +795,35 @@ __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmaximumnum_f64, double, exclusi
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fadd_f16, _Float16, exclusive_scan, fadd_f16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fadd.f16")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fadd_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fadd_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fadd_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmul_f16, _Float16, exclusive_scan, fmul_f16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmul.f16")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmul_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmul_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmul_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmin_f16, _Float16, exclusive_scan, fmin_f16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmin.f16")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmin_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmin_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmin_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmax_f16, _Float16, exclusive_scan, fmax_f16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmax.f16")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmax_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmax_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmax_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fminimum_f16, _Float16, exclusive_scan, fminimum_f16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fminimum.f16")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fminimum_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fminimum_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fminimum_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmaximum_f16, _Float16, exclusive_scan, fmaximum_f16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmaximum.f16")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmaximum_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmaximum_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmaximum_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fminimumnum_f16, _Float16, exclusive_scan, fminimumnum_f16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fminimumnum.f16")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fminimumnum_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fminimumnum_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fminimumnum_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_exclusive_scan_masked_fmaximumnum_f16, _Float16, exclusive_scan, fmaximumnum_f16, "llvm.amdgcn.wave.exclusive.scan.wrt.divergent.mask.fmaximumnum.f16")
 #define __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_fmaximumnum_f16(value, mask, strategy) \
-  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmaximumnum_f16, (value), mask, strategy)
+  __WAVECC_CALL(__wavecc_exclusive_scan_masked_fmaximumnum_f16, __wavecc_float16(value), mask, strategy)
 
 __WAVECC_DECLARE(__wavecc_add_u32, unsigned int, reduce, add_i32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.add.i32")
 #define __builtin_amdgcn_wave_reduce_add_u32(value, strategy) \
@@ -883,19 +899,19 @@ __WAVECC_DECLARE(__wavecc_xor_b64, __wavecc_int64, reduce, xor_i64, "llvm.amdgcn
 
 __WAVECC_DECLARE(__wavecc_fadd_f32, float, reduce, fadd_f32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fadd.f32")
 #define __builtin_amdgcn_wave_reduce_fadd_f32(value, strategy) \
-  __WAVECC_CALL(__wavecc_fadd_f32, (value), ~0u, strategy)
+  __WAVECC_CALL(__wavecc_fadd_f32, __wavecc_float32(value), ~0u, strategy)
 
 __WAVECC_DECLARE(__wavecc_fsub_f32, float, reduce, fsub_f32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fsub.f32")
 #define __builtin_amdgcn_wave_reduce_fsub_f32(value, strategy) \
-  __WAVECC_CALL(__wavecc_fsub_f32, (value), ~0u, strategy)
+  __WAVECC_CALL(__wavecc_fsub_f32, __wavecc_float32(value), ~0u, strategy)
 
 __WAVECC_DECLARE(__wavecc_fmin_f32, float, reduce, fmin_f32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmin.f32")
 #define __builtin_amdgcn_wave_reduce_fmin_f32(value, strategy) \
-  __WAVECC_CALL(__wavecc_fmin_f32, (value), ~0u, strategy)
+  __WAVECC_CALL(__wavecc_fmin_f32, __wavecc_float32(value), ~0u, strategy)
 
 __WAVECC_DECLARE(__wavecc_fmax_f32, float, reduce, fmax_f32, "llvm.amdgcn.wave.reduce.wrt.divergent.mask.fmax.f32")
 #define __builtin_amdgcn_wave_reduce_fmax_f32(value, strategy) \
-  __WAVECC_CALL(__wavecc_fmax_f32, (value), ~0u, strategy)
+  __WAVECC_CALL(__wavecc_fmax_f32, __wavecc_float32(value), ~0u, strategy)
 
 __WAVECC_MATCH(__wavecc_match_any_i32, int, labeled_partition, "llvm.amdgcn.wave.match.any.i32")
 #define __builtin_amdgcn_wave_match_any_i32(key) __wavecc_match_any_i32((int)__wavecc_value32(key))

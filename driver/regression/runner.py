@@ -103,8 +103,11 @@ class _Run:
             diagnostics += self._program.warnings
             if go_on:
                 for part in self._program.parts:
-                    part.emit("spv" if part.target.is_spirv else "mir")
-                    if not part.target.is_spirv:
+                    if part.target.is_spirv:
+                        part.emit("spv")
+                    else:
+                        with part.quoting():
+                            part.module("mir")
                         part.code.verify()
         except CompileError as error:
             diagnostics += diagnostics_of(error)
@@ -114,8 +117,7 @@ class _Run:
                 place = f" on line {each.line}" if each.line else ""
                 self._fail(each.directive, f"there is no such {each.directive.name.lower()}{place}")
         for diagnostic in diagnostics:
-            must_be_expected = diagnostic.severity != "note" and not diagnostic.is_advice
-            if must_be_expected and not any(self._accounts_for(each, diagnostic) for each in expected):
+            if diagnostic.severity != "note" and not any(self._accounts_for(each, diagnostic) for each in expected):
                 self._outcome.unexpected.append(diagnostic)
                 self._add(diagnostic._replace(severity=f"unexpected {diagnostic.severity}"))
         return all(diagnostic.severity != "error" for diagnostic in diagnostics)

@@ -42,7 +42,7 @@ def saved_suffix(program: Compilation) -> str:
 def _source(program: Compilation, path: str) -> str:
     file = program.unit.file
     if file not in program.sources.texts:
-        return str(program.emit("ll"))
+        return program.unit.text
     text = directives.without_directives(path, program.sources.texts[file])
     # A regression file must expect its warnings.
     lines, leader = text.split("\n"), COMMENT_LEADERS[suffix_of(path)][0]

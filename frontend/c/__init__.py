@@ -3,14 +3,15 @@
 import gc
 import os
 import sys
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Sequence
 
 from wavecc.common import forks
-from wavecc.common.diagnostics import CompileError, Diagnostic, Location, diagnostics_of
+from wavecc.common.conversions import Conversion, Translation
+from wavecc.common.diagnostics import CompileError, Diagnostic, diagnostics_of
 from wavecc.common.sources import Sources
 from wavecc.common.targets import Target
 from wavecc.frontend import convergence, emit
-from wavecc.frontend.c import leaving_arms, limits
+from wavecc.frontend.c import limits
 from wavecc.frontend.c.checker.context import Context
 from wavecc.frontend.c.checker.unit import check_unit
 from wavecc.frontend.c.lexemes import convert_tokens
@@ -40,12 +41,8 @@ def compile_c(
     *,
     include_dirs: Sequence[str] = (),
     defines: Sequence[str] = (),
-    uniform_branches: Callable[[str], Set[Location]] = lambda text: set(),
-) -> tuple[str, list[Diagnostic]]:
-    """Unoptimised LLVM IR for the file `sources.texts[name]`, and the warnings.
-
-    `uniform_branches` finds in such IR the conditions on which all lanes agree, which spare a warning.
-    """
+) -> Translation:
+    """Compiles `sources.texts[name]`."""
     warnings: list[Diagnostic] = []
     with _interpreter_settings:
         # Long chains of operators or else-ifs recurse, though only through Python frames, which need no C stack.
@@ -54,18 +51,16 @@ def compile_c(
         sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.PYTHON_FRAMES))
         gc.disable()
         try:
-            module = _translate(Preprocessor(sources, target, include_dirs, warnings), name, defines)
-            arms = leaving_arms.find(module)
+            module, conversions = _translate(Preprocessor(sources, target, include_dirs, warnings), name, defines)
             convergence.keep_loops(module)
-            text = str(module)
-            return text, warnings + leaving_arms.warnings(arms, uniform_branches(text) if arms else set())
+            return Translation(str(module), warnings, conversions)
         except CompileError as error:
             raise CompileError([*warnings, *diagnostics_of(error)]) from None
         finally:
             _restore_settings()
 
 
-def _translate(preprocessor: Preprocessor, name: str, defines: Sequence[str]) -> emit.Module:
+def _translate(preprocessor: Preprocessor, name: str, defines: Sequence[str]) -> tuple[emit.Module, list[Conversion]]:
     stage: Preprocessor | Parser | Context | UnitLowering = preprocessor
     try:
         for option in defines:
@@ -76,6 +71,6 @@ def _translate(preprocessor: Preprocessor, name: str, defines: Sequence[str]) ->
         stage = context = Context(preprocessor.sources, preprocessor.target, parser, preprocessor.warnings)
         check_unit(context, declarations)
         stage = lowering = UnitLowering(name, preprocessor.target)
-        return lowering.lower(context.linked.values())
+        return lowering.lower(context.linked.values()), context.conversions
     except RecursionError:
         raise CompileError("this chain of operators or statements is longer than the limit", stage.at) from None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from wavecc.common.diagnostics import Location
-from wavecc.frontend.c.types import CONSTANT, GLOBAL, LOCAL, PRIVATE, Field, FunctionType, Type
+from wavecc.frontend.c.types import CONSTANT, GLOBAL, LOCAL, PRIVATE, Field, FunctionType, Integer, Type
 
 if TYPE_CHECKING:
     from wavecc.common.operations import Reduction, Strategy
@@ -26,7 +26,6 @@ class Variable:
         self.initial: list[Entry] | None = None  # of a static variable
         self.constant: Constant | None = None  # of a const scalar
         self.is_constexpr = False
-        self.holds_lanes = False  # the last value that the source gave it is a lane mask
 
     @property
     def space(self) -> int:
@@ -53,6 +52,11 @@ class Function:
         self.definition: Any = None  # the parser's node
         self.parameters: list[Variable] = []
         self.body: list[Statement] | None = None
+
+    @property
+    def is_main(self) -> bool:
+        """Whether reaching its closing brace gives 0."""
+        return self.name == "main" and isinstance(self.type.result, Integer) and not self.static
 
 
 # Expressions

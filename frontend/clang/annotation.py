@@ -70,7 +70,7 @@ class _Annotator:
         text = self._metadata[number]
         if not text.startswith(("distinct !DISubprogram(", "distinct !DICompileUnit(")):
             return text
-        node = self._info.node(number)
+        node = self._info.printed(number)
         file = node.get("file", "null")
         if node[""] == "DICompileUnit":  # as in emit.py, NoDebug keeps DWARF out of the assembly
             return f"distinct !DICompileUnit(language: DW_LANG_C11, file: {file}, emissionKind: NoDebug)"

@@ -17,9 +17,11 @@ INPUT = "/dev/stdin"  # for `-`, clang would look for headers in the current fol
 _OUTPUT = [
     *("-S", "-emit-llvm", "-o", "-", "-fno-discard-value-names"),
     *("-Xclang", "-disable-llvm-passes"),  # the back end optimises, once it has seen LLVM's own reductions
+    *("-Xclang", "-disable-O0-optnone"),
     *("-g", "-fstandalone-debug", "-gno-key-instructions", "-fdebug-compilation-dir=."),  # for the signatures
     *("-Xclang", "-H"),  # lists the headers that are not the system's
     *("-fno-caret-diagnostics", "-fno-color-diagnostics", "-fno-crash-diagnostics", "-fmessage-length=0"),
+    "-fdiagnostics-print-source-range-info",
 ]
 _HIP_KEYWORDS = [f"-D__{word}__=__attribute__(({word}))" for word in "global device host shared constant".split()]
 # What clang says as it misses a part of ROCm, and the flag that does without that part.
@@ -27,7 +29,8 @@ _MISSING = {
     "cannot find ROCm device library": "-nogpulib",
     "cannot find HIP runtime": "-nogpuinc",
 }
-_NARROWING = ["-Wshorten-64-to-32", "-Wno-error=shorten-64-to-32", "-fdiagnostics-print-source-range-info"]
+# The warnings by which clang tells of the implicit conversions, for the review of its IR.
+_CONVERSIONS = ("shorten-64-to-32", "implicit-int-conversion", "float-conversion")
 _STAND_IN = "gfx900"  # HIP needs a processor, even for SPIR-V
 
 
@@ -43,10 +46,10 @@ class Request(NamedTuple):
     clang_args: Sequence[str]
 
     @property
-    def seeks_narrowed_masks(self) -> bool:
-        """Unless the user has asked clang for every narrowing."""
-        is_asked = any(re.fullmatch("-W(error=)?(shorten-64-to-32|conversion|everything)", a) for a in self.clang_args)
-        return self.target.wave == 64 and self.target.exact_wave and not is_asked
+    def unasked_warnings(self) -> list[str]:
+        """Those about conversions that are turned on for wavecc alone."""
+        asked = {found[1] for word in self.clang_args if (found := re.fullmatch("-W(?:error=)?(.*)", word))}
+        return [name for name in _CONVERSIONS if asked.isdisjoint([name, "conversion", "everything"])]
 
 
 def run_clang(source: str, request: Request) -> tuple[str | None, str]:
@@ -85,7 +88,8 @@ def _arguments(request: Request) -> list[str]:
         *(word for define in request.defines for word in ("-D", define)),
         *["-Werror"] * request.werror,
         "-Wno-unused-command-line-argument",
-        *(_NARROWING if request.seeks_narrowed_masks else []),
+        *(flag for name in request.unasked_warnings for flag in (f"-W{name}", f"-Wno-error={name}")),
+        "-D__WAVECC_REVIEWED",  # which silences wave_reduce.h
         *([] if request.rocm_path is None else [f"--rocm-path={request.rocm_path}"]),
     ]
 
@@ -93,6 +97,7 @@ def _arguments(request: Request) -> list[str]:
 def _machine(language: str, target: Target) -> list[str]:
     if language == "hip":
         flags = [f"--offload-arch={target.cpu or _STAND_IN}", "--offload-device-only", "-fuse-cuid=none"]
+        flags += ["-fno-builtin-printf"]  # which leaves the calls to backend/printing.py
         flags += _HIP_KEYWORDS  # as where ROCm is installed
         # HIP's headers before version 7 need what clang no longer defines.
         flags += [f"-D__AMDGCN_WAVEFRONT_SIZE{end}={target.wave}" for end in ("", "__")]

@@ -60,6 +60,7 @@ def test_loops_that_share_a_header_keep_what_a_lane_left_with():
 def kernel(body):
     return f"""#include <gpuintrin.h>
 static _Bool count_if(_Bool wanted, unsigned *to) {{ if (!wanted) return 0; *to = {COUNT}; return 1; }}
+static unsigned count_in_pass(unsigned due) {{ for (;;) if (!--due) return {COUNT}; }}
 __gpu_kernel void k(unsigned *out, const unsigned *starts, unsigned n) {{
   unsigned t = __gpu_thread_id_x(), start = starts[t], pass = 0, done = 0, *own = out + t;
   {body}
@@ -74,59 +75,51 @@ __gpu_kernel void k(unsigned *out, const unsigned *starts, unsigned n) {{
         (f"top: if (++pass < start) goto top; *own = {COUNT}; if (!__gpu_lane_mask()) goto top;", [1, 3, 3, 1, 3]),
         (f"for (;;) {{ if (++pass == start) *own = {COUNT}, done = 1; if (done) break; }}", [1, 3, 3, 1, 3]),
         ("while (!count_if(++pass == start, own)) {}", [1, 3, 3, 1, 3]),
-        (f"for (;;) if (++pass == start) {{ *own = {COUNT}; break; }}", [5] * 5),
+        (f"for (;;) if (++pass == start) {{ *own = {COUNT}; break; }}", [1, 3, 3, 1, 3]),
+        (f"for (;;) {{ if (++pass < start) continue; *own = {COUNT}; return; }}", [1, 3, 3, 1, 3]),
+        ("do if (++pass == start) { count_if(1, own); goto out; } while (pass < 9); out:;", [1, 3, 3, 1, 3]),
+        (f"for (;;) if (++pass == start) goto out; out: *own = {COUNT};", [5] * 5),
+        (f"top: if (++pass == start) {{ *own = {COUNT}; return; }} goto top;", [1, 3, 3, 1, 3]),
+        (f"top: if (++pass < start) goto top; *own = {COUNT};", [5] * 5),
+        ("*own = count_in_pass(start);", [1, 3, 3, 1, 3]),
+        (
+            f"for (;;) for (pass = 0; pass < n; pass++) if (++done == start) {{ *own = {COUNT}; return; }}",
+            [1, 3, 3, 1, 3],
+        ),
+        ("for (;;) if (++pass == 4 - start) { *own += __sync_fetch_and_add(out + 5, 1) > 2; break; }", [1, 0, 0, 1, 0]),
         (f"do {{ do pass++; while (pass < start); *own += {COUNT}; }} while (++done < n);", [10] * 5),
         (f"if (t & 1) goto in; do {{ pass = 0; in: *own += {COUNT}; }} while (++done < start);", [5, 12, 12, 9, 12]),
     ],
-    ids=["continue", "goto", "flag", "helper", "leaving arm", "inner loop first", "goto into the loop"],
+    ids="continue goto flag helper break return label after-label goto-arm after-goto returned-value two-loops atomic "
+    "inner-loop-first goto-into-loop".split(),
 )
 @pytest.mark.parametrize(("target", "level"), [("gfx1100", 0), ("gfx1100", 2), ("gfx942", 3)])
 def test_lanes_meet_by_the_passes_of_the_source(body, counts, target, level):
     need("llc-22")
     program = wavecc.compile(kernel(body), target, optimization=level)
     for each, stage in [(program, "mir"), (program, "final"), (wavecc.compile(program.emit(), language="ll"), "mir")]:
-        out = np.zeros(5, np.uint32)
+        out = np.zeros(6, np.uint32)
         each.run("k", out, [1, 3, 3, 2, 3], 2, block=5, stage=stage)
-        assert out.tolist() == counts
+        assert out[:5].tolist() == counts
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        f"for (;;) if (++pass == start) {{ *own = {COUNT}; break; }}",
-        "while (pass < n) if (++pass == start) { *own = __builtin_amdgcn_readfirstlane(t); return; }",
-        "do if (++pass == start) { count_if(1, own); goto out; } while (pass < n); out:;",
-        f"for (;;) {{ if (++pass < start) continue; *own = {COUNT}; break; }}",
-        f"for (;;) {{ if (++pass < start) continue; if (pass % n) {{ *own = {COUNT}; break; }} }}",
-        f"top: if (++pass == start) {{ *own = {COUNT}; return; }} goto top;",
-        f"while (done < start) done++; for (;;) if (++pass == done) {{ *own = {COUNT}; break; }}",
-        f"if (t & 1) done = 2; for (;;) if (++pass > done) {{ *own = {COUNT}; break; }}",
-        f"for (;;) for (done = 0; done < start; done++) if (++pass == n) {{ *own = {COUNT}; return; }}",
-        f"for (;;) if ({MASKED}umax_i32(start, 3ull << (t & 62), 0) == ++pass) {{ *own = {COUNT}; break; }}",
-    ],
-)
-def test_an_arm_that_leaves_its_loop_gets_a_warning(body):
-    (warning,) = wavecc.compile(kernel(body), werror=True).warnings
-    assert warning.startswith("<source>:5:") and "warning: this wave operation" in warning
-    assert "set a flag in the arm" in warning
+def test_a_lock_is_released_in_the_pass_that_took_it():
+    """Were the arm run after the loop, the lane with the lock would wait there for those that spin."""
+    source = """__attribute__((amdgpu_kernel)) void k(int *lock, int *total) {
+      for (;;) if (!__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE)) {
+        *total += 2;
+        __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
+        break;
+      }
+    }"""
+    total = np.zeros(1, np.int32)
+    wavecc.compile(source).run("k", np.zeros(1, np.int32), total, block=5)
+    assert total == 10
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        f"for (;;) if (++pass == start) break; *own = {COUNT};",
-        f"do {{ if (start > 1) {{ *own = {COUNT}; break; }} }} while (0);",
-        f"for (;;) {{ switch (start) case 1: {{ *own = {COUNT}; break; }} if (++pass == start) break; }}",
-        "for (;;) if (++pass == start) { *own = __gpu_lane_id(); break; }",
-        f"if (t < n) for (;;) if (++pass == n) {{ *own = {COUNT}; break; }}",
-        f"for (;; pass++) {{ if (pass == start) break; if (starts[pass]) {{ *own = {COUNT}; return; }} }}",
-        f"for (;;) {{ if (t & 1) done++; if (!__gpu_ballot(-1, done < start)) {{ *own = {COUNT}; break; }} }}",
-        f"for (;;) if ({MASKED}umax_i32(start, ~0ull, 0) == ++pass) {{ *own = {COUNT}; break; }}",
-    ],
-)
-@pytest.mark.parametrize("target", ["gfx942", "vulkan"])
-def test_no_warning_where_it_makes_no_difference(body, target):
-    assert wavecc.compile(kernel(body), target, optimization=0).warnings == []
+def test_a_loop_whose_lanes_work_alone_is_left_to_the_optimiser():
+    source = "void f(int *p, int n) { for (int i = 0; i < n; i++) if (p[i] == n) { p[0] = i; break; } }"
+    assert "sideeffect" not in wavecc.compile(source).emit()
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ PRELUDE = "\n".join(
 )
 UNIFORM = 0x9E3779B1
 MOST_STEPS = 1500
-BEFORE, INSIDE, AFTER = -1, 0, MOST_STEPS  # as if they were the numbers of passes
+BEFORE, INSIDE = -1, 0  # as if they were the numbers of passes
 
 
 def _mask(lanes):
@@ -132,7 +132,7 @@ class Program:
         return self.guarded(around, lambda: first() + self.jump(around))
 
     def flag(self, depth, around):
-        """The way to keep an operation in its loop that the warning gives."""
+        """An arm that sets a flag, and a separate test to leave by."""
         text = self.assign("f", "0") + self.guarded(around, lambda: self.observation() + self.assign("f", "1"))
         self.add("unless", "f", end := self.label())
         text += f"if (f) {self.jump(around)}\n"
@@ -225,7 +225,10 @@ class Program:
 
     def last(self, inside, leave, test):
         """The end of a loop with no test of its own."""
-        if (kind := self.rng.randrange(4)) < 2:
+        if (kind := self.rng.randrange(4)) == 0 and leave != "break;":  # a goto's loop ends at a jump that can run
+            self.steps += [Step("unless", "u", stay := self.label()), *inside.jumps[leave], Step("label", name=stay)]
+            return f"if (u) {leave}\n"
+        if kind < 2:
             return self.guarded(inside, lambda: self.go(inside, leave)) if kind else self.go(inside, leave)
         self.add("unless", f"not {test}", stay := self.label())
         text = f"if (!({test})) {self.go(inside, leave)}\n"
@@ -248,14 +251,10 @@ class Program:
         return seen
 
     def phases(self, place):
-        """For each loop that is written around a step, the outermost first: does it run before, in or after it?"""
+        """For each loop that is written around a step, the outermost first: does it run in it, or on the way in?"""
         for span in sorted((range(*map(self.labels.get, loop)) for loop in self.loops), key=lambda span: span.start):
             if place in span:
-                goes_round = span.start in self.reached(place, span)
-                yield (
-                    span.start,
-                    AFTER if not goes_round else INSIDE if place in self.reached(span.start, span) else BEFORE,
-                )
+                yield span.start, INSIDE if place in self.reached(span.start, span) else BEFORE
 
     def lane(self, x, phases):
         """Yields its time, the operation and x at each wave operation, and is sent the result."""

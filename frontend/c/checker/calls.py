@@ -57,8 +57,8 @@ def call_function(cx: Context, function: tree.Function, arguments: list[Expressi
     for type in (*parameters, function.type.result):
         if not types.is_void(type):
             declarators.require_complete(type, f"a parameter or the result of '{name}'", at)
-    if arguments:
-        slips.check_lane_mask(cx, function, arguments[0])
+    if name.startswith("__gpu_") and arguments and arguments[0].type.size < parameters[0].size and slips.is_wave64(cx):
+        slips.note_argument(cx, arguments[0], parameters[0], name, at, 0)
     cx.called.append(function)
     converted = [pass_as(cx, argument, type, name) for argument, type in zip(arguments, parameters, strict=True)]
     return tree.Call(at, function, converted)
@@ -118,8 +118,9 @@ def _call_builtin(cx: Context, builtin: Builtin, nodes: list[Node], at: Location
         values = [expressions.rvalue(cx, node) for node in nodes]
         if reduction := builtin.reduction:
             return check_reduction(cx, builtin, reduction, values, at)
-        for position, value in enumerate(values):
-            slips.check_builtin_argument(cx, builtin.name, position, value)
+        for position, (slot, value) in enumerate(zip(builtin.parameters, values, strict=True)):
+            if not isinstance(value, tree.Constant) and slips.is_lossy(value.type, slot_type(slot)):
+                slips.note_argument(cx, value, slot_type(slot), builtin.name, at, position)
         arguments = [
             convert_argument(cx, builtin, slot, value) for slot, value in zip(builtin.parameters, values, strict=True)
         ]

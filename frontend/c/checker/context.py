@@ -1,5 +1,6 @@
 """The checker's state: scopes, warnings, and the function in hand."""
 
+from wavecc.common.conversions import Conversion
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 from wavecc.common.sources import Sources
 from wavecc.common.targets import Target
@@ -40,6 +41,7 @@ class Context:
         self.target = target
         self.parser = parser
         self.warnings = warnings
+        self.conversions: list[Conversion] = []
         self.at = parser.at  # the statement or declaration in hand
         self.scopes = [_predeclared(self.at), Scope()]
         self.linked: dict[str, tree.Variable | tree.Function] = {}  # all that has linkage, whatever scope declared it
@@ -64,9 +66,9 @@ class Context:
         if earlier is not symbol:
             raise redefinition(f"redefinition of '{name}'", at, getattr(earlier, "at", None))
 
-    def warn(self, message: str, at: Location, is_advice: bool = False) -> None:
+    def warn(self, message: str, at: Location) -> None:
         if not self.unevaluated:
-            self.warnings.append(Diagnostic("warning", message, at, is_advice=is_advice))
+            self.warnings.append(Diagnostic("warning", message, at))
 
 
 def redefinition(message: str, at: Location, earlier: Location | None) -> CompileError:

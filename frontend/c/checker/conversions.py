@@ -55,7 +55,7 @@ def as_if_assigned(cx: Context, value: Expression, type: Type, action: str) -> E
     source, type = value.type, type.plain
     if isinstance(type, Arithmetic) and isinstance(source, Arithmetic):
         slips.check_narrowing(cx, value, type)
-        slips.check_lost_lanes(cx, value, type)
+        slips.note_narrowing(cx, value, type)
         return folding.convert(value, type)
     if (type is types.BOOL and isinstance(source, Pointer)) or (isinstance(type, Pointer) and is_null(value)):
         return folding.convert(value, type)

@@ -6,7 +6,7 @@ from wavecc.common.diagnostics import CompileError, Location
 from wavecc.frontend.builtins import builtin_table
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.attributes import Attribute
-from wavecc.frontend.c.checker import declarators, expressions, initializers, records, slips
+from wavecc.frontend.c.checker import declarators, expressions, initializers, records
 from wavecc.frontend.c.checker.context import Context, redefinition
 from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.parser import Node
@@ -164,7 +164,6 @@ def _initialize(cx: Context, variable: tree.Variable, initializer: Node, at: Loc
     if cx.body and not variable.static:
         cx.body.statements.append(tree.Initialize(at, variable, entries))
     type = variable.type
-    variable.holds_lanes = isinstance(type, types.Integer) and any(slips.holds_lanes(e.value) for e in entries)
     if type.const and not type.volatile and isinstance(type, types.Scalar):
         value = folding.with_const_variables(entries[0].value) if entries else folding.zero(type, at)
         variable.constant = value if isinstance(value, tree.Constant) else None

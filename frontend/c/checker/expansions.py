@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from wavecc.common import hidden_arguments
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.targets import Feature, Target
 from wavecc.frontend.builtins import Builtin
@@ -17,7 +18,7 @@ from wavecc.frontend.c.types import BOOL, INT, VOID, Floating, Pointer, Type
 
 # Where the HSA ABI keeps the x of each size: the intrinsic that points to its block, and the byte offset.
 _LAUNCH_SIZES = {
-    "workgroup_size": ("llvm.amdgcn.implicitarg.ptr", 12),
+    "workgroup_size": ("llvm.amdgcn.implicitarg.ptr", hidden_arguments.CURRENT.offset("group_size_x")),
     "grid_size": ("llvm.amdgcn.dispatch.ptr", 12),
 }
 _BIT_COUNTS: dict[str, Callable[[int, int], int]] = {

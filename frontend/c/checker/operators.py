@@ -114,8 +114,6 @@ def require_assignable(target: Expression, at: Location) -> None:
 def assign(cx: Context, target: Expression, value: Expression, at: Location) -> Expression:
     require_assignable(target, at)
     value = conversions.as_if_assigned(cx, value, target.type, "assigning '{of}' to '{to}'")
-    if isinstance(target, tree.Name):
-        target.variable.holds_lanes = slips.holds_lanes(value)
     return conversions.as_bit_field_value(tree.Assign(at, target, value), target)
 
 
@@ -124,10 +122,6 @@ def update(
 ) -> Expression:
     """`target symbol= operand`. The operand comes first, since a call in it may change the target."""
     require_assignable(target, at)
-    if symbol in ("|", "^"):
-        slips.check_lost_lanes(cx, operand, target.type.plain)
-    elif isinstance(target, tree.Name) and (symbol != "&" or isinstance(operand, Constant)):
-        target.variable.holds_lanes = False
     previous = Expression(target.type.plain, at)
     held = operand if isinstance(operand, Constant) else Expression(operand.type, operand.at)
     value = binary(cx, symbol, conversions.as_bit_field_value(previous, target), held, at)

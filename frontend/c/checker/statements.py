@@ -34,7 +34,7 @@ def check_function(cx: Context, function: tree.Function) -> None:
     _items(cx, body, definition.body.block_items or ())
     _check_gotos(body)
     function.body = reachable_statements(body.statements)
-    if not types.is_void(type.result) and reaches_end(function.body):
+    if not types.is_void(type.result) and not function.is_main and reaches_end(function.body):
         cx.warn(f"non-void function '{function.name}' does not return a value on every path", at)
 
 

@@ -38,7 +38,7 @@ class FunctionLowering:
             if result == emit.VOID:
                 builder.ret_void()
             else:
-                builder.ret(emit.poison(result))
+                builder.ret(result(0) if self.function.is_main else emit.poison(result))
         builder.finish()
         return self.calls
 

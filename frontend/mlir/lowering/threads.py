@@ -6,13 +6,13 @@ from functools import reduce
 
 from llvmlite import ir
 
+from wavecc.common import hidden_arguments
 from wavecc.frontend import emit
 from wavecc.frontend.emit import I32, Value
 from wavecc.frontend.mlir.lowering.body import Body, Handler, Pieces
 from wavecc.frontend.mlir.tree import Op
 
 _CONSTANT_SPACE = 4
-_GRID_DIM_OFFSET, _BLOCK_DIM_OFFSET = 0, 12  # among the hidden kernel arguments
 
 
 def thread_id(body: Body, axis: int) -> Value:
@@ -25,19 +25,20 @@ def block_id(body: Body, axis: int) -> Value:
     return body.builder.call_intrinsic(f"llvm.amdgcn.workgroup.id.{'xyz'[axis]}", I32, [])
 
 
-def _hidden_argument(body: Body, offset: int, bits: int) -> Value:
+def _hidden_argument(body: Body, name: str) -> Value:
+    offset, size = hidden_arguments.CURRENT.places[f"hidden_{name}"]
     builder, pointer = body.builder, emit.pointer_type(_CONSTANT_SPACE)
     start = builder.call_intrinsic("llvm.amdgcn.implicitarg.ptr", pointer, [])
     address = builder.write(pointer, f"getelementptr inbounds i8, {emit.typed(start)}, i32 {offset}")
-    return builder.zext(builder.read(address, ir.IntType(bits), bits // 8), I32)
+    return builder.zext(builder.read(address, ir.IntType(8 * size), size), I32)
 
 
 def block_dim(body: Body, axis: int) -> Value:
-    return I32(body.block_size[axis]) if body.block_size else _hidden_argument(body, _BLOCK_DIM_OFFSET + 2 * axis, 16)
+    return I32(body.block_size[axis]) if body.block_size else _hidden_argument(body, f"group_size_{'xyz'[axis]}")
 
 
 def grid_dim(body: Body, axis: int) -> Value:
-    return _hidden_argument(body, _GRID_DIM_OFFSET + 4 * axis, 32)
+    return _hidden_argument(body, f"block_count_{'xyz'[axis]}")
 
 
 def global_id(body: Body, axis: int) -> Value:

@@ -2,6 +2,7 @@
 
 import pytest
 
+import wavecc
 from support.c_frontend import MASKED, errors_of, translate
 
 KERNEL = "__attribute__((amdgpu_kernel))"
@@ -180,9 +181,9 @@ WARNINGS = [
 
 @pytest.mark.parametrize(("wave", "source", "message"), WARNINGS, ids=[message[:40] for *_, message in WARNINGS])
 def test_warning(wave, source, message):
-    (warning,) = translate(source.replace("@", ""), wave=wave)[1]
-    assert message in warning.message
-    assert str(warning.location) == place_of(source)
+    (warning,) = wavecc.compile(source.replace("@", ""), wave=wave).warnings
+    assert message in warning
+    assert warning.startswith(place_of(source).replace("main.c", "<source>") + ": warning: ")
 
 
 @pytest.mark.parametrize(
@@ -217,7 +218,7 @@ def test_warning(wave, source, message):
     ],
 )
 def test_no_warning(source):
-    assert translate(source, wave=64)[1] == []
+    assert wavecc.compile(source, wave=64).warnings == []
 
 
 def test_a_builtin_that_the_target_lacks():

@@ -40,6 +40,11 @@ def test_kernel_parameters_of_every_kind(level):
     assert out.tolist() == [1, -3, 8, 2.5, 0.75, -(2**40)]
 
 
+def test_main_gives_0_at_its_closing_brace():
+    program = wavecc.compile("int main(int x) { if (x) return 7; }", optimization=0, werror=True)
+    assert program.call("main", [0, 1]).tolist() == [0, 7]
+
+
 def test_an_omitted_element_of_const_data_reads_as_zero():
     source = """static const struct { char c; float f[3]; } table[2] = {{1, {2}}, {3, {[2] = 4}}};
         static const float copy[] = {table[0].f[0], table[0].f[1], table[1].f[1], table[1].f[2]};

@@ -50,7 +50,7 @@ def test_gpuintrin_has_every_function_of_clangs():
         if not name.endswith("_impl") and "lane_scan" not in name  # clang's scans of every type take a uint32_t
     ]
     assert len(checks) > 40
-    ir, warnings = translate("#include <gpuintrin.h>\n" + "\n".join(checks))
+    ir, warnings, _ = translate("#include <gpuintrin.h>\n" + "\n".join(checks))
     assert verified(ir).count("define hidden") == len(checks)
     assert warnings == []
 

@@ -158,3 +158,16 @@ def test_a_fault_in_hips_header_names_the_users_line():
     assert bins.tolist() == [0, 2]
     with pytest.raises(wavecc.SimulationError, match=r"^<source>:3:11: error: out-of-bounds atomic"):
         program.run("count", bins, np.float32([[0, 1], [0, 2]]), block=2)
+
+
+def nested(depth, member="S{0} inner;", base=""):
+    structs = (f"struct S{n + 1} {base.format(n)} {{ {member.format(n)} }};" for n in range(depth))
+    kernel = f"__attribute__((amdgpu_kernel)) void k(S{depth} *p, S{depth} s) {{ *p = s; }}"
+    return "struct S0 { int x; };" + "".join(structs) + kernel
+
+
+@pytest.mark.parametrize("shape", [{}, {"member": "S{0} inner[1];"}, {"member": "", "base": ": S{0}"}])
+def test_a_type_that_is_nested_deeply_is_passed_as_its_bits(shape):
+    out = np.zeros(1, np.int32)
+    cpp(nested(300, **shape)).run("k", out, np.int32(5), block=1)
+    assert out.tolist() == [5]
