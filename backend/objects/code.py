@@ -39,7 +39,7 @@ class CodeObject(mir.Module):
         if selected is None:
             wave = 32 if any(kernel.descriptor.is_wave32 for kernel in kernels.values()) else 64
             target = find_target(elf.processor_of(data, file), wave, Location(file))
-            super().__init__(declarations.declare(self.image, kernels, file), {}, target, file)
+            super().__init__(declarations.declare(data, self.image, kernels, file), {}, target, file)
         else:
             super().__init__(selected.ir, {}, selected.target, selected.file, selected.ir_text)
         for name, kernel in kernels.items():

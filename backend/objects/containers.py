@@ -1,52 +1,32 @@
 """Gets linked code objects out of what a user has: assembly, an object file, an offload bundle or a HIP program."""
 
 import re
-import struct
-from collections.abc import Iterator
 
 from wavecc.backend.llvm import tools
 from wavecc.backend.llvm.jobs import explain_death
-from wavecc.backend.objects import elf
+from wavecc.backend.objects import bundles, elf
 from wavecc.common import llvm_tools
 from wavecc.common.children import Death
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.targets import TRIPLE, Feature, find_target
 
-_BUNDLE, _COMPRESSED_BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"
-
 
 def unpack(data: bytes, file: str, processor: str | None) -> list[bytes]:
     """A HIP program has one code object for each source file and processor."""
     if data.startswith(elf.MAGIC):
-        bundles = elf.embedded_bundles(data, file)
-        if bundles is None:
+        embedded = elf.embedded_bundles(data, file)
+        if embedded is None:
             return [_linked(data, file)]
-        data = bundles
-    if data.startswith(_COMPRESSED_BUNDLE):
-        raise CompileError("this offload bundle is compressed; build it with --no-offload-compress", Location(file))
-    if not data.startswith(_BUNDLE):
+        data = embedded
+    if not data.startswith(bundles.MAGICS):
         raise CompileError("this is neither an ELF code object nor an offload bundle", Location(file))
-    try:
-        entries = [entry for found in re.finditer(_BUNDLE, data) for entry in _entries(data, found.start())]
-    except struct.error:
-        raise CompileError("this offload bundle is damaged or cut short", Location(file)) from None
+    entries = bundles.entries(data, file)
     names = list(dict.fromkeys(name for name, _ in entries))
     wanted = processor.lower() if processor else names[0] if len(names) == 1 else None
     if wanted not in names:
         advice = f"code for {' and '.join(names)}; pick one with --target" if names else "no AMDGPU code"
         raise CompileError(f"this offload bundle has {advice}", Location(file))
     return [_linked(content, file) for name, content in entries if name == wanted]
-
-
-def _entries(data: bytes, start: int) -> Iterator[tuple[str, bytes]]:
-    (count,), position = struct.unpack_from("<Q", data, start + len(_BUNDLE)), start + len(_BUNDLE) + 8
-    for _ in range(count):
-        offset, size, length = struct.unpack_from("<3Q", data, position)
-        position += 24 + length
-        if max(position, start + offset + size) > len(data):
-            raise struct.error
-        if found := re.search(rb"-amdgcn-amd-amdhsa-+(gfx[-\w]+)", data[position - length : position]):
-            yield found[1].decode(), data[start + offset : start + offset + size]
 
 
 def _linked(data: bytes, file: str) -> bytes:

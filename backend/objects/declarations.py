@@ -1,4 +1,7 @@
-"""A foreign code object's variables and kernels, as far as its symbols, metadata and mangled names tell them."""
+"""A code object's variables and kernels, with their types as far as anything tells them.
+
+That is the signatures that wavecc has recorded, or else debug information, or else mangled names and the metadata.
+"""
 
 import re
 
@@ -6,6 +9,7 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.ir.names import quote
 from wavecc.backend.llvm import tools
+from wavecc.backend.objects import dwarf, recorded
 from wavecc.backend.objects.elf import Image
 from wavecc.backend.objects.kernels import Argument, Kernel
 from wavecc.common import signatures
@@ -33,7 +37,7 @@ _NUMBERS = {
 _QUALIFIERS = re.compile(r"\b(const|volatile|restrict|__restrict|AS\d+|CL\w+)\b")
 
 
-def declare(image: Image, kernels: dict[str, Kernel], file: str) -> ir.Module:
+def declare(data: bytes, image: Image, kernels: dict[str, Kernel], file: str) -> ir.Module:
     module = ir.Module()
     for name, (address, size, is_function, is_exported) in image.symbols.items():
         if is_exported and not is_function and not name.endswith(".kd") and 0 < size <= image.size - address:
@@ -46,6 +50,16 @@ def declare(image: Image, kernels: dict[str, Kernel], file: str) -> ir.Module:
         module.metadata[name := f"!{len(module.metadata)}"] = f"!{{{', '.join(operands)}}}"
         return name
 
+    def attach(owner: ir.Function | ir.Variable, signature: Signature) -> None:
+        owner.attachments[signatures.METADATA_NAME] = node(*(f"!{quote(s.encode())}" for s in signature.to_strings()))
+
+    known = recorded.read(image.signatures)
+    if image.has_debug_info and not known:
+        known = dwarf.signatures(data, {*kernels, *module.variables})
+    for name, variable in module.variables.items():
+        if _sizes(known.get(name)) == [types.size_of(variable.type)]:
+            attach(variable, known[name])
+
     mangled = [name for name in kernels if re.fullmatch(r"_Z[\w.$]+", name, re.ASCII)]
     lines = tools.run("llvm-cxxfilt", [], "\n".join(mangled).encode(), file).decode().splitlines() if mangled else []
     demangled = dict(zip(mangled, lines, strict=False))
@@ -53,15 +67,22 @@ def declare(image: Image, kernels: dict[str, Kernel], file: str) -> ir.Module:
         spelled = _parameter_types(demangled.get(name, ""))
         if len(spelled) != len(kernel.parameters):
             spelled = [argument.type_name for argument in kernel.parameters]
-        signature = Signature(None, tuple(map(_parameter, kernel.parameters, spelled)))
+        parameters = list(map(_parameter, kernel.parameters, spelled))
+        if len(sizes := _sizes(known.get(name))) == len(parameters):
+            for index, (argument, size) in enumerate(zip(kernel.parameters, sizes, strict=True)):
+                if size == argument.size:
+                    parameters[index] = known[name].parameters[index]
         function = module.functions[name] = ir.Function(name, types.VOID, list(map(_in_ir, kernel.parameters)))
         function.words, function.body = ("amdgpu_kernel",), []
         function.tail = [f'"amdgpu-flat-work-group-size"="1,{kernel.most_threads}"']
-        strings = (f"!{quote(text.encode())}" for text in signature.to_strings())
-        function.attachments[signatures.METADATA_NAME] = node(*strings)
+        attach(function, Signature(None, tuple(parameters)))
         if kernel.required_block:
             function.attachments["reqd_work_group_size"] = node(*(f"i32 {size}" for size in kernel.required_block))
     return module
+
+
+def _sizes(signature: Signature | None) -> list[int]:
+    return [signatures.size_of(parameter.type) for parameter in signature.parameters] if signature else []
 
 
 def _parameter_types(demangled: str) -> list[str]:

@@ -10,6 +10,7 @@ import msgpack
 from elftools.elf.elffile import ELFFile
 
 from wavecc.backend.llvm import tools
+from wavecc.backend.objects import recorded
 from wavecc.common.diagnostics import CompileError, Error, Location
 
 MAGIC = b"\x7fELF"
@@ -37,6 +38,8 @@ class Image(NamedTuple):
     code: range
     symbols: dict[str, Symbol]
     metadata: Any
+    signatures: bytes  # the section of those that wavecc has recorded
+    has_debug_info: bool
 
     def read(self, address: int, size: int) -> bytes:
         """Fewer bytes, where the file has no more."""
@@ -104,6 +107,8 @@ def load(data: bytes, file: str) -> Image:
             range(text["sh_addr"], text["sh_addr"] + text["sh_size"]),
             dict(_symbols(sections)),
             next(_notes(sections), {}),
+            b"".join(section.data() for section in sections if section.name == recorded.SECTION),
+            any(section.name == ".debug_info" for section in sections),
         )
 
 

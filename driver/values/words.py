@@ -55,7 +55,7 @@ def read_variable(text: str, variable: Parameter) -> Any:
         if is_untyped and text.partition(":")[0].lower() in ELEMENT_TYPES:
             type = Pointer(None)
         elif is_untyped and size_of(type) in (4, 8) and re.fullmatch(r"[-+~]?[\w.]+(?<!npy)", text):
-            type = Number("f" if isinstance(_plain_number(text), float) else "i", 8 * size_of(type))
+            return _plain_number(text)
         elif isinstance(type, Array) and not holds_pointers(type):
             type = Pointer(type.element)
         return _read(text, type, False)
@@ -156,12 +156,12 @@ def _make(text: str, dtype: np.dtype[Any] | None) -> tuple[NDArray[Any], bool]:
     return _elements(words, dtype), not text.startswith("[") and not text.endswith(",")
 
 
-def _untyped(text: str, dtype: np.dtype[Any]) -> NDArray[Any]:
-    """A code object's parameter. A bare number is a float if it is written as one."""
+def _untyped(text: str, dtype: np.dtype[Any]) -> Any:
+    """A code object's parameter. A bare number stays plain, and is a float if it is written as one."""
     if ":" in text:
         return numbers(_make(text, np.dtype(np.uint8))[0], dtype)
     is_float = re.search(r"\.|inf|nan|^[-+]?\d+e|p", text)
-    return numbers(_number(text, np.dtype(float if is_float else int)), dtype)
+    return _number(text, np.dtype(float if is_float else int))
 
 
 def _filled(kind: str, size: str, dtype: np.dtype[Any]) -> NDArray[Any]:

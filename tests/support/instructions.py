@@ -36,7 +36,9 @@ def assemble(lines, target, wave):
         if found := re.search(r"encoding: \[(.*)\]", part):
             addresses[line] = len(code)
             code += bytes(int(byte, 16) for byte in found[1].split(","))
-    disassembler = Disassembler(Image(len(code), [(0, code)], 0, {}, range(len(code)), {}, {}), machine, "lines")
+    disassembler = Disassembler(
+        Image(len(code), [(0, code)], 0, {}, range(len(code)), {}, {}, b"", False), machine, "lines"
+    )
     return {line: translate(disassembler.at(address), address, machine) for line, address in addresses.items()}
 
 

@@ -1,8 +1,11 @@
 """Code objects, assembly and offload bundles from stock clang as inputs, whole and damaged."""
 
+import hashlib
 import json
+import os
 import struct
 import subprocess
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -138,6 +141,31 @@ def test_an_offload_bundle(tmp_path):
         wavecc.compile(tmp_path / "k.hipfb")
     with pytest.raises(wavecc.CompileError, match="damaged or cut short"):
         wavecc.compile((tmp_path / "k.hipfb").read_bytes()[:5000], "gfx942")
+
+
+def bundle(folder, name, *flags, **environment):
+    (folder / "k.hip").write_text(SCALE.replace("amdgpu_kernel", "global").replace("void scale", f"void {name}"))
+    need("clang-offload-bundler-22")
+    command = [need("clang-22"), "k.hip", "-O2", "-nogpulib", "-nogpuinc", "--offload-device-only", "-o", "out", *flags]
+    subprocess.run([*command, "--offload-arch=gfx942"], cwd=folder, env=os.environ | environment, check=True)
+    return (folder / "out").read_bytes()
+
+
+def test_bundles_in_a_row_may_be_compressed(tmp_path):
+    plain = bundle(tmp_path, "first")
+    packed = [bundle(tmp_path, f"v{n}", "--offload-compress", COMPRESSED_BUNDLE_FORMAT_VERSION=n) for n in "23"]
+    assert all(data.startswith(b"CCOB") for data in packed)
+    old = bundle(tmp_path, "old")  # version 1, with zlib
+    old = b"CCOB" + struct.pack("<2HI", 1, 0, len(old)) + hashlib.md5(old).digest()[:8] + zlib.compress(old)
+    program = wavecc.compile(b"".join(data + bytes(-len(data) % 4096) for data in (plain, *packed, old)))
+    assert [scaled(program, name) for name in ("first", "v2", "v3", "old")] == [SCALED] * 4
+    for damaged in (packed[1][:-9], patched(packed[1], 24, b"12345678"), plain + b"junk"):
+        with pytest.raises(wavecc.CompileError, match="damaged or cut short"):
+            wavecc.compile(damaged)
+    with pytest.raises(wavecc.CompileError, match="compressed in an unknown way: version 9"):
+        wavecc.compile(plain + patched(packed[1], 4, b"\x09"))
+    with pytest.raises(wavecc.CompileError, match="above the limit of 1 GiB"):
+        wavecc.compile(patched(packed[1], 16, struct.pack("<Q", 1 << 40)))
 
 
 def patched(data, offset, new):
