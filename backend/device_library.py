@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
+from wavecc.common import hidden_arguments
 from wavecc.common.diagnostics import CompileError, Location
+from wavecc.common.hidden_arguments import Layout
 from wavecc.common.targets import Target
 
 # A body calls its parameters %a, %b and %c, and leaves its result in %r.
@@ -149,7 +151,9 @@ def supply(module: ir.Module, target: Target) -> list[ir.Function]:
     """
     supplied = []
     for name, function in module.functions.items():
-        if function.body is None and (body := _body(function, target)):
+        if function.body is None and (
+            body := _body(function, target, hidden_arguments.layout(module.code_object_version))
+        ):
             parameters = zip(function.parameters, "abc", strict=False)
             module.functions[name] = ir.Function(
                 name,
@@ -179,7 +183,7 @@ def require_defined(module: ir.Module, file: str) -> None:
                 )
 
 
-def _body(function: ir.Function, target: Target) -> Body | None:
+def _body(function: ir.Function, target: Target, hidden: Layout) -> Body | None:
     signature = f"{function.result} ({', '.join(str(p.value.type) for p in function.parameters)})"
     if (function.name, signature) in _FIXED:
         return _FIXED[function.name, signature]
@@ -187,7 +191,7 @@ def _body(function: ir.Function, target: Target) -> Body | None:
         return _wave_total(function, found[1], found[2])
     name, codes = _plain_name(function)
     if name in _GRID and signature == "i64 (i32)":
-        return _grid_function(name, target)
+        return _grid_function(name, target, hidden)
     is_unsigned = codes[-1:] in tuple(_UNSIGNED_CODES)
     makers: tuple[Callable[[ir.Function, str, bool], Body | None], ...] = (_math, _atomic) if codes else (_math,)
     return next(filter(None, (make(function, name, is_unsigned) for make in makers)), None)
@@ -249,21 +253,25 @@ def _atomic(function: ir.Function, name: str, is_unsigned: bool) -> Body | None:
     return None
 
 
-def _grid_function(name: str, target: Target) -> Body:
+def _grid_function(name: str, target: Target, hidden: Layout) -> Body:
     """A switch on the axis, which is nearly always a constant. LLVM removes the inputs that the value does not use."""
     lines, outside = _GRID[name]
     body = ["switch i32 %a, label %outside [ i32 0, label %x i32 1, label %y i32 2, label %z ]"]
     for number, axis in enumerate("xyz"):
         steps = (line.format(axis=axis) for line in lines)
-        body += [f"{axis}:", *_grid_inputs(number, axis, target), *steps, "br label %done"]
+        body += [f"{axis}:", *_grid_inputs(number, axis, target, hidden), *steps, "br label %done"]
     values = ", ".join(f"[ %value.{axis}, %{axis} ]" for axis in "xyz")
     return [*body, "outside:", "br label %done", "done:", f"%r = phi i64 {values}, [ {outside}, %outside ]"]
 
 
-def _grid_inputs(number: int, axis: str, target: Target) -> Body:
-    """The offsets are those of the hidden arguments of code object version 5, and of the dispatch packet."""
+def _grid_inputs(number: int, axis: str, target: Target, hidden: Layout) -> Body:
+    """From the hidden arguments and the dispatch packet. Before code object version 5, only the packet has sizes."""
+    size = f"%packet.{axis}, i64 {4 + 2 * number}"
+    if f"hidden_group_size_{axis}" in hidden.places:
+        size = f"%hidden.{axis}, i64 {hidden.offset(f'group_size_{axis}')}"
+    start = hidden.offset(f"global_offset_{axis}")
     offset = [
-        f"%offset_at.{axis} = getelementptr inbounds i8, ptr addrspace(4) %hidden.{axis}, i64 {40 + 8 * number}",
+        f"%offset_at.{axis} = getelementptr inbounds i8, ptr addrspace(4) %hidden.{axis}, i64 {start}",
         f"%offset.{axis} = load i64, ptr addrspace(4) %offset_at.{axis}, align 8",
     ]
     return [
@@ -272,10 +280,10 @@ def _grid_inputs(number: int, axis: str, target: Target) -> Body:
         f"%group32.{axis} = call i32 @llvm.amdgcn.workgroup.id.{axis}()",
         f"%group.{axis} = zext i32 %group32.{axis} to i64",
         f"%hidden.{axis} = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()",
-        f"%size_at.{axis} = getelementptr inbounds i8, ptr addrspace(4) %hidden.{axis}, i64 {12 + 2 * number}",
+        f"%packet.{axis} = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()",
+        f"%size_at.{axis} = getelementptr inbounds i8, ptr addrspace(4) {size}",
         f"%size16.{axis} = load i16, ptr addrspace(4) %size_at.{axis}, align 2",
         f"%size.{axis} = zext i16 %size16.{axis} to i64",
-        f"%packet.{axis} = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()",
         f"%total_at.{axis} = getelementptr inbounds i8, ptr addrspace(4) %packet.{axis}, i64 {12 + 4 * number}",
         f"%total32.{axis} = load i32, ptr addrspace(4) %total_at.{axis}, align 4",
         f"%total.{axis} = zext i32 %total32.{axis} to i64",

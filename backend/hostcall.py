@@ -3,14 +3,21 @@
 The runtime hands each kernel a buffer with a stack of free packets and a stack of ready ones. One lane pops a packet,
 each lane fills in its eight words, and that lane pushes the packet, rings the doorbell and waits for the answers.
 The functions have the names of ROCm's own, which take their place where a module has them.
+
+ROCm can also be built with a second protocol, and nothing in the buffer tells which it speaks. So code that is written
+to a file takes the transport from ROCm's own libraries where they are found. The simulator speaks only the first.
 """
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir.parser import parse_module
+from wavecc.common import hidden_arguments
 
 BEGINS, ENDS, COUNT_SHIFT = 1, 2, 5  # in a message's descriptor, which the host answers with the next one
 WORDS = 7  # that follow the descriptor in a packet
 SEND, SEND_STRING, SEND_TABLE = "__ockl_printf_append_args", "wavecc.send.string", "wavecc.send.table"
+
+TRANSPORT = "__ockl_hostcall_preview"
+NO_PRECISION = -1
 
 _BUFFER = "ptr addrspace(1)"
 _SYSTEM = 'syncscope("one-as")'
@@ -32,7 +39,7 @@ _TRANSPORT = f"""
 define internal <2 x i64> @__ockl_hostcall_preview(i32 %service, {_each("i64 %word.{n}", 8)}) {{
 start:
   %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %buffer.at = getelementptr inbounds i8, ptr addrspace(4) %hidden, i64 80
+  %buffer.at = getelementptr inbounds i8, ptr addrspace(4) %hidden, i64 BUFFER_OFFSET
   %buffer = load {_BUFFER}, ptr addrspace(4) %buffer.at, align 8
   {_fields("buffer", payloads=8, doorbell=16, free=24, ready=32, mask=40)}
   %headers = load {_BUFFER}, {_BUFFER} %buffer
@@ -163,33 +170,55 @@ done:
   ret i64 %next
 }}
 
-; A word at a time, which keeps the code short. As in ROCm, a null pointer is an empty string.
-define internal i64 @{SEND_STRING}(i64 %first, ptr %text, i32 %last) {{
+; A word at a time, which keeps the code short. As in ROCm, a null pointer is an empty string. The string is cut to the
+; precision and filled to the width here: ROCm's host takes the length that it prints for the length that it was sent.
+define internal i64 @{SEND_STRING}(i64 %first, ptr %text, i32 %width, i32 %precision, i32 %last) {{
 start:
   %is_null = icmp eq ptr %text, null
+  %limit = select i1 %is_null, i32 0, i32 %precision
+  br label %measure
+measure:
+  %length = phi i32 [ 0, %start ], [ %longer, %peek ]
+  %is_cut = icmp eq i32 %length, %limit
+  br i1 %is_cut, label %measured, label %peek
+peek:
+  %end.at = getelementptr i8, ptr %text, i32 %length
+  %end = load i8, ptr %end.at
+  %longer = add i32 %length, 1
+  %is_end = icmp eq i8 %end, 0
+  br i1 %is_end, label %measured, label %measure
+measured:
+  %field = call i32 @llvm.abs.i32(i32 %width, i1 false)
+  %total = call i32 @llvm.umax.i32(i32 %field, i32 %length)
+  %right = call i32 @llvm.smax.i32(i32 %width, i32 %length)
+  %lead = sub i32 %right, %length
   br label %word
 word:
-  %message = phi i64 [ %first, %start ], [ %next, %send ]
-  %from = phi ptr [ %text, %start ], [ %to, %send ]
-  br i1 %is_null, label %send, label %byte
+  %message = phi i64 [ %first, %measured ], [ %next, %send ]
+  %from = phi i32 [ 0, %measured ], [ %following, %send ]
+  br label %byte
 byte:
-  %at = phi ptr [ %from, %word ], [ %following, %byte ]
-  %shift = phi i64 [ 0, %word ], [ %further, %byte ]
-  %so_far = phi i64 [ 0, %word ], [ %gathered, %byte ]
-  %character = load i8, ptr %at
+  %place = phi i32 [ %from, %word ], [ %following, %gather ]
+  %so_far = phi i64 [ 0, %word ], [ %bytes, %gather ]
+  %index = sub i32 %place, %lead
+  %is_text = icmp ult i32 %index, %length
+  %is_field = icmp ult i32 %place, %total
+  %filler = select i1 %is_field, i8 32, i8 0
+  br i1 %is_text, label %read, label %gather
+read:
+  %at = getelementptr i8, ptr %text, i32 %index
+  %own = load i8, ptr %at
+  br label %gather
+gather:
+  %character = phi i8 [ %filler, %byte ], [ %own, %read ]
   %wide = zext i8 %character to i64
-  %placed = shl i64 %wide, %shift
-  %gathered = or i64 %so_far, %placed
-  %following = getelementptr i8, ptr %at, i64 1
-  %further = add i64 %shift, 8
-  %is_nul = icmp eq i8 %character, 0
-  %is_full = icmp eq i64 %further, 64
-  %stops = or i1 %is_nul, %is_full
-  br i1 %stops, label %send, label %byte
+  %bytes = call i64 @llvm.fshr.i64(i64 %wide, i64 %so_far, i64 8)
+  %following = add i32 %place, 1
+  %rest = and i32 %following, 7
+  %is_full = icmp eq i32 %rest, 0
+  br i1 %is_full, label %send, label %byte
 send:
-  %bytes = phi i64 [ 0, %word ], [ %gathered, %byte ]
-  %to = getelementptr i8, ptr %from, i64 8
-  %is_all = icmp ult i64 %bytes, {1 << 56}
+  %is_all = icmp ugt i32 %following, %total
   %ends = select i1 %is_all, i32 %last, i32 0
   %next = call i64 @{SEND}(i64 %message, i32 1, i64 %bytes, {_each("i64 0", WORDS - 1)}, i32 %ends)
   br i1 %is_all, label %done, label %word
@@ -208,7 +237,7 @@ define internal i64 @__ockl_{family}_{begin} {{
 }}
 
 define internal i64 @__ockl_{family}_append_string_n(i64 %message, ptr %text, i64 %size, i32 %last) {{
-  %next = call i64 @{SEND_STRING}(i64 %message, ptr %text, i32 %last)
+  %next = call i64 @{SEND_STRING}(i64 %message, ptr %text, i32 0, i32 {NO_PRECISION}, i32 %last)
   ret i64 %next
 }}
 """
@@ -222,14 +251,19 @@ define internal i64 @__ockl_fprintf_append_args(i64 %message, i32 %count, {_each
 """
 
 
-def supply(module: ir.Module) -> list[ir.Function]:
-    """As `device_library.supply`, and with the functions that those call."""
-    pending = [name for name in module.functions if name.startswith(("__ockl_printf", "__ockl_fprintf", "wavecc.send"))]
+def supply(module: ir.Module, with_transport: bool) -> list[ir.Function]:
+    """As `device_library.supply`, and with the functions that those call. The transport may be left undefined."""
+    prefixes = ("__ockl_printf", "__ockl_fprintf", "wavecc.send", TRANSPORT)
+    if not (pending := [name for name in module.functions if name.startswith(prefixes)]):
+        return []
+    offset = hidden_arguments.layout(module.code_object_version).offset("hostcall_buffer")
     entry_points = _entry_points("printf", "begin(i64 %version)", 0) + _entry_points("fprintf", "stderr_begin()", 1)
-    library = parse_module(_TRANSPORT + _MESSAGES + entry_points + _TO_STDERR).functions if pending else {}
-    supplied = []
+    text = _TRANSPORT.replace("BUFFER_OFFSET", str(offset)) + _MESSAGES + entry_points + _TO_STDERR
+    library, supplied = parse_module(text).functions, []
     for name in pending:
-        if name in library and (name not in module.functions or module.functions[name].body is None):
+        if name == TRANSPORT and not with_transport:
+            module.declare(name, library[name].result, [p.value.type for p in library[name].parameters], ["convergent"])
+        elif name in library and (name not in module.functions or module.functions[name].body is None):
             module.functions[name] = library[name]
             supplied.append(library[name])
             pending += sorted(library[name].globals_read())

@@ -1,8 +1,9 @@
 """Takes a user's IR in: checked, optimised, and with every function set to the target."""
 
 import re
+from typing import NamedTuple
 
-from wavecc.backend import device_library, hostcall, printing, shorthand, unmasked
+from wavecc.backend import device_library, hostcall, printing, rocm, shorthand, unmasked
 from wavecc.backend.calls import find_calls
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir.parser import parse_module
@@ -25,36 +26,35 @@ from wavecc.common.operations import (
 from wavecc.common.targets import DATA_LAYOUT, DEFAULT_TARGET, TRIPLE, Target, find_target
 
 
-def from_user(source: str | bytes, file: str, name: str | None, wave: int | None, level: int) -> tuple[str, Target]:
+class Settings(NamedTuple):
+    level: int
+    # The folder of ROCm's device libraries, if code that prints is to use their transport rather than wavecc's.
+    libraries: str | None = None
+
+
+def from_user(
+    source: str | bytes, file: str, name: str | None, wave: int | None, settings: Settings
+) -> tuple[str, Target]:
     """Reads `.ll` text or `.bc` bytes. The target is the one asked for, or else the one that the IR names."""
     module = parse_module(jobs.normalize(shorthand.spell_out(source) if isinstance(source, str) else source, file))
     _require_amdgpu(module, source, file)
     _require_text_names(module, file)
     target = _agreed_target(module, file, name, wave)
-    return _take_in(module, source, file, target, level), target
+    return _take_in(module, source, file, target, settings), target
 
 
-def from_clang(text: str, file: str, target: Target, level: int) -> str:
+def from_front_end(text: str, file: str, target: Target, settings: Settings) -> str:
     """For IR that the user has not seen, so that its lines mean nothing. It has not been optimised."""
     module = parse_module(jobs.transform(text, file, target, 0, ["global_dead_code_eliminate"]))
     _require_amdgpu(module, "", file)
     _require_text_names(module, file)
     _agreed_target(module, file, target.name, target.wave)
-    printing.lower(module, file, target)
-    return _take_in(module, "", file, target, level)
+    printing.lower(module, file, target, keeps_transport=settings.libraries is not None)
+    return _take_in(module, "", file, target, settings)
 
 
-def with_printf(text: str, file: str, target: Target, level: int) -> str:
-    """For the C front end's IR, which needs nothing else from a library."""
-    module = parse_module(jobs.normalize(text, file))
-    printing.lower(module, file, target)
-    module = _with_device_library(module, file, target)
-    _set_target(module, target)
-    return jobs.optimize(print_module(module), file, target, level)
-
-
-def _take_in(module: ir.Module, source: str | bytes, file: str, target: Target, level: int) -> str:
-    module = _with_device_library(module, file, target)
+def _take_in(module: ir.Module, source: str | bytes, file: str, target: Target, settings: Settings) -> str:
+    module = _with_device_library(module, file, target, settings.libraries)
     unmasked.add_masks(module, lambda pattern: _line_of(pattern, source, file))
     if target.is_spirv:
         _hide_wave_size(module)
@@ -67,7 +67,7 @@ def _take_in(module: ir.Module, source: str | bytes, file: str, target: Target, 
             # Without `convergent`, calls to a helper merge across a branch. clang -O0 adds the other two to all.
             set_attributes(module, function, add=["convergent"], remove={"optnone", "noinline"})
     text = print_module(module)
-    optimized = jobs.optimize(text, file, target, level)
+    optimized = jobs.optimize(text, file, target, settings.level)
     _check_strategies(optimized, source, file)
     return optimized
 
@@ -85,14 +85,17 @@ def _hide_wave_size(module: ir.Module) -> None:
         module.redirect_calls(WAVE_SIZE, SUBGROUP_SIZE, SUBGROUP_SIZE_ATTRIBUTES)
 
 
-def _with_device_library(module: ir.Module, file: str, target: Target) -> ir.Module:
-    if not (supplied := hostcall.supply(module) + device_library.supply(module, target)):
+def _with_device_library(module: ir.Module, file: str, target: Target, libraries: str | None) -> ir.Module:
+    supplied = hostcall.supply(module, with_transport=libraries is None) + device_library.supply(module, target)
+    if not supplied:
         return module
     for function in supplied:
         set_attributes(module, function, add=["alwaysinline", "convergent", "nounwind"], remove=set())
     for name, group in module.attribute_groups.items():  # the new bodies read inputs that clang saw no use for
         module.attribute_groups[name] = [word for word in group if not word.startswith('"amdgpu-no-')] or ["nounwind"]
-    return parse_module(jobs.normalize(print_module(module), file))
+    module = parse_module(jobs.transform(print_module(module), file, target, 0, ["global_dead_code_eliminate"]))
+    transport = module.functions.get(hostcall.TRANSPORT)
+    return rocm.link(module, libraries, file, target) if libraries and transport and transport.body is None else module
 
 
 def place_of(name: str, source: str | bytes, file: str) -> Location:

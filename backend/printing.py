@@ -4,7 +4,9 @@ A message is a word that tells the stream, the format, and a word for each argum
 message, padded to words. What is known at compile time comes from a table, so that a call takes little code.
 """
 
+from collections.abc import Iterator
 from itertools import groupby
+from typing import NamedTuple
 
 from wavecc.backend import hostcall
 from wavecc.backend.ir import model as ir
@@ -22,12 +24,21 @@ _CLANGS_PRINTF = "__ockl_printf_begin"
 _TOO_LARGE = (ASSERT, "__ockl_printf_append_string_n")
 _WORD, _INT = types.Int(64), types.Int(32)
 
-_Item = bytes | ir.Value  # whole words, a word that is computed, or a pointer to a string
+
+class _String(NamedTuple):
+    """One that is cut and filled as the program runs. A negative width fills on the right."""
+
+    pointer: ir.Value
+    width: ir.Value = i32(0)
+    precision: ir.Value = i32(hostcall.NO_PRECISION)
 
 
-def lower(module: ir.Module, file: str, target: Target) -> None:
+_Item = bytes | ir.Value | _String  # whole words, a word that is computed, or a string
+
+
+def lower(module: ir.Module, file: str, target: Target, keeps_transport: bool = False) -> None:
     """For unoptimised IR. It leaves calls of functions that `hostcall` supplies."""
-    for name in _TOO_LARGE:
+    for name in _TOO_LARGE if keeps_transport else (*_TOO_LARGE, hostcall.TRANSPORT):
         if (function := module.functions.get(name)) and "internal" in function.words:
             module.functions[name] = ir.Function(name, function.result, function.parameters)
     declared = [name for name, function in module.functions.items() if function.body is None]
@@ -71,17 +82,53 @@ class _Lowering:
     def _print(self, call: ir.Instruction) -> None:
         format, *values = call.operands
         if (text := self._text(format)) is None:
-            raise ValueError("the format of 'printf' must be a string literal")
-        wanted = formats.arguments_of(text)
-        if len(values) < len(wanted):
-            raise ValueError(f"'printf' has no argument for '{wanted[len(values)][1].text}'")
-        arguments = [self._item(value, letter) for value, (letter, _) in zip(values, wanted, strict=False)]
-        self._builder.add("trunc", _INT, self._send(0, text, arguments), result=call.result)
+            if any(isinstance(value.type, types.Pointer) for value in values):
+                raise ValueError("the format of 'printf' must be a string literal, to tell a string from a pointer")
+            items = [self._item(format, "s"), *(self._item(value, "d") for value in values)]
+        else:
+            wanted = formats.arguments_of(text)
+            if len(values) < len(wanted):
+                raise ValueError(f"'printf' has no argument for '{wanted[len(values)][1].text}'")
+            items = self._message(text, iter(values))
+        self._builder.add("trunc", _INT, self._send(0, items), result=call.result)
+
+    def _message(self, format: bytes, values: Iterator[ir.Value]) -> list[_Item]:
+        """The format and its arguments. A string's width and precision are applied here, and leave the format."""
+        text, arguments = b"", list[_Item]()
+        for piece in formats.parse_format(format):
+            if isinstance(piece, bytes):
+                text += piece.replace(b"%", b"%%")
+            elif piece.letter == "s":
+                text += b"%s"
+                arguments.append(self._field(piece, values))
+            else:
+                text += piece.text.encode("latin-1")
+                arguments += [self._item(next(values), letter) for letter in piece.arguments]
+        return [_padded(text), *arguments]
+
+    def _field(self, conversion: formats.Conversion, values: Iterator[ir.Value]) -> _Item:
+        def size(given: str | None, default: int) -> ir.Value:
+            if given != "*":
+                return i32(default if given is None else formats.field_size(int(given[:20] or 0)))
+            if (value := next(values)).type != _INT:
+                raise ValueError(f"'printf' cannot take a value of the type {value.type} for '*'")
+            return value
+
+        width, precision = size(conversion.width, 0), size(conversion.precision, hostcall.NO_PRECISION)
+        item, is_left = self._item(pointer := next(values), "s"), "-" in conversion.flags
+        if isinstance(item, bytes) and "*" not in conversion.text:
+            assert isinstance(width, ir.Constant) and isinstance(precision, ir.Constant)
+            text = item.rstrip(b"\0")[: precision.bits]
+            return _padded(text.ljust(width.bits) if is_left else text.rjust(width.bits))
+        if is_left:
+            size_alone = self._builder.call("llvm.abs.i32", _INT, width, ir.Constant(types.Int(1), 0))
+            width = self._builder.add("sub", _INT, i32(0), size_alone)
+        return _String(self._flat(pointer), width, precision)
 
     def _fail(self, call: ir.Instruction) -> None:
         if not self._target.is_spirv:
             condition, file, line, function = call.operands
-            self._send(1, _ASSERTION, list(map(self._item, (file, line, function, condition), "suss")))
+            self._send(1, self._message(_ASSERTION, iter((file, line, function, condition))))
         self._builder.call("llvm.trap", types.VOID)
 
     def _text(self, value: ir.Value) -> bytes | None:
@@ -101,13 +148,17 @@ class _Lowering:
                 return b""
         return None
 
+    def _flat(self, pointer: ir.Value) -> ir.Value:
+        return (
+            pointer if pointer.type == types.Pointer() else self._builder.add("addrspacecast", types.Pointer(), pointer)
+        )
+
     def _item(self, value: ir.Value, letter: str) -> _Item:
         add, type = self._builder.add, value.type
         if isinstance(type, types.Pointer):
             if letter == "s" and (text := self._text(value)) is not None:
                 return _padded(text)
-            value = add("addrspacecast", types.Pointer(), value) if type.space else value
-            return value if letter == "s" else add("ptrtoint", _WORD, value)
+            return _String(self._flat(value)) if letter == "s" else add("ptrtoint", _WORD, self._flat(value))
         if letter == "s" or not isinstance(type, types.Int | types.Float) or type.bits > 64:
             raise ValueError(f"'printf' cannot take a value of the type {type} for '%{letter}'")
         if isinstance(value, ir.Constant) and isinstance(type, types.Int):
@@ -116,17 +167,17 @@ class _Lowering:
             return add("bitcast", _WORD, add("fpext", types.Float("double"), value) if type.bits < 64 else value)
         return add("zext", _WORD, value) if type.bits < 64 else value
 
-    def _send(self, stream: int, format: bytes, arguments: list[_Item]) -> ir.Value:
+    def _send(self, stream: int, message_items: list[_Item]) -> ir.Value:
         """Returns the host's last answer."""
         calls: list[tuple[str, list[ir.Value]]] = []
-        for kind, run in groupby([stream.to_bytes(8, "little"), _padded(format), *arguments], _kind):
+        for kind, run in groupby([stream.to_bytes(8, "little"), *message_items], _kind):
             items = list(run)
-            values = [item for item in items if not isinstance(item, bytes)]
+            values = [item for item in items if not isinstance(item, bytes | _String)]
             if kind == hostcall.SEND_TABLE:
                 data = b"".join(item for item in items if isinstance(item, bytes))
                 calls.append((kind, [self._table(data), i32(len(data) // 8)]))
             elif kind == hostcall.SEND_STRING:
-                calls += [(kind, [pointer]) for pointer in values]
+                calls += [(kind, list(item)) for item in items if isinstance(item, _String)]
             else:
                 for words in (
                     values[start : start + hostcall.WORDS] for start in range(0, len(values), hostcall.WORDS)
@@ -153,4 +204,4 @@ def _padded(text: bytes) -> bytes:
 def _kind(item: _Item) -> str:
     if isinstance(item, bytes):
         return hostcall.SEND_TABLE
-    return hostcall.SEND_STRING if isinstance(item.type, types.Pointer) else hostcall.SEND
+    return hostcall.SEND_STRING if isinstance(item, _String) else hostcall.SEND

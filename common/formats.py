@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 _CONVERSION = re.compile(rb"(?s)%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|ll|[hljztL]|)(.?)")
+MAX_FIELD = 1 << 16  # a width or a precision
 INTEGERS, FLOATS = "diouxX", "fFeEgGaA"
 _INTEGER_BITS = {"hh": 8, "h": 16, "": 32, **dict.fromkeys(("l", "ll", "j", "z", "t"), 64)}
 _LENGTHS = {
@@ -30,6 +31,13 @@ class Conversion(NamedTuple):
     def arguments(self) -> str:
         """A letter for each argument that it takes, with `*` for a width or a precision."""
         return "*" * [self.width, self.precision].count("*") + self.letter
+
+
+def field_size(size: int) -> int:
+    """Raises ValueError for a width or a precision that is too large."""
+    if abs(size) > MAX_FIELD:
+        raise ValueError(f"a width or a precision is above the limit of {MAX_FIELD:,}")
+    return size
 
 
 def parse_format(text: bytes) -> list[bytes | Conversion]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from wavecc.common.diagnostics import CompileError, Diagnostic, Error, Location, diagnostics_of, did_you_mean
@@ -23,6 +23,8 @@ GFX_KINDS = ("pseudo-mir", "mir", "stock-ll", "asm", "hsaco")
 SPIRV_KINDS = ("spv", "spvasm")
 KINDS = ("ll", *GFX_KINDS, *SPIRV_KINDS)
 BINARY_KINDS = ("hsaco", "spv")
+_FOR_HARDWARE = ("stock-ll", "asm", "hsaco")
+_INTERRUPT = "llvm.amdgcn.s.sendmsg"  # by which a hostcall wakes the host
 STAGES = ("mir", "final")
 
 
@@ -40,12 +42,10 @@ def compile_source(file: str, content: str | bytes | None, options: inputs.Optio
     sources = Sources()
     with _quoting(sources):
         units, warnings = inputs.load(sources, file, content, options)
-        if options.werror and not all(warning.is_advice for warning in warnings):
-            raise CompileError(
-                w if w.is_advice else w._replace(severity="error", message=f"{w.message} [-Werror]") for w in warnings
-            )
         compilation = Compilation(sources, options, units, [sources.quote(warning) for warning in warnings])
-        compilation.unoptimized = partial(compile_source, file, content, options._replace(optimization=0, werror=False))
+        same = options._replace(language=units[0].language, werror=False)
+        source = sources.texts.get(file) if content is None else content  # as it was, should the file have changed
+        compilation.again = lambda **changes: compile_source(file, source, same._replace(**changes))
         return compilation
 
 
@@ -59,7 +59,7 @@ class Compilation:
         self.options = options
         self.warnings = warnings
         self.unit = units[0]
-        self.unoptimized: Callable[[], Compilation] = lambda: self
+        self.again: Callable[..., Compilation] = lambda **changes: self  # with other options
         self.target = self.unit.target or self.code.target
         self.parts = [self] if len(units) == 1 else [Compilation(sources, options, [unit], []) for unit in units]
 
@@ -116,6 +116,21 @@ class Compilation:
             dumps = [(part.spirv if part.target.is_spirv else part.code).dump_after(stage) for part in self.parts]
         return f"{'#' if dumps[0].startswith('---') else ';'} -----\n".join(dumps)
 
+    @property
+    def _prints(self) -> bool:
+        text = self.unit.text if self.unit.target else ""
+        return f"@{_INTERRUPT}(" in text and 'syncscope("one-as")' in text
+
+    @cached_property
+    def _for_rocm(self) -> Compilation:
+        """What is written to a file prints through ROCm's own transport, if that is found. A run needs no ROCm."""
+        if not self._prints or "-nogpulib" in self.options.clang_args:
+            return self
+        from wavecc.backend.rocm import find_libraries
+
+        libraries = find_libraries(self.options.rocm_path)
+        return self.again(device_libraries=libraries) if libraries else self
+
     def emit(self, kind: str) -> str | bytes:
         if kind not in KINDS:
             hint = did_you_mean(str(kind), KINDS) or f"; the kinds are {', '.join(KINDS)}"
@@ -124,12 +139,17 @@ class Compilation:
             if kind in BINARY_KINDS:
                 raise CompileError(f"the file has {count} parts, each with its own {kind}: see `parts`", self.place)
             return f"{'#' if kind.endswith('mir') else ';'} -----\n".join(str(part.emit(kind)) for part in self.parts)
+        if self.unit.language == "cl" and kind in _FOR_HARDWARE and self._prints:
+            problem = "printf needs a hostcall buffer, which ROCm's OpenCL runtime does not give a kernel"
+            place = self.ir.own_location(self.ir.calls_to(_INTERRUPT)[0].debug) or self.place
+            with self.quoting():
+                raise CompileError(f"{problem}; it works only in the simulator, so leave it out for '{kind}'", place)
         if kind == "ll" and self.unit.target:
-            return self.unit.text
+            return self._for_rocm.unit.text
         if kind in (GFX_KINDS if self.target.is_spirv else SPIRV_KINDS):
             wanted = "a gfx target" if self.target.is_spirv else "the target vulkan or opencl"
             raise CompileError(f"'{kind}' needs {wanted}, not {self.target.name}", self.place)
         with self.quoting():
             if self.target.is_spirv:
                 return self.spirv.binary() if kind == "spv" else self.spirv.assembly()
-            return self.code.emit(kind)
+            return self._for_rocm.code.emit(kind)

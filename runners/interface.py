@@ -1,8 +1,8 @@
 """What every runner offers. Each is made with its code and its own settings."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any, Protocol, TypeAlias
+from dataclasses import dataclass, field
+from typing import Protocol, TypeAlias
 
 from wavecc.runners.buffers import Array
 
@@ -12,32 +12,17 @@ Progress: TypeAlias = Callable[[int, int], None]  # is given the units done, and
 SANITIZE_MODES = ("warn", "error", "off")
 
 
-class Remarks:
-    """What a report holds beside its tuple of figures, which callers unpack and compare."""
+@dataclass
+class Report:
+    """What a run tells of itself. A figure that its runner cannot measure is None."""
 
-    @cached_property
-    def findings(self) -> list[str]:
-        return []
-
-    output = ""  # of printf
-
-
-class Report(Protocol):
-    """A runner adds figures of its own."""
-
-    @property
-    def instructions(self) -> int | None: ...
-
-    @property
-    def waves(self) -> int: ...
-
-    @property
-    def findings(self) -> list[str]: ...
-
-    @property
-    def output(self) -> str: ...
-
-    def _asdict(self) -> dict[str, Any]: ...
+    instructions: int | None  # issued by all waves in the simulator, with s_waitcnt, s_nop and s_delay_alu
+    waves: int
+    device: str | None = None
+    wave: int | None = None  # the device's subgroup size
+    seconds: float | None = None  # of the kernel alone, by the device's timestamps
+    findings: list[str] = field(default_factory=list)
+    output: str = ""  # of printf
 
 
 class Runner(Protocol):

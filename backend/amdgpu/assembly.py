@@ -4,11 +4,13 @@ import re
 from dataclasses import replace
 
 from wavecc.backend.amdgpu import leaks, whole_wave
+from wavecc.backend.ir.names import quote
 from wavecc.backend.llvm import tools
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.parser import parse_module
 from wavecc.backend.mir.printer import print_module
 from wavecc.backend.mir.restart import complete_kernels
+from wavecc.backend.objects import recorded
 
 # A kernel's `.type` has its name in quotes where that needs them, and its `.amdhsa_kernel` never does.
 _TYPE = re.compile(r"(?m)^\t\.type\t(.*),@function$")
@@ -16,15 +18,16 @@ _KERNEL = re.compile(r"(?s)(?<=\n\t\.amdhsa_kernel ).*?(?=\n\t\t\.amdhsa_group_s
 
 
 def text(module: mir.Module, file: str, level: int) -> str:
-    return _quote_names(_finish(module, file, level).decode(errors="replace"))
+    assembly = _quote_names(_finish(module, file, level).decode(errors="replace"))
+    return assembly + "".join(f"\t{line}\n" for line in recorded.directives(module.ir))
 
 
 def code_object(module: mir.Module, file: str, level: int) -> bytes:
     """It gets a line table, which changes no instruction. The assembly would be cluttered by one."""
-    with_lines = replace(
-        module, ir_text=module.ir_text.replace("emissionKind: NoDebug", "emissionKind: LineTablesOnly")
-    )
-    return tools.link(_finish(with_lines, file, level, "-filetype=obj"), file)
+    with_lines = module.ir_text.replace("emissionKind: NoDebug", "emissionKind: LineTablesOnly")
+    signatures = (f"module asm {quote(line.encode())}" for line in recorded.directives(module.ir))
+    module = replace(module, ir_text="\n".join([with_lines, *signatures]))
+    return tools.link(_finish(module, file, level, "-filetype=obj"), file)
 
 
 def _finish(module: mir.Module, file: str, level: int, *options: str) -> bytes:

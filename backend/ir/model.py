@@ -10,6 +10,7 @@ from typing import TypeAlias
 from wavecc.backend.ir import types
 from wavecc.backend.ir.names import NAME, plain_name, symbol
 from wavecc.backend.ir.types import Type
+from wavecc.common import hidden_arguments
 from wavecc.common.diagnostics import Location
 from wavecc.common.signatures import METADATA_NAME, Signature, parse_signature
 from wavecc.common.sources import is_library
@@ -223,6 +224,14 @@ class Module:
     functions: dict[str, Function] = field(default_factory=dict)
     attribute_groups: dict[str, list[str]] = field(default_factory=dict)  # "#0" to its attributes
     metadata: dict[str, str] = field(default_factory=dict)  # "!4" or "!llvm.ident" to its text
+
+    @property
+    def code_object_version(self) -> int:
+        flags = (
+            self.metadata.get(node, "") for node in re.findall(r"!\d+", self.metadata.get("!llvm.module.flags", ""))
+        )
+        found = re.search(r'"amdhsa_code_object_version", i32 (\d)00', " ".join(flags))
+        return int(found[1]) if found else hidden_arguments.DEFAULT_VERSION
 
     def declare(self, name: str, result: Type, parameters: Sequence[Type], attributes: Sequence[str] = ()) -> Global:
         if name not in self.functions:

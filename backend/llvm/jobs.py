@@ -59,6 +59,10 @@ def transform(text: str, file: str, target: Target, level: int, passes: Sequence
     return _run(file, "transform", text, library, _machine(target, level), list(passes))
 
 
+def link(text: str, libraries: list[bytes], file: str) -> str:
+    return _run(file, "link", text, libraries)
+
+
 def optimize(text: str, file: str, target: Target, level: int) -> str:
     return transform(text, file, target, level, ["default"] if level else [])
 

@@ -51,6 +51,18 @@ def transform(text: str, library: str, options: tuple[str, str, str, int], passe
     return str(module)
 
 
+def link(text: str, libraries: list[bytes]) -> str:
+    """Takes in what the module uses of libraries whose definitions are `linkonce_odr`, as internal ones."""
+    module = parse(text)
+    own = {value.name for value in (*module.functions, *module.global_variables) if not value.is_declaration}
+    for library in libraries:
+        module.link_in(llvm.parse_bitcode(library, module._context))
+    for value in (*module.functions, *module.global_variables):
+        if value.name not in own and not value.is_declaration and not value.name.startswith("llvm."):
+            value.visibility, value.linkage = "default", "internal"
+    return str(module)
+
+
 def generate(text: str, options: tuple[str, str, str, int], start_after: str, stop_after: str) -> str:
     """Runs a stretch of the code generator, and returns MIR. The options are global, so each job sets both."""
     llvm.set_option("", f"-start-after={start_after}")
@@ -58,7 +70,7 @@ def generate(text: str, options: tuple[str, str, str, int], start_after: str, st
     return str(machine(*options).emit_assembly(parse(text)))
 
 
-_JOBS: dict[str, Any] = {job.__name__: job for job in (normalize, transform, generate)}
+_JOBS: dict[str, Any] = {job.__name__: job for job in (normalize, transform, link, generate)}
 
 
 def answer(request: tuple[str, tuple[Any, ...]]) -> tuple[bool, str]:

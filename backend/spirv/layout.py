@@ -1,6 +1,7 @@
 """Puts a module in order: drops what is unused, finds what the rest requires, and lists it section by section."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from wavecc.backend.spirv.builder import Globals
@@ -116,13 +117,20 @@ def _modes(
         if widths:
             yield (MODES["ContractionOff"],)
         return
-    if device.reconverges if device else environment.allows("MaximallyReconvergesKHR"):
+    may_declare = not environment.lack("MaximallyReconvergesKHR")
+    if device.reconverges if device else may_declare and _relies_on_reconvergence(code):
         yield (MODES["MaximallyReconvergesKHR"],)
     if device or environment.allows("SignedZeroInfNanPreserve"):
         yield from ((MODES["SignedZeroInfNanPreserve"], bits) for bits in widths)
     for tied in device.denormals if device else ():
         if not set(tied).isdisjoint(widths):
             yield from ((MODES["DenormPreserve"], bits) for bits in tied)
+
+
+def _relies_on_reconvergence(code: list[Instruction]) -> bool:
+    """Whether a subgroup operation follows a branch or stands in a loop. Before the first, all lanes are together."""
+    after = dropwhile(lambda instruction: instruction.opcode not in ("LoopMerge", "SelectionMerge"), code)
+    return any(instruction.opcode.startswith("GroupNonUniform") for instruction in after)
 
 
 class _Needs:

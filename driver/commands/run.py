@@ -109,11 +109,13 @@ def run(arguments: argparse.Namespace) -> int:
     saved = {name: path for path, name in files.items()}
     writable = [name for name, buffer in buffers.items() if not buffer.is_const]
     shown = {name: arrays[name] for name in (*writable, _RESULT) if arrays[name] is not None and name not in saved}
-    figures = {name: figure for name, figure in report._asdict().items() if figure is not None}
+    figures = {name: value for name, value in vars(report).items() if value is not None}
+    remarks = {name: figures.pop(name) for name in ("findings", "output")}
     if arguments.json:
         outputs = {name: values.to_json(array) for name, array in shown.items()}
-        fields = {"outputs": outputs, "files": saved, "findings": report.findings, "output": report.output}
-        shared.report_json(program, True, function=entry.function.name, **figures, **fields)
+        shared.report_json(
+            program, True, function=entry.function.name, **figures, outputs=outputs, files=saved, **remarks
+        )
         return 0
     if shown and report.output[-1:] not in ("", "\n"):
         print()

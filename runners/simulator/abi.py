@@ -12,6 +12,7 @@ from wavecc.backend.ir import types
 from wavecc.backend.mir import model as mir
 from wavecc.backend.objects import code as objects
 from wavecc.backend.objects.kernels import Argument
+from wavecc.common import hidden_arguments
 from wavecc.common.diagnostics import SimulationError
 from wavecc.common.targets import Feature, Target
 from wavecc.runners.arguments import Dimensions
@@ -21,21 +22,7 @@ from wavecc.runners.simulator.resources import Resources
 from wavecc.runners.simulator.values import U32, ZERO, Array, Value, Word, constant
 
 ARGUMENT_VGPRS, RESULT_VGPRS, ARGUMENT_SGPRS = 31, 32, 30
-_HIDDEN_BYTES = 256
 _SEGMENT_ALIGNMENT = 64  # LLVM may widen a load of the last arguments
-# The offsets and sizes that code object version 5 gives the hidden arguments, which MIR takes for granted.
-_HIDDEN_PLACES = {
-    **{f"hidden_block_count_{axis}": (4 * index, 4) for index, axis in enumerate("xyz")},
-    **{f"hidden_group_size_{axis}": (12 + 2 * index, 2) for index, axis in enumerate("xyz")},
-    "hidden_grid_dims": (64, 2),
-    "hidden_printf_buffer": (72, 8),
-    "hidden_hostcall_buffer": (80, 8),
-    "hidden_multigrid_sync_arg": (88, 8),
-    "hidden_heap_v1": (96, 8),
-    "hidden_dynamic_lds_size": (120, 4),
-    "hidden_private_base": (192, 4),
-    "hidden_shared_base": (196, 4),
-}
 
 
 class Grid(NamedTuple):
@@ -89,24 +76,22 @@ def _coordinates(index: Array, sizes: Dimensions) -> list[Array]:
     return [index % sizes[0], index // sizes[0] % sizes[1], index // (sizes[0] * sizes[1])]
 
 
-def argument_layout(function: mir.Function, source: ir.Function) -> tuple[list[Argument], int]:
+def argument_layout(module: ir.Module, function: mir.Function) -> tuple[list[Argument], int]:
     """Where the arguments lie, and the size of their segment. A plain function has only the hidden ones."""
     if isinstance(function, objects.Function) and function.kernel:
         return function.kernel.arguments, function.kernel.kernarg_bytes
     arguments, end = [], 0
-    for parameter in source.parameters if function.is_kernel else ():
+    for parameter in module.functions[function.name].parameters if function.is_kernel else ():
         type = parameter.in_memory or parameter.value.type
         start = types.align_up(end, (parameter.in_memory and parameter.alignment) or types.alignment_of(type))
         arguments.append(Argument("by_value", start, types.size_of(type)))
         end = start + types.size_of(type)
-    end = types.align_up(end, 8)
-    return arguments + [
-        Argument(kind, end + at, size) for kind, (at, size) in _HIDDEN_PLACES.items()
-    ], end + _HIDDEN_BYTES
+    end, hidden = types.align_up(end, 8), hidden_arguments.layout(module.code_object_version)
+    return arguments + [Argument(kind, end + at, size) for kind, (at, size) in hidden.places.items()], end + hidden.size
 
 
-def argument_segment(function: mir.Function, source: ir.Function, values: list[bytes], hidden: dict[str, int]) -> bytes:
-    arguments, size = argument_layout(function, source)
+def argument_segment(module: ir.Module, function: mir.Function, values: list[bytes], hidden: dict[str, int]) -> bytes:
+    arguments, size = argument_layout(module, function)
     segment, given = bytearray(types.align_up(size, _SEGMENT_ALIGNMENT)), iter(values)
     for argument in arguments:
         if argument.kind.startswith("hidden_"):

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wavecc.backend.mir import model as mir
-from wavecc.runners.simulator import layout
-from wavecc.runners.simulator.faults import Culprit
+from wavecc.runners.simulator import host, layout
+from wavecc.runners.simulator.faults import Culprit, Fault
 from wavecc.runners.simulator.memory import Region, Space
 from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import U8, UNSIGNED, Array, Value, expand, settle
@@ -138,6 +138,9 @@ def _window_part(space: Space, accesses: Accesses, chosen: Array | slice, window
             if (aperture >> layout.WINDOW_BITS) - window in (0, 1):
                 return _local_part(local, accesses, chosen, addresses - aperture)
     if window == layout.HOST_WINDOW:
+        if int(addresses[0]) - layout.window_address(window) in host.OTHER_PROTOCOL:
+            advice = "run the source, or build it with a ROCm that was made without USE_NEW_HOSTCALL_IMPL"
+            raise Fault("the simulator does not model ROCm's second hostcall protocol", advice)
         return _local_part(Space.HOST, accesses, chosen, addresses - layout.window_address(window))
     region = accesses.cohort.batch.memory.region(window)
     if region is None:

@@ -2,12 +2,11 @@
 
 import math
 import struct
+from collections import deque
 from collections.abc import Iterator
 from fractions import Fraction
 
-from wavecc.common.formats import FLOATS, Conversion, parse_format
-
-MAX_FIELD = 1 << 16  # a width or a precision
+from wavecc.common.formats import FLOATS, Conversion, field_size, parse_format
 
 
 def unpack(message: bytes) -> tuple[bytes, list[bytes]]:
@@ -32,11 +31,20 @@ def fill_in(format: bytes, arguments: list[bytes]) -> bytes:
     return b"".join(piece if isinstance(piece, bytes) else _field(piece, rest) for piece in parse_format(format))
 
 
+def check_strings(format: bytes, arguments: list[bytes]) -> None:
+    """ROCm's host steps over a string by the length that it printed, and so may misread the arguments after it."""
+    rest = deque(arguments)
+    for piece in (piece for piece in parse_format(format) if isinstance(piece, Conversion)):
+        own = [rest.popleft() for _ in piece.arguments]
+        if piece.letter == "s" and rest and len(_field(piece, iter(own))) // 8 != len(own[-1]) // 8:
+            advice = "put it last in its call, or give wavecc the source"
+            raise ValueError(f"ROCm's runtime would garble the arguments after '{piece.text}'; {advice}")
+
+
 def _size(text: str, arguments: Iterator[bytes]) -> int:
-    size = int.from_bytes(next(arguments)[:4], "little", signed=True) if text == "*" else int(text[:20] or 0)
-    if abs(size) > MAX_FIELD:
-        raise ValueError(f"a width or a precision is above the limit of {MAX_FIELD:,}")
-    return size
+    return field_size(
+        int.from_bytes(next(arguments)[:4], "little", signed=True) if text == "*" else int(text[:20] or 0)
+    )
 
 
 def _field(conversion: Conversion, arguments: Iterator[bytes]) -> bytes:

@@ -23,6 +23,8 @@ _READY, _SIGNAL, _MAILBOX, _HEADER, _PAYLOAD = 4, 8, 12, 13, 16
 _ACTIVE, _SERVICE = _HEADER + 1, _HEADER + 2  # beside the service is the flag that the wave waits on
 _PAYLOAD_WORDS = 64 * 8
 BUFFER_BYTES = 8 * (_PAYLOAD + _PAYLOAD_WORDS)
+# The offsets at which ROCm's second protocol reads its number of packets, and claims one. The first touches neither.
+OTHER_PROTOCOL = (8 * 6, 8 * _SIGNAL)
 _ASSERTION = re.compile(r"(?s)(.*?):(\d{1,9}): (.*): Device-side assertion `(.*)' failed\.\n")
 
 Thread = tuple[int, int]  # the wave's number, and the lane
@@ -78,7 +80,9 @@ class Host:
         if not descriptor & ENDS:
             return descriptor & 0xFF & ~BEGINS | thread[1] + 1 << _ID_SHIFT
         message = bytes(self._messages.pop(thread))
-        text = formatting.fill_in(*formatting.unpack(message[8:]))
+        format, arguments = formatting.unpack(message[8:])
+        formatting.check_strings(format, arguments)
+        text = formatting.fill_in(format, arguments)
         self._bytes += len(text)
         if self._bytes > MAX_OUTPUT_BYTES:
             raise ValueError(f"the output is above the limit of {MAX_OUTPUT_BYTES >> 20} MiB")

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +13,12 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import sites
+from wavecc.backend.objects.code import CodeObject
 from wavecc.common.diagnostics import Diagnostic, Location, SimulationError, diagnostics_of
+from wavecc.common.signatures import Parameter
 from wavecc.runners.arguments import (
     Converted,
+    argument_name,
     check_block,
     check_dimensions,
     check_name,
@@ -25,20 +27,22 @@ from wavecc.runners.arguments import (
     signature_of,
 )
 from wavecc.runners.buffers import bytes_of
-from wavecc.runners.interface import Progress, Remarks
+from wavecc.runners.interface import Progress, Report
 from wavecc.runners.simulator import abi, layout
 from wavecc.runners.simulator.buffers import GlobalMemory
 from wavecc.runners.simulator.calls import Call
 from wavecc.runners.simulator.engine import DEFAULT_MAX_STEPS, Engine
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.findings import Findings, Listener
+from wavecc.runners.simulator.guesses import Guesses
 from wavecc.runners.simulator.isa import moves
 from wavecc.runners.simulator.memory import Memory, Region
 from wavecc.runners.simulator.observation import Observer
 from wavecc.runners.simulator.program import Executable
 from wavecc.runners.simulator.state import EXEC, Batch, Step
 from wavecc.runners.simulator.values import U8, Array, Half, Value, ballot
-from wavecc.runners.variables import convert_variables
+from wavecc.runners.tensors import as_array
+from wavecc.runners.variables import convert_variables, declaration_of
 
 BATCH_LANES = 1 << 17  # enough to hide the cost of a NumPy call, and few enough for the cache
 BATCH_BYTES = 256 << 20
@@ -46,15 +50,6 @@ BATCH_BYTES = 256 << 20
 CONTENDED_BATCH_LANES = 1 << 10
 PILOT_ABOVE_WAVES = 512
 MAX_STACK_BYTES = 256 << 10  # of one lane
-
-
-class _Figures(NamedTuple):
-    instructions: int  # issued by all waves, with s_waitcnt, s_nop and s_delay_alu
-    waves: int
-
-
-class Report(_Figures, Remarks):
-    pass
 
 
 @dataclass(frozen=True)
@@ -138,6 +133,8 @@ class _Launch:
         self.arguments = convert_arguments(name, self.signature, arguments, per_lane=not is_kernel)
         self.globals = GlobalMemory(module, self.arguments, convert_variables(module.ir, settings.variables))
         self.program = Executable(module, self.function, keeps_registers=observer is not None)
+        self.guesses = Guesses(_given(self, arguments, settings.variables) if _is_foreign(module) else [])
+        self.program.operands.watch = self.guesses.watching if self.guesses else None
         self.engine = Engine(
             self.program, max_steps or DEFAULT_MAX_STEPS, observer, settings.findings, settings.on_fault
         )
@@ -153,7 +150,7 @@ class _Launch:
         if self.memory.lds_size > (limit := self.module.target.processor.lds_bytes):
             raise SimulationError(f"the launch needs {self.memory.lds_size} bytes of LDS, and the target has {limit}")
         hidden = grid.hidden_values(self.memory.lds_size - self.resources.lds_bytes)
-        self.kernarg = abi.argument_segment(self.function, self.source, values, hidden)
+        self.kernarg = abi.argument_segment(self.module.ir, self.function, values, hidden)
         packet = grid.dispatch_packet(self.memory.frame.size, self.memory.lds_size)
         for window, name, data in (
             (layout.KERNARG_WINDOW, "the kernel's arguments", self.kernarg),
@@ -184,6 +181,7 @@ class _Launch:
 
     def _advise(self, error: SimulationError) -> SimulationError:
         """Tells of the size that a launch gives to `extern` shared memory, where that may be what is missing."""
+        self._refuse_misread_float()  # which may be the cause
         first, *others = diagnostics_of(error)
         shared = (variable for variable in self.module.ir.variables.values() if variable.space == types.LDS)
         is_dynamic = any(variable.initializer is None for variable in shared) or not self.memory.lds_size
@@ -191,6 +189,11 @@ class _Launch:
             note = Diagnostic("note", "give the size of extern shared memory with shared_bytes or --shared-bytes")
             return SimulationError([first._replace(notes=(*first.notes, note)), *others])
         return error
+
+    def _refuse_misread_float(self) -> None:
+        if fault := self.guesses.misread_float():
+            notes = tuple(Diagnostic("note", note) for note in fault.notes)
+            raise SimulationError(Diagnostic("error", fault.message, self.place, notes=notes)) from None
 
     def groups_per_batch(self, grid: abi.Grid) -> int:
         lanes = grid.group_waves * grid.wave
@@ -213,6 +216,8 @@ class _Launch:
         registers |= {EXEC[0]: Half(mask, 0), EXEC[1]: Half(mask, 32)}
         batch = Batch(grid.wave, numbers, grid.group_waves, registers, self.memory, grid.name_wave)
         batch.broken_sites, batch.launch_groups = self.broken_sites, math.prod(grid.groups)
+        if self.guesses:
+            batch.on_access.append(self.guesses.on_access)
         return batch
 
     @property
@@ -222,6 +227,7 @@ class _Launch:
     def finish(self, waves: int, dry_run: bool) -> Report:
         with self._delivering():
             self.engine.finish()
+            self._refuse_misread_float()
         report = Report(self.engine.instructions, waves)
         if not dry_run:
             self.globals.write_back()
@@ -229,6 +235,21 @@ class _Launch:
         if self.engine.findings:
             report.findings.extend(map(str, self.engine.findings.found))
         return report
+
+
+def _is_foreign(module: mir.Module) -> bool:
+    return isinstance(module, CodeObject) and module.is_foreign
+
+
+def _given(
+    launch: _Launch, arguments: Sequence[object], variables: Mapping[str, object]
+) -> list[tuple[str, Parameter, object]]:
+    """Each argument and variable: its name in messages, what is known of it, and the caller's value."""
+    pairs = enumerate(zip(launch.signature.parameters, arguments, strict=False), 1)
+    declared = {symbol: declaration_of(launch.module.ir, launch.module.ir.variables[symbol]) for symbol in variables}
+    return [(argument_name(n, parameter), parameter, as_array(value)) for n, (parameter, value) in pairs] + [
+        (f"the variable '{known.name}'", known, variables[symbol]) for symbol, known in declared.items()
+    ]
 
 
 def _find(module: mir.Module, name: str, is_kernel: bool) -> tuple[mir.Function, ir.Function]:

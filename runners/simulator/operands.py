@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.objects.code import CodeObject
@@ -114,6 +114,7 @@ class Operands:
         self.resources = resources_of(module, function)
         self.frame, self.flushes_subnormals = self.resources.frame, self.resources.flushes_subnormals
         self.pc_distance = 0  # from the last S_GETPC_B64 to the literal of the instruction being decoded
+        self.watch: Callable[..., Any] | None = None  # `Guesses.watching`, if the types of arguments are guessed
         self._virtual: dict[str, Place] = {}
 
     def place(self, operand: mir.Operand) -> Place:

@@ -4,7 +4,6 @@ import math
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,24 +13,12 @@ from wavecc.common.diagnostics import Diagnostic, Location, SimulationError, dia
 from wavecc.runners import arguments as checks
 from wavecc.runners.arguments import Dimensions
 from wavecc.runners.buffers import Array, Buffer, Struct, bytes_of, update
-from wavecc.runners.interface import Remarks
+from wavecc.runners.interface import Report
 from wavecc.runners.variables import convert_variables
 from wavecc.runners.vulkan import guards, jobs, process, requirements
 from wavecc.runners.vulkan.buffers import Buffers, Slot
 from wavecc.runners.vulkan.devices import choose_device
 from wavecc.runners.waves import Waves
-
-
-class _Figures(NamedTuple):
-    instructions: None  # only the simulator counts them
-    waves: int
-    device: str
-    wave: int  # the subgroup size
-    seconds: float | None  # of the kernel alone, by the device's timestamps if it has any
-
-
-class Report(_Figures, Remarks):
-    pass
 
 
 @dataclass(frozen=True)

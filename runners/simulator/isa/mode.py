@@ -18,6 +18,11 @@ _NEVER_FLUSHED = ("CMP_CLASS", "DIV_SCALE")
 
 
 def applier(operands: Operands, name: str, operation: Formula) -> Callable[[list[Value], Cohort], Value]:
+    apply = _in_mode(operands, name, operation)
+    return operands.watch(operation, apply) if operands.watch else apply
+
+
+def _in_mode(operands: Operands, name: str, operation: Formula) -> Callable[[list[Value], Cohort], Value]:
     """The operation in the function's mode. One that flushes subnormals still keeps them during a division."""
     flushing = _flushing(name, operation) if operands.flushes_subnormals else operation
     if flushing is operation:

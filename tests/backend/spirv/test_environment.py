@@ -13,7 +13,9 @@ SHUFFLES = "Shader Int64 GroupNonUniformShuffle GroupNonUniformBallot GroupNonUn
 GROUPS = "Kernel Addresses Groups GroupNonUniformArithmetic GroupUniformArithmeticKHR"
 
 
-def reduction(name, pattern=2**64 - 1, environment=None, version="1.3", extensions="", attribute="", wave=None):
+def reduction(
+    name, pattern=2**64 - 1, environment=None, version="1.3", extensions="", attribute="", wave=None, loop=False
+):
     """A kernel with one unused reduction over groups that look like `pattern`."""
     type = SCALARS[name.split(".")[1]].llvm
     lane_bits = max(lane for lane in range(64) if pattern >> lane & 1)
@@ -26,7 +28,10 @@ def reduction(name, pattern=2**64 - 1, environment=None, version="1.3", extensio
       %first = and i32 %lane, {63 & ~lane_bits}
       %wide = zext i32 %first to i64
       %mask = shl i64 {pattern}, %wide
+      br label %site
+    site:
       %r = call {type} {callee}({type} %x, i64 %mask, i32 0) {attribute}
+      {"%again = icmp eq i32 %r, 1 br i1 %again, label %site, label %end end:" if loop else ""}
       ret void
     }}"""
     if environment:
@@ -109,16 +114,34 @@ def test_what_the_environment_lacks_is_named(name, pattern, environment, version
 @pytest.mark.parametrize(
     ("environment", "extensions", "declared"),
     [
-        (None, "", False),
+        (None, "", True),
         (ARITHMETIC, "", False),
         (ARITHMETIC, "SPV_KHR_maximal_reconvergence", True),
         (GROUPS, "SPV_KHR_maximal_reconvergence", False),  # the mode is for shaders only
     ],
 )
-def test_an_emitted_module_asks_for_reconvergence_only_if_told_to(environment, extensions, declared):
-    text = disassemble(reduction("add.i32", environment=environment, extensions=extensions).emit("spv"))
+def test_an_emitted_module_declares_reconvergence_unless_its_environment_lacks_it(environment, extensions, declared):
+    text = disassemble(reduction("add.i32", environment=environment, extensions=extensions, loop=True).emit("spv"))
     assert ("OpExecutionMode %k MaximallyReconvergesKHR" in text) == declared
     assert ("SPV_KHR_maximal_reconvergence" in text) == declared
+
+
+@pytest.mark.parametrize(
+    ("body", "declared"),
+    [
+        ("p[t] = SUM(t);", False),
+        ("unsigned s = SUM(t); if (s & t) p[t] = s;", False),
+        ("if (p[t]) p[t] = t;", False),
+        ("if (p[t]) p[t] = SUM(t);", True),
+        ("if (p[t]) p[p[t]] = 1; p[t] = SUM(t);", True),
+        ("do t = SUM(p[t]); while (p[t]); *p = t;", True),
+    ],
+)
+def test_reconvergence_is_declared_where_a_wave_operation_depends_on_it(body, declared):
+    head = "__attribute__((amdgpu_kernel)) void k(unsigned *p) { unsigned t = __builtin_amdgcn_workitem_id_x();"
+    defines = {"SUM(x)": "__builtin_amdgcn_wave_reduce_add_u32(x, 0)"}
+    text = disassemble(wavecc.compile(f"{head} {body} }}", "vulkan", defines=defines).emit("spv"))
+    assert ("MaximallyReconvergesKHR" in text) == declared
 
 
 def test_a_wrapper_adds_no_subgroups_to_an_environment_without_them():

@@ -159,7 +159,7 @@ COUNTED = """
 
 def test_the_report_counts_what_each_wave_issued():
     result, report = call_function(written(COUNTED), "f", [[[0], [5], [0]], 10])
-    assert (result.tolist(), report) == ([[10], [16], [10]], (8 + 9 + 8, 3))
+    assert (result.tolist(), report.instructions, report.waves) == ([[10], [16], [10]], 8 + 9 + 8, 3)
 
 
 def test_an_observer_sees_each_step_with_its_waves_and_registers():

@@ -4,6 +4,7 @@ import ctypes
 import json
 import math
 import struct
+import subprocess
 
 import numpy as np
 import pytest
@@ -65,13 +66,13 @@ SHOW = """void show(int *counts, const char *names) {
 NAMES = b"a name of 16 bytes"
 
 
-def expect_show(program, stage="final"):
+def expect_show(program, stage="final", constant=b"constant"):
     counts, expected, lengths = np.zeros(160, np.int32), b"", [0] * 160
     report = program.run("show", counts, np.frombuffer(NAMES + b"\0", np.int8), grid=2, block=80, stage=stage)
     format = "%d: größe %s|%-6.2s|%5.1f %lld %c %hhu %x %*d %e, and enough text for two packets\n".encode()
     for t in range(160):
         if t % 31 == 1:
-            values = (t, NAMES[t % 12 :], b"constant", t / 4, -1 << t % 64, 97 + t % 26, -t, -t, 4, t, 1 / t)
+            values = (t, NAMES[t % 12 :], constant, t / 4, -1 << t % 64, 97 + t % 26, -t, -t, 4, t, 1 / t)
             lengths[t] = len(line := libc(format, *values))
             expected += line
         expected += b"".join(libc(b"<%d>", i) for i in range(t % 40 - 37))
@@ -100,12 +101,12 @@ __global__ {SHOW}"""
 
 @pytest.mark.parametrize(("build", "stage"), [("rocm", "final"), ("bare", "mir"), ("stock", "final")])
 def test_hip_prints_and_asserts(build, stage):
-    if build == "stock":
-        program = wavecc.compile(hip_code_object(HIP, "gfx1100"))
+    if build == "stock":  # for which ROCm's runtime needs a field that fills as many words as its string
+        program = wavecc.compile(hip_code_object(HIP.replace('"constant"', '"cost"'), "gfx1100"))
     else:
         flags = ["-nogpulib"] * (build == "bare")
         program = wavecc.compile(HIP, "gfx1030", language="hip", rocm_path=need_rocm(), clang_args=flags)
-    expect_show(program, stage)
+    expect_show(program, stage, b"cost" if build == "stock" else b"constant")
     assert program.run("positive", np.int32([7, 1]), block=2, stage=stage).output == "first 7\n"
     with pytest.raises(wavecc.SimulationError) as caught:
         program.run("positive", np.int32([7, -1, 1, -1]), block=4, stage=stage)
@@ -194,3 +195,104 @@ def test_buffered_printf_is_refused():
     program = wavecc.compile(hip_code_object(source, "gfx942", "-mprintf-kind=buffered", "-nogpuinc"))
     with pytest.raises(wavecc.SimulationError, match="does not model buffered printf"):
         program.run("k")
+
+
+FIELDS = """void k(const char *name, int width) {
+  printf("%10s|%-10s|%.2s|%*s|%-*.*s|%.0s|%20.9s|%d%%\\n", name, name, name, width, name, width, 3, name, name,
+         "a long constant", 7);
+}"""
+
+
+@pytest.mark.parametrize("language", ["c", "hip"])
+@pytest.mark.parametrize(("name", "width"), [(b"ab", 16), (b"of 15 letters..", -24), (b"", 0)])
+def test_a_string_is_cut_and_filled_before_it_is_sent(language, name, width):
+    """ROCm's host would misread what follows it, which the simulator's refuses."""
+    need("clang-22")
+    head = (
+        f"{C}__gpu_kernel " if language == "c" else 'extern "C" __device__ int printf(const char *, ...); __global__ '
+    )
+    program = wavecc.compile(head + FIELDS, language=language)
+    arguments = (name, name, name, width, name, width, 3, name, name, b"a long constant", 7)
+    expected = libc(b"%10s|%-10s|%.2s|%*s|%-*.*s|%.0s|%20.9s|%d%%\n", *arguments).decode()
+    assert program.run("k", np.frombuffer(name + b"\0", np.int8), width, block=1).output == expected
+
+
+def test_stock_code_that_rocm_would_garble_is_refused():
+    program = wavecc.compile(hip_code_object(f"#include <hip/hip_runtime.h>\n__global__ {FIELDS}", "gfx1100"))
+    with pytest.raises(wavecc.SimulationError, match="ROCm's runtime would garble the arguments after '%10s'"):
+        program.run("k", np.frombuffer(b"ab\0", np.int8), 3, block=1)
+
+
+def test_hip_may_choose_its_format_as_it_runs():
+    source = '#include <hip/hip_runtime.h>\n__global__ void k() { printf(threadIdx.x ? " %d" : "%d,", 5); }'
+    assert wavecc.compile(source, language="hip", rocm_path=need_rocm()).run("k", block=2).output == "5, 5"
+
+
+SEVEN = 'extern "C" int printf(const char *, ...);\n__attribute__((amdgpu_kernel)) void k(int x) { printf("%d;", x); }'
+
+
+@pytest.mark.parametrize("version", [4, 5, 6])
+def test_each_code_object_version_finds_its_buffer(version):
+    program = wavecc.compile(
+        SEVEN, language="cpp", rocm_path=need_rocm(), clang_args=[f"-mcode-object-version={version}"]
+    )
+    assert [program.run("k", 7, block=1, stage=stage).output for stage in ("mir", "final")] == ["7;", "7;"]
+    assert wavecc.compile(program.emit("hsaco")).run("k", 7, block=1).output == "7;"
+
+
+def test_version_4_has_its_sizes_elsewhere():
+    need("clang-22")
+    source = "kernel void k(global int *o) { o[get_global_id(0)] = get_local_size(0) * get_num_groups(0); }"
+    program = wavecc.compile(source, language="cl", clang_args=["-mcode-object-version=4", "-nogpulib"])
+    for stage in ("mir", "final"):
+        program.run("k", out := np.zeros(6, np.int32), grid=2, block=3, stage=stage)
+        assert out.tolist() == [6] * 6
+
+
+# A stand-in for a library with ROCm's second protocol, as far as its first step: to read the number of packets.
+OTHER_TRANSPORT = """
+define linkonce_odr <2 x i64> @__ockl_hostcall_preview(i32, i64, i64, i64, i64, i64, i64, i64, i64) {
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %at = getelementptr i8, ptr addrspace(4) %hidden, i64 80
+  %buffer = load ptr addrspace(1), ptr addrspace(4) %at
+  %count.at = getelementptr i8, ptr addrspace(1) %buffer, i64 48
+  %count = load volatile i64, ptr addrspace(1) %count.at
+  call void @llvm.amdgcn.s.sleep(i32 77)
+  ret <2 x i64> zeroinitializer
+}"""
+
+
+@pytest.fixture
+def other_rocm(tmp_path):
+    folder = tmp_path / "amdgcn/bitcode"
+    folder.mkdir(parents=True)
+    for name in ("ockl", "oclc_abi_version_600", "oclc_isa_version_1100", "oclc_wavefrontsize64_off"):
+        text = 'target triple = "amdgcn-amd-amdhsa"' + (OTHER_TRANSPORT if name == "ockl" else "")
+        subprocess.run([need("llvm-as-22"), "-o", folder / f"{name}.bc"], input=text.encode(), check=True)
+    return tmp_path
+
+
+def test_a_file_gets_the_transport_of_the_rocm_that_is_found(other_rocm):
+    source = f'{C}__gpu_kernel void k(int x) {{ printf("%d;", x); }}'
+    program = wavecc.compile(source, rocm_path=other_rocm)
+    assert "s_sleep 0x4d" in program.emit("asm")
+    assert program.run("k", 7, block=1, stage="final").output == "7;"  # a run has wavecc's own
+    with pytest.raises(wavecc.SimulationError, match="does not model ROCm's second hostcall protocol"):
+        wavecc.compile(program.emit("hsaco")).run("k", 7, block=1)
+    assert "s_sleep 0x4d" not in wavecc.compile(source, rocm_path=other_rocm / "amdgcn").emit("asm")
+    with pytest.raises(wavecc.CompileError, match=r"(?s)cannot be used for gfx942.*oclc_isa_version_942\.bc"):
+        wavecc.compile(source, "gfx942", rocm_path=other_rocm).emit("hsaco")
+
+
+def test_rocms_own_transport_prints_from_c():
+    defines = ["THREAD=__gpu_block_id_x() * 80 + __gpu_thread_id_x()"]
+    program = wavecc.compile(f"{C}__gpu_kernel {SHOW}", "gfx942", defines=defines, rocm_path=need_rocm())
+    assert "!opencl.ocl.version" in program.emit("ll")  # which ROCm's are written in
+    expect_show(wavecc.compile(program.emit("hsaco")))
+
+
+@pytest.mark.parametrize("kind", ["hsaco", "asm", "stock-ll"])
+def test_opencl_cannot_print_on_hardware(kind):
+    need("clang-22")
+    with pytest.raises(wavecc.CompileError, match=r"<source>:2:\d+: error: printf needs a hostcall buffer"):
+        wavecc.compile('kernel void k(int x) {\n printf("%d", x); }', language="cl").emit(kind)

@@ -23,6 +23,7 @@ from wavecc.runners.simulator.values import Array, ballot, expand, plain
 
 VECTOR, LDS, SCALAR = QUEUES = range(3)
 _COUNTERS = {"vmcnt": (VECTOR,), "lgkmcnt": (LDS, SCALAR), "loadcnt": (VECTOR,), "dscnt": (LDS,), "kmcnt": (SCALAR,)}
+_CACHE_CONTROL = re.compile(r"BUFFER_(GL\d_INV|INV|WB)")  # which no counter counts, unlike gfx12's GLOBAL_INV
 _SHORT_ACCESS = re.compile(r"(LOAD_[US]?(BYTE|SHORT)|READ_[UI](8|16))_D16|STORE_(BYTE|SHORT)|WRITE_B(8|16)")
 
 
@@ -45,7 +46,8 @@ class _Form(NamedTuple):
 @cache
 def _form(opcode: str, has_result: bool, counts_stores_apart: bool) -> _Form:
     family, queues = opcode.partition("_")[0], list[int]()
-    if family in ("FLAT", "GLOBAL", "SCRATCH", "BUFFER") and (has_result or "INV" in opcode or not counts_stores_apart):
+    is_access = family in ("FLAT", "GLOBAL", "SCRATCH", "BUFFER") and not _CACHE_CONTROL.match(opcode)
+    if opcode == "GLOBAL_INV" or (is_access and (has_result or not counts_stores_apart)):
         queues.append(VECTOR)
     if family in ("FLAT", "DS"):
         queues.append(LDS)

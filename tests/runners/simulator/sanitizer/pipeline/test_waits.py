@@ -91,7 +91,13 @@ CASES = [
     ("load v1; s_mov_b32 s22, 2; INDEXED", None),
 ]
 OWN_SPELLINGS = {
-    "gfx1030": [("load v1; s_waitcnt_vmcnt null, 0", None), ("load v1; s_waitcnt_vscnt null, 0", "v1 is read")],
+    # An invalidation of a cache has no counter, until gfx12.
+    "gfx942": [("load v1; buffer_inv sc1; vm 1", "v1 is read"), ("load v1; buffer_wbl2 sc1; vm 1", "v1 is read")],
+    "gfx1030": [
+        ("load v1; buffer_gl0_inv; vm 1", "v1 is read"),
+        ("load v1; s_waitcnt_vmcnt null, 0", None),
+        ("load v1; s_waitcnt_vscnt null, 0", "v1 is read"),
+    ],
     "gfx1100": [("lds v1; s_waitcnt_lgkmcnt null, 1", "v1 is read"), ("load v1; s_waitcnt 0", None)],
     "gfx1201": [
         ("load v1; lds v2; s_wait_loadcnt_dscnt 0x1", None),
