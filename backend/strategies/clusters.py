@@ -88,7 +88,13 @@ def _totals(region: Region, terms: list[Term], lane_bits: int) -> list[Term]:
     if lane_bits == 63 and _only_readlane_crosses(lanes.target):
         terms = _butterfly(region, terms, 31)
         return [lanes.combine(_lane_total(region, term, 0), _lane_total(region, term, 32).value) for term in terms]
-    return [lanes.same_nan(term.holding(region.leave(term.value))) for term in _butterfly(region, terms, lane_bits)]
+    is_whole = lane_bits == lanes.target.wave - 1  # then one lane's float is cheaper than making the NaNs agree
+    return [
+        _lane_total(region, term, 0)
+        if is_whole and term.scalar.is_float
+        else lanes.same_nan(term.holding(region.leave(term.value)))
+        for term in _butterfly(region, terms, lane_bits)
+    ]
 
 
 def _lane_total(region: Region, term: Term, lane: int) -> Term:

@@ -32,6 +32,11 @@ GUARDED_LOAD = KERNEL.format(
 SAME_CONSTANT = KERNEL.format(
     "int *o, int *p", "int x = o[i]; if (i & 1) p[i] = REDUCE(smax_i32, p[i], ~0ul, 0), x = 1u << 31; o[i] = x;"
 )
+# Beside a value in an SGPR, the instruction that brings it into the region has no room for the identity.
+UNIFORM_VALUE = KERNEL.format(
+    "int *o, int n",
+    f"int x = o[i]; if (i & 1) o[i] = {c_name('smax_i32')}(n, ~0ul, 2) + 1, x = 1u << 31; o[i] += x;",
+)
 # LLVM makes a ballot of all active lanes a copy of EXEC.
 ACTIVE_LANES = KERNEL.format("u64 *o", f"o[i] = {SUM}(i + (__builtin_amdgcn_ballot_w64(1) << 32), ~0ul, 0);")
 
@@ -43,9 +48,10 @@ ACTIVE_LANES = KERNEL.format("u64 *o", f"o[i] = {SUM}(i + (__builtin_amdgcn_ball
         (FIRST_LANE, lambda: [np.uint64([9, 1, 2, 3])], [9, 0, 2**32 + 1, 2**33 + 3]),
         (GUARDED_LOAD, lambda: [np.zeros(4, np.uint64), np.uint32([3, 1, 3, 1]), 4], [0, 4, 4, 16]),
         (SAME_CONSTANT, lambda: [np.int32([1, 2, 3, 4]), np.int32([5, 6, 7, 8])], [1, -(2**31), 3, -(2**31)]),
+        (UNIFORM_VALUE, lambda: [np.int32([1, 2, 3, 4]), 7], [2, 8 - 2**31, 6, 8 - 2**31]),
         (ACTIVE_LANES, lambda: [np.zeros(3, np.uint64)], [7 << 32, (14 << 32) + 1, (21 << 32) + 3]),
     ],
-    ids=["readfirstlane", "load", "constant", "ballot"],
+    ids=["readfirstlane", "load", "constant", "uniform", "ballot"],
 )
 @pytest.mark.parametrize(("target", "wave"), FAMILIES)
 def test_the_users_code_runs_only_in_its_lanes(target, wave, source, arguments, expected, route):
@@ -118,10 +124,13 @@ def constants_in_regions(builtins, masks, target, wave, level=2):
     """The moves of a constant to a VGPR within a region, and to a pair of SGPRs that one reads, by `llc`'s own dump."""
     cases = [(name, mask, strategy) for name in builtins for mask in masks for strategy in (0, 2)[: 1 + (mask == "m")]]
     source = PRELUDE + "".join(c_function(f"{b}_{n}", b, s, mask=m) for n, (b, m, s) in enumerate(cases))
+    for name in builtins:  # a value in an SGPR
+        source += f"void uniform_{name}({c_type(name)} *p, int n) {{ p[LANE] = {c_name(name)}(FIRST(n), ~0ul, 2); }}\n"
     for name in builtins[::5]:  # as many calls as can share an expansion
         calls = "".join(f"q[{n}] = {c_name(name)}(p[{n}], ~0ul, 0);" for n in range(16))
         source += f"void many_{name}({c_type(name)} *restrict p, {c_type(name)} *restrict q) {{ {calls} }}\n"
-    stock = wavecc.compile(source, target, wave, optimization=level).emit("stock-ll")
+    defines = {"FIRST(n)": "((long)__builtin_amdgcn_readfirstlane(n) * 0x100000001)"}
+    stock = wavecc.compile(source, target, wave, optimization=level, defines=defines).emit("stock-ll")
     command = [need("llc-22"), f"-O{max(level, 1)}", "-stop-after=si-wqm", "-o", "-"]
     mir = subprocess.run(command, input=stock, capture_output=True, text=True, check=True).stdout
     found, count = [], 0
