@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 from wavecc.backend import device_library, pseudo, stages
-from wavecc.backend.amdgpu import division, hoisting, labels, resources, shared_variables, zeros
+from wavecc.backend.amdgpu import division, hoisting, labels, resources, scalar_dpp, shared_variables, zeros
 from wavecc.backend.ir import model as ir
 from wavecc.backend.llvm import jobs
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import parser, printer, restart, sites
 from wavecc.backend.rewrite import Form, rewrite
 from wavecc.backend.strategies.library import Library
+from wavecc.common.targets import Feature
 
 # What a marked expansion needs. LLVM's whole pipeline could unroll a loop again, and copy the marks in it.
 _CLEAN_UP = ("sroa", "instruction_combine", "aggressive_dce", "simplify_cfg")
@@ -76,6 +77,12 @@ def _select(draft: Draft) -> None:
     pseudo.form_pseudos(draft.mir)
 
 
+def _hide_scalars(draft: Draft) -> None:
+    if draft.target.has(Feature.GFX11_INSTS):
+        for function in draft.mir.functions.values():
+            scalar_dpp.hide_scalars(draft.mir, function)
+
+
 def _read(draft: Draft) -> None:
     draft.mir = parser.parse_module(draft.text, draft.file, draft.target)
 
@@ -107,6 +114,7 @@ FROM_IR: stages.Stages = {
     "hide-zeros": hide_zeros,
     "relabel": partial(_work_around, labels.relabel, labels.SIGNS),
     "select": _select,
+    "hide-scalars": _hide_scalars,
     "complete": _complete,
     "expand": _expand,
 }

@@ -16,7 +16,7 @@ _READS_SCC, _SETS_SCC = Register("$scc", flags=("implicit",)), Register("$scc", 
 _IMPLICIT = (
     (("V_READLANE", "V_WRITELANE", "S_MOV", "S_FF1", "S_BITSET", "S_BRANCH", "S_MUL_I32", "S_MUL_HI"), ()),
     (("V_ADD_F", "V_SUB_F", "V_MUL_F", "V_CMP_U_F", "V_CVT_F"), (_MODE, _EXEC)),
-    (("V_", "DS_"), (_EXEC,)),
+    (("V_", "DS_", "SOFT_WQM"), (_EXEC,)),
     (("S_ADD_F", "S_SUB_F", "S_MUL_F"), (_MODE,)),
     (("S_ADDC", "S_SUBB"), (_SETS_SCC, _READS_SCC)),
     (("S_CSELECT", "S_CBRANCH_SCC"), (_READS_SCC,)),

@@ -179,6 +179,10 @@ class LaneBuilder(ir.IRBuilder):
         nothing = ir.PointerType()(None)
         return self.intrinsic(f"llvm.annotation.{value.type}.p0", value.type, value, nothing, nothing, I32(0))
 
+    def in_vgpr(self, word: Value) -> Value:
+        """A copy, so that LLVM cannot put an SGPR or a constant in its place. Not within a region."""
+        return self.overloaded("llvm.amdgcn.set.inactive", word, I32(ir.Undefined))
+
     def blend(self, ones: Value, yes: Value, no: Value) -> Value:
         """A select by a word of ones or of zeros. Unlike `v_cndmask`, `v_bfi` takes an SGPR, and never waits."""
         bits = ir.IntType(64 if yes.type in (I64, ir.DoubleType()) else 32)

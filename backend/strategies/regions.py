@@ -37,8 +37,8 @@ class Region:
         def fill(word: Value, bits: int) -> Value:
             if bits in _INLINE_WORDS:
                 return self._fill(word, I32(bits))
-            if takes_literal:  # unless the word is in an SGPR, so first comes a copy to a VGPR
-                return self._fill(lanes.overloaded("llvm.amdgcn.set.inactive", word, I32(ir.Undefined)), I32(bits))
+            if takes_literal:  # unless the word is in an SGPR, which takes its place
+                return self._fill(lanes.in_vgpr(word), I32(bits))
             with lanes.goto_block(self._start):  # which may lie before a loop
                 lanes.keep_together()
                 constant = self.constant(bits)

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wavecc
+from support.stock_clang import through_llc
 from support.tools import need
 
 REDUCE = "__builtin_amdgcn_wave_reduce_wrt_divergent_mask_"
@@ -163,6 +164,22 @@ def test_zero_less_zero_is_positive(type):
     for built in (program, wavecc.compile(program.emit("stock-ll"), language="ll")):
         for name in ("plain", "reduced"):
             assert not np.signbit(built.call(name, np.zeros(4, dtype), 3, stage="final")).any()
+
+
+@pytest.mark.parametrize("source", ["1ul", "n"])
+@pytest.mark.parametrize("target", ["gfx1100", "gfx1201"])
+def test_dpp_moves_a_scalar_and_not_what_it_is_added_to(target, source):
+    need("llc-22")
+    text = f"""__attribute__((amdgpu_kernel)) void k(unsigned long *p, unsigned long *ranks, unsigned long n) {{
+      unsigned t = __builtin_amdgcn_workitem_id_x();
+      p[t] += __builtin_amdgcn_update_dpp(0ul, {source}, 0x1B, 15, 15, 0);
+      ranks[t] = __builtin_amdgcn_wave_exclusive_scan_wrt_divergent_mask_add_i64({source}, 15ul << (t & 60), 2); }}"""
+    program = wavecc.compile(text, target)
+    for code in (program, through_llc(program)):
+        values, ranks = np.uint64([10, 20, 30]), np.zeros(3, np.uint64)
+        code.run("k", values, ranks, 1, block=3, stage="final")
+        assert ranks.tolist() == [0, 1, 2]
+        assert code is not program or values.tolist() == [10, 21, 31]
 
 
 @pytest.mark.parametrize("target", ["gfx942", "gfx1100"])
