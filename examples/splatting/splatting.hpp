@@ -1,58 +1,82 @@
-// The backward pass of Gaussian splatting: from the gradient of an image to those of the Gaussians that made it.
+// The backward pass of Gaussian splatting: from the gradient of an image to those of the splats that made it.
 #pragma once
-#include <hip/hip_runtime.h>
 #include <wavecc.hpp>
 
-// A Gaussian on the screen, or the gradient with respect to one.
-struct Gaussian {
-  float x, y;       // the centre
-  float xx, xy, yy; // the inverse of the covariance
-  float opacity;    // below 1
-  float red, green, blue;
+#ifndef CHANNELS
+#define CHANNELS 3
+#endif
+constexpr int TILE = 16, BATCH = TILE * TILE;
+constexpr float FAINTEST = 1.0f / 255;
+
+// A conic is the inverse of a splat's covariance: xx, xy and yy. An opacity is below 1.
+struct Splats {
+  float2 *means;
+  float3 *conics;
+  float *opacities, *colours;
 };
 
-__device__ inline Gaussian operator+(const Gaussian &a, const Gaussian &b) {
-  return {a.x + b.x,             a.y + b.y,     a.xx + b.xx,       a.xy + b.xy,    a.yy + b.yy,
-          a.opacity + b.opacity, a.red + b.red, a.green + b.green, a.blue + b.blue};
-}
+// A block takes a tile of the image, and a thread one pixel. Tile t blends the splats ids[starts[t]] to
+// ids[starts[t + 1] - 1], from front to back. The forward pass has left the light that gets through in `transmittance`.
+extern "C" __global__ void __launch_bounds__(BATCH)
+    splat_backward(int width, int height, Splats splats, const int *starts, const int *ids, const float *transmittance,
+                   const float *d_image, Splats gradients) {
+  __shared__ int batch_ids[BATCH];
+  __shared__ float4 places[BATCH], conics[BATCH]; // a place is a mean and an opacity
+  __shared__ float colours[BATCH][CHANNELS];
 
-// Pixel p blends the Gaussians ids[starts[p]] to ids[starts[p + 1] - 1], from front to back. The forward pass has left
-// the share of light that gets through them all in `transmittance`. One thread takes one pixel.
-extern "C" __global__ void splat_backward(unsigned width, unsigned pixels, const Gaussian *__restrict__ gaussians,
-                                          const unsigned *__restrict__ starts, const unsigned *__restrict__ ids,
-                                          const float *__restrict__ transmittance,
-                                          const float *__restrict__ d_image, Gaussian *__restrict__ d_gaussians) {
-  unsigned pixel = blockIdx.x * blockDim.x + threadIdx.x;
-  if (pixel >= pixels)
-    return;
-  float x = float(pixel % width) + 0.5f, y = float(pixel / width) + 0.5f;
-  float d_red = d_image[3 * pixel], d_green = d_image[3 * pixel + 1], d_blue = d_image[3 * pixel + 2];
-  float light = transmittance[pixel];
-  float behind = 0; // what the Gaussians behind this one add to the loss
+  auto block = wavecc::this_thread_block();
+  auto warp = wavecc::tiled_partition<32>(block);
+  int own = block.thread_rank(), tile = blockIdx.y * gridDim.x + blockIdx.x;
+  int column = blockIdx.x * TILE + threadIdx.x, row = blockIdx.y * TILE + threadIdx.y, pixel = row * width + column;
+  bool is_inside = column < width && row < height;
+  float x = column + 0.5f, y = row + 0.5f;
+  float light = is_inside ? transmittance[pixel] : 0, d_pixel[CHANNELS];
+  float behind = 0; // what the splats behind this one add to the loss
+  for (int channel = 0; channel < CHANNELS; ++channel)
+    d_pixel[channel] = is_inside ? d_image[pixel * CHANNELS + channel] : 0;
 
-  for (unsigned entry = starts[pixel + 1], front = starts[pixel]; entry > front; --entry) {
-    unsigned id = ids[entry - 1];
-    Gaussian g = gaussians[id];
-    float dx = x - g.x, dy = y - g.y;
-    float falloff = __expf(-0.5f * (g.xx * dx * dx + g.yy * dy * dy) - g.xy * dx * dy);
-    float alpha = g.opacity * falloff, undo = 1 / (1 - alpha);
-    light *= undo; // now what reaches this Gaussian
-    float weight = alpha * light, shade = g.red * d_red + g.green * d_green + g.blue * d_blue;
-    float d_alpha = light * shade - behind * undo, d_power = alpha * d_alpha;
-    behind += weight * shade;
-    Gaussian d = {d_power * (g.xx * dx + g.xy * dy), d_power * (g.xy * dx + g.yy * dy), -0.5f * d_power * dx * dx,
-                  -d_power * dx * dy,                -0.5f * d_power * dy * dy,         falloff * d_alpha,
-                  weight * d_red,                    weight * d_green,                  weight * d_blue};
+  for (int end = starts[tile + 1], front = starts[tile]; end > front; end -= BATCH) {
+    int count = end - front < BATCH ? end - front : BATCH;
+    block.sync();
+    if (own < count) {
+      int id = batch_ids[own] = ids[end - 1 - own];
+      places[own] = make_float4(splats.means[id].x, splats.means[id].y, splats.opacities[id], 0);
+      conics[own] = make_float4(splats.conics[id].x, splats.conics[id].y, splats.conics[id].z, 0);
+      for (int channel = 0; channel < CHANNELS; ++channel)
+        colours[own][channel] = splats.colours[id * CHANNELS + channel];
+    }
+    block.sync();
 
-    // Neighbouring pixels are often at the same Gaussian. They sum their gradients, and one of them does the atomics.
-    auto group = wavecc::labeled_partition(wavecc::coalesced_threads(), id);
-    d = wavecc::reduce(group, d, wavecc::plus<Gaussian>());
-    if (group.thread_rank() == 0) {
-      Gaussian &total = d_gaussians[id];
-      atomicAdd(&total.x, d.x), atomicAdd(&total.y, d.y);
-      atomicAdd(&total.xx, d.xx), atomicAdd(&total.xy, d.xy), atomicAdd(&total.yy, d.yy);
-      atomicAdd(&total.opacity, d.opacity);
-      atomicAdd(&total.red, d.red), atomicAdd(&total.green, d.green), atomicAdd(&total.blue, d.blue);
+    for (int entry = 0; entry < count; ++entry) {
+      float4 place = places[entry], conic = conics[entry];
+      float dx = x - place.x, dy = y - place.y;
+      float falloff = __expf(-0.5f * (conic.x * dx * dx + conic.z * dy * dy) - conic.y * dx * dy);
+      float alpha = place.z * falloff;
+      bool is_hit = is_inside && alpha >= FAINTEST;
+      if (!warp.any(is_hit))
+        continue;
+
+      float2 d_mean = make_float2(0, 0);
+      float3 d_conic = make_float3(0, 0, 0);
+      float d_opacity = 0, d_colour[CHANNELS] = {};
+      if (is_hit) {
+        float undo = 1 / (1 - alpha), shade = 0;
+        light *= undo; // now what reaches this splat
+        float weight = alpha * light;
+        for (int channel = 0; channel < CHANNELS; ++channel) {
+          d_colour[channel] = weight * d_pixel[channel];
+          shade += colours[entry][channel] * d_pixel[channel];
+        }
+        float d_alpha = light * shade - behind * undo, d_power = alpha * d_alpha;
+        behind += weight * shade;
+        d_mean = make_float2(d_power * (conic.x * dx + conic.y * dy), d_power * (conic.y * dx + conic.z * dy));
+        d_conic = make_float3(-0.5f * d_power * dx * dx, -d_power * dx * dy, -0.5f * d_power * dy * dy);
+        d_opacity = falloff * d_alpha;
+      }
+
+      int id = batch_ids[entry];
+      wavecc::accumulate(warp, &gradients.means[id], d_mean, &gradients.conics[id], d_conic, &gradients.opacities[id],
+                         d_opacity, &gradients.colours[id * CHANNELS], d_colour);
     }
   }
 }

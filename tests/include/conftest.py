@@ -1,5 +1,7 @@
+import os
 import subprocess
 
+import numpy as np
 import pytest
 
 from support.tools import need
@@ -18,6 +20,11 @@ _LANGUAGES = {
 
 class Refused(Exception):
     pass
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(int(os.environ.get("WAVECC_SWEEP") or 0))
 
 
 @pytest.fixture

@@ -156,8 +156,11 @@ def test_a_misuse_is_reported(source, statement, message):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ([*stock.freestanding(), "-std=c++14"], "needs clang and C++17"),
-        ([*stock.freestanding(), "-Wno-builtin-macro-redefined", "-U__clang_major__", "-D__clang_major__=18"], "19 or"),
+        ([*stock.freestanding(), "-std=c++14"], "needs C++17"),
+        (
+            [*stock.freestanding(), "-Wno-builtin-macro-redefined", "-U__clang_major__", "-D__clang_major__=18"],
+            "clang 19 or later",
+        ),
         (stock.freestanding("gfx803"), "gfx9 to gfx12"),
     ],
 )

@@ -1,78 +1,19 @@
-"""Every call of wavecc.hpp, from stock clang's code objects, against plain Python on random partitions.
-
-WAVECC_SWEEP=SEED runs every pair of target and level, and more types at -O2. That takes a quarter of an hour.
-"""
+"""Reductions and scans of wavecc.hpp against plain Python, on random partitions: see support/header.py."""
 
 import itertools
 import operator
-import os
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from support import stock
+from support.header import SWEEP, groups_of, launch, masks_of, programs, random_labels, random_shape
+from support.nvidia import HAS_GPU
 
 SOURCE = Path(__file__).with_name("calls.cpp")
-SWEEP = os.environ.get("WAVECC_SWEEP")
-WAVES = 21  # each of seven shapes meets each of three kinds of divergence
-LANE = np.dtype([("mask", "u8"), ("key", "u8"), ("turn", "i4"), ("rank", "u4")])
-BUILDS = [(*target, level) for target in stock.TARGETS for level in ("-O0", "-O2")]
-if not SWEEP:  # each way to cross lanes
-    BUILDS = [("gfx942", 64, "-O2"), ("gfx1030", 64, "-O2"), ("gfx1100", 64, "-O2"), ("gfx1201", 32, "-O2")]
-
-
-@pytest.fixture(scope="module", params=BUILDS, ids=lambda build: "-".join(map(str, build)))
-def program(request):
-    target, wave, level = request.param
-    return stock.build(SOURCE, stock.freestanding(target), wave, level)
-
-
-@pytest.fixture
-def random():
-    return np.random.default_rng(int(SWEEP or 0))
-
-
-def masks_of(*labels):
-    """For each lane, the lanes of its wave that agree with it in all the labels."""
-    same = np.logical_and.reduce([label[:, :, None] == label[:, None, :] for label in labels])
-    return (same.astype("u8") << np.arange(same.shape[1], dtype="u8")).sum(2, dtype="u8")
-
-
-def random_labels(random, wave):
-    lane = np.arange(wave)
-    shapes = [
-        lambda: lane * 0,
-        lambda: random.integers(0, 2, wave),
-        lambda: random.integers(0, random.integers(3, wave), wave),
-        lambda: lane,
-        lambda: np.where(random.random(wave) < 0.8, 0, lane),
-        lambda: np.cumsum(random.random(wave) < 0.2),
-        lambda: random.permutation(lane) // random.choice([2, 4, 5, 6, 16, 17, 18, 32, 33]),
-    ]
-    return np.array([shapes[number % len(shapes)]() for number in range(WAVES)])
-
-
-def random_lanes(random, labels):
-    """A third of the waves are full. In the others lanes are missing, or groups take turns."""
-    lanes = np.zeros(labels.shape, LANE)
-    lanes["mask"] = masks_of(labels)
-    for number, row in enumerate(lanes):
-        if number % 3:
-            row["turn"] = random.integers(0, number % 3, 64)[labels[number]]
-            row["turn"][random.random(len(row)) < random.choice([0, 0.05, 0.5, 0.9])] = -1
-    lanes["key"], lanes["rank"] = random.integers(0, 2**64, labels.shape, "u8"), random.integers(0, 70, labels.shape)
-    return lanes
-
-
-def groups_of(lanes):
-    for number, row in enumerate(lanes):
-        for mask in set(row["mask"][row["turn"] >= 0]):
-            yield number, np.flatnonzero((row["mask"] == mask) & (row["turn"] >= 0))
-
-
-def launch(program, name, *arguments):
-    program.run(name, *arguments, grid=WAVES, block=program.wave, stage="final", sanitize="error")
+# Each way to cross lanes.
+program = programs(SOURCE, ("gfx942", 64), ("gfx1030", 64), ("gfx1100", 64), ("gfx1201", 32), ("model", 900))
 
 
 def integers(dtype, *fields):
@@ -120,6 +61,7 @@ CASES = {
     "add": (integers("i4"), np.add),
     "add_long": (integers("i8"), np.add),
     "matrix": (invertible_matrices, operator.matmul),
+    "row": (lambda random, shape: exact_floats("f4")(random, (*shape, 5)), np.add),
     "umax": (integers("u4"), max),
     "half": (exact_floats("f2"), np.add),
     "min_float": (with_nans("f4"), np.fmin),
@@ -138,6 +80,7 @@ RARE_CASES = {
     "add_float": (exact_floats("f4"), np.add),
     "add_double": (exact_floats("f8"), np.add),
     "max_double": (with_nans("f8"), np.fmax),
+    "max_row": (lambda random, shape: np.stack([with_nans("f4")(random, shape) for _ in range(5)], -1), np.fmax),
     "more_digits": (digits, append),
 }
 
@@ -149,120 +92,54 @@ def assert_three_calls(lanes, values, results, op):
         expected[number, members, 0] = scanned[-1]
         expected[number, members, 1] = scanned
         expected[number, members, 2] = scanned[:1] + scanned[:-1]
+    if results.dtype.kind == "f":  # which NaN comes out is open
+        results, expected = (np.where(np.isnan(x), np.nan, x) for x in (results, expected))
     bits = f"u{results.itemsize}"
     np.testing.assert_array_equal(results.view(bits), expected.view(bits))
 
 
-def check_groups(program, random, name):
+def check(program, random, shape, name):
     make, op = (CASES | RARE_CASES)[name]
-    lanes = random_lanes(random, random_labels(random, program.wave))
+    lanes = random_shape(random, shape, program.wave)
     values = make(random, lanes.shape)
     results = np.zeros((*lanes.shape, 3, *values.shape[2:]), values.dtype)
-    launch(program, f"groups_{name}", lanes, values, results)
+    launch(program, f"{shape}_{name}", lanes, values, results)
     assert_three_calls(lanes, values, results, op)
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_reductions_and_scans(program, random, name):
-    check_groups(program, random, name)
+def test_groups(program, random, name):
+    check(program, random, "groups", name)
 
 
-@pytest.mark.parametrize("name", ["add", "add_long", "matrix", "min_float"])
-def test_tiles(program, random, name):
-    """In every third wave some tiles lack lanes: their last ones, or any."""
-    make, op = (CASES | RARE_CASES)[name]
-    lanes = np.zeros((WAVES, program.wave, 7), LANE)
-    for k in range(7):
-        tile = np.arange(program.wave) >> k
-        lanes["mask"][..., k], lanes["turn"][..., k] = tile, random.integers(-1, 2, (WAVES, 64))[:, tile]
-    lanes["turn"][::6][random.random(lanes[::6].shape) < 0.2] = -1
-    lanes["turn"][3::6][np.arange(program.wave) >= random.integers(1, program.wave, (len(lanes[3::6]), 1))] = -1
-    values = make(random, lanes.shape[:2])
-    results = np.zeros((*lanes.shape, 3, *values.shape[2:]), values.dtype)
-    launch(program, f"tiles_{name}", lanes, values, results)
-    for k in range(program.wave.bit_length()):
-        assert_three_calls(lanes[..., k], values, results[:, :, k], op)
+@pytest.mark.parametrize("shape", ["tiles", "runs"])
+@pytest.mark.parametrize("name", ["add", "add_long", "matrix", "min_float", "row"])
+def test_tiles_and_runs(program, random, shape, name):
+    check(program, random, shape, name)
 
 
-def assert_members(lanes, results):
-    for number, members in groups_of(lanes):
-        keys, ranks = lanes["key"][number, members].tolist(), lanes["rank"][number, members]
-        mask, size = sum(1 << int(lane) for lane in members), len(members)
-        votes = any(ranks % 8 == 0), all(ranks % 8 != 1)
-        expected = [[mask, size, rank, *votes, keys[ranks[rank] % size], keys[0]] for rank in range(size)]
-        assert results[number, members].tolist() == expected
+def test_lanes_in_different_passes_of_a_loop(program, random):
+    labels = np.stack([random.permutation(random_labels(random, program.wave)) for _ in range(4)], -1)
+    labels[::2, 2:] = np.arange(2, program.wave)[:, None]  # only two lanes have work, and soon get out of step
+    masks = np.stack([masks_of(labels[..., n]) for n in range(4)], -1)
+    values = random.integers(0, 1000, labels.shape, "u4")
+    expected = (values[:, None] * (labels[:, None] == labels[:, :, None])).sum(2)
+    launch(program, "passes", masks, values)
+    assert values.tolist() == expected.tolist()
 
 
-def test_members(program, random):
-    lanes = random_lanes(random, random_labels(random, program.wave))
-    results = np.zeros((*lanes.shape, 7), "u8")
-    launch(program, "members", lanes, results)
-    assert_members(lanes, results)
+if not HAS_GPU:
 
-    results = np.zeros((*lanes.shape, 2, 7), "u8")
-    launch(program, "tile_members", lanes, results)
-    for column, size in enumerate([8, program.wave]):
-        lanes["mask"], lanes["turn"] = np.arange(program.wave) // size, 0
-        assert_members(lanes, results[:, :, column])
+    @pytest.mark.parametrize(("target", "wave"), stock.TARGETS if SWEEP else [("gfx1100", 32)])
+    def test_the_half_of_hip(target, wave, random):
+        program = stock.build(SOURCE, stock.old_hip(target), wave, "-O2")
+        for name in ("half", "max_half"):
+            check(program, random, "groups", name)
 
 
-def test_a_short_tile_keeps_its_size_and_ranks_but_its_partitions_drop_the_missing_lanes(program, random):
-    lanes = random_lanes(random, random_labels(random, program.wave))
-    results = np.zeros((*lanes.shape, 4), "u8")
-    launch(program, "short_tiles", lanes, results)
-    active, lane = lanes["turn"] >= 0, np.broadcast_to(np.arange(program.wave), lanes.shape)
-    present, facts = masks_of(active, lane // 16), (16 << 16 | lane % 16 << 8 | 1).astype("u8")
-    expected = np.stack([present, masks_of(active, lane // 16, lanes["key"] % 2), present, facts], -1)
-    np.testing.assert_array_equal(results[active], expected[active])
+if SWEEP or HAS_GPU:
 
-
-def test_partitions(program, random):
-    labels = random_labels(random, program.wave)
-    parents = random.integers(0, 2, labels.shape) * (np.arange(WAVES) % 2)[:, None]
-    lanes = random_lanes(random, parents)
-    keys = random.integers(0, 2**64, (4, 64), "u8")
-    keys[1] = keys[1] << 32 | 5  # they differ only in the high word
-    keys[2] = np.arange(64) * pow(0x9E3779B1, -1, 2**32) % 2**32  # their hashes collide
-    keys[3] = keys[3] << 63 | keys[2]
-    lanes["key"] = key = keys[np.arange(WAVES)[:, None] % 4, labels]
-    results = np.zeros((*lanes.shape, 8), "u8")
-    launch(program, "partitions", lanes, results)
-
-    active, runs = lanes["turn"] >= 0, np.zeros_like(labels)
-    for number, members in groups_of(lanes):
-        runs[number, members[1:]] = np.cumsum(key[number, members[1:]] != key[number, members[:-1]])
-    splits = [key, key & 2**32 - 1, key & 7, key & 2**20 - 1, key & 255, key & 2, runs]
-    expected = np.stack([masks_of(active), *(masks_of(active, parents, split) for split in splits)], -1)
-    np.testing.assert_array_equal(results[active], expected[active])
-
-
-def test_atomic_add(program, random):
-    labels = random_labels(random, program.wave)
-    lanes = random_lanes(random, labels)
-    lanes["key"] = labels + 64 * np.arange(WAVES)[:, None]  # no two waves share an address
-    totals = random.integers(0, 1000, 64 * WAVES)
-    counts, sums = totals.astype("u4"), totals.astype("f4")
-    old_counts, old_sums, old = (np.zeros(lanes.shape, dtype) for dtype in ("u4", "f4", "i8"))
-    launch(program, "atomics", lanes, counts, sums, old_counts, old_sums)
-    for place in zip(*np.nonzero(lanes["turn"] >= 0), strict=True):
-        old[place] = totals[lanes["key"][place]]
-        totals[lanes["key"][place]] += lanes["rank"][place]
-    assert counts.tolist() == sums.tolist() == totals.tolist()
-    assert old_counts.tolist() == old_sums.tolist() == old.tolist()
-
-
-@pytest.mark.parametrize(("target", "wave", "level"), BUILDS if SWEEP else [("gfx1100", 32, "-O2")])
-def test_the_half_of_hip(target, wave, level, random):
-    program = stock.build(SOURCE, stock.old_hip(target), wave, level)
-    for name in ("half", "max_half"):
-        check_groups(program, random, name)
-
-
-if SWEEP:
-
-    @pytest.mark.parametrize(("target", "wave"), stock.TARGETS)
-    def test_more_types(target, wave, random):
-        program = stock.build(SOURCE, stock.freestanding(target), wave, "-O2", "-DMORE_TYPES")
-        for name in RARE_CASES:
-            check_groups(program, random, name)
-            test_tiles(program, random, name)
+    @pytest.mark.parametrize("name", RARE_CASES)
+    def test_more_types(program, random, name, request):
+        for shape in ("groups", "tiles", "runs") if "-O0" not in request.node.name else ():
+            check(program, random, shape, name)

@@ -84,5 +84,5 @@ def test_every_builtin_compiles_in_the_host_pass_of_hip(tmp_path):
 
 @pytest.mark.parametrize("language", [["-x", "c", "-std=c11"], ["-std=c++14"]], ids=" ".join)
 def test_another_language_is_refused(tmp_path, language):
-    with pytest.raises(stock.Refused, match="WAVECC_HEADER_ONLY needs C\\+\\+17 or HIP"):
+    with pytest.raises(stock.Refused, match="WAVECC_HEADER_ONLY needs C\\+\\+17, HIP"):
         stock.clang(*stock.freestanding(), *language, *stock.STRICT, "-fsyntax-only", write(tmp_path, []))
