@@ -163,7 +163,8 @@ template <u32 Distance, class Op, class T> WAVECC_FUNCTION T from_below(meeting,
 // In a full wave. Lane 0 gets any value.
 template <class T> WAVECC_FUNCTION T from_lane_before(meeting m, T value) {
   if constexpr (is_gfx9)
-    return detail::by_words(value, [](auto word, u32) { return __builtin_amdgcn_mov_dpp(word, wave_shift, 15, 15, 1); });
+    return detail::by_words(value,
+                            [](auto word, u32) { return __builtin_amdgcn_mov_dpp(word, wave_shift, 15, 15, 1); });
   else
     return detail::fetch(m, value, lane() - 1);
 }

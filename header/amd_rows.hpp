@@ -30,7 +30,7 @@ template <u32 Distance, class T, class Op> WAVECC_FUNCTION T scan_whole_rows(T v
   return detail::combine(op, detail::dpp_or<row_shift | Distance, 15>(value, identity<T, Op>()), value);
 }
 
-// The lanes that are `taking` put `source`, as DPP moves it, in front of their value. In a tile they are those of `Rows`.
+// Lanes that are `taking` put `source`, as DPP moves it, in front of their value. In a tile they are those of `Rows`.
 template <bool IsRun, int Control, int Rows, class T, class Op>
 WAVECC_FUNCTION T carry_over(T value, Op &op, T source, bool taking) {
   // DPP can pick the rows by itself. But in a sum of two words, LLVM 22 would give the others a stale carry.

@@ -64,7 +64,7 @@ template <class Group, class T, class Op = plus<T>>
 WAVECC_FUNCTION detail::result_of<T, Op> exclusive_scan(const Group &g, T value, Op op = {},
                                                         detail::result_of<T, Op> first = detail::result_of<T, Op>{}) {
   using Result = detail::result_of<T, Op>;
-  detail::mask_t mask = detail::members_of(g).mask;
+  detail::mask_t mask = detail::lanes_of(g);
   Result own = value, scanned = wavecc::inclusive_scan(g, own, op);
   if constexpr (detail::is_integer<Result> && detail::is_same<Op, plus<Result>>)
     scanned = static_cast<Result>(static_cast<detail::u64>(scanned) - static_cast<detail::u64>(own));
@@ -80,11 +80,8 @@ template <class Group, class... Pairs> WAVECC_FUNCTION void accumulate(const Gro
   if constexpr (detail::tile_size<Group> > 0) {
     detail::as_ours(g), detail::accumulate_tile<detail::tile_size<Group>>(pairs...);
   } else {
-    detail::members group = detail::members_of(g);
-    if (group.is_run) // runs and other groups take different steps, so they must not meet
-      detail::accumulate_groups<false>(detail::active_lanes(), group, pairs...);
-    else
-      detail::accumulate_groups<false>(detail::active_lanes(), {group.mask}, pairs...);
+    detail::mask_t mask = detail::lanes_of(g);
+    detail::accumulate_groups<false>(detail::active_lanes(), mask, pairs...);
   }
 }
 
@@ -95,7 +92,7 @@ template <class Pointer, class... Rest> WAVECC_FUNCTION void scatter_add(Pointer
   detail::mask_t active = detail::active_lanes(), mask = detail::match_within<64>(active, (const void *)first);
   if (sizeof...(Rest) > 1 && first == nullptr)
     mask = detail::mask_t(1) << detail::lane();
-  detail::accumulate_groups<true>(active, {mask}, first, rest...);
+  detail::accumulate_groups<true>(active, mask, first, rest...);
 }
 
 // Adds with one relaxed, device-wide atomic for each distinct address among the active lanes. Each lane gets the old
@@ -123,7 +120,7 @@ WAVECC_FUNCTION void invoke_one(const Group &g, Function &&function, Arguments &
   else if (detail::as_ours(g).is_block_)
     is_first = detail::block_rank() == 0;
   else
-    is_first = detail::rank_in(detail::members_of(g).mask) == 0;
+    is_first = detail::rank_in(detail::lanes_of(g)) == 0;
   if (is_first)
     static_cast<Function &&>(function)(static_cast<Arguments &&>(arguments)...);
 }
@@ -137,7 +134,7 @@ WAVECC_FUNCTION auto invoke_one_broadcast(const Group &g, Function &&function, A
     char none;
     Result result;
   } own = {};
-  detail::mask_t mask = detail::members_of(g).mask;
+  detail::mask_t mask = detail::lanes_of(g);
   if (detail::rank_in(mask) == 0) {
     Result made = static_cast<Function &&>(function)(static_cast<Arguments &&>(arguments)...);
     detail::words<Result>(made).write_to(own.result);

@@ -61,7 +61,7 @@ public:
   WAVECC_FUNCTION mask_t lanes() const {
     if (is_block_) // only a thread_group can be, and a block's lanes cannot vote or shuffle
       trap();
-    return (N ? tile_mask(N) : members_.mask) & whole_wave();
+    return N ? tile_mask(N) & whole_wave() : members_.lanes();
   }
 
 protected:
@@ -79,7 +79,9 @@ protected:
     else
       return key;
   }
-  template <class Key> WAVECC_FUNCTION mask_t peers(Key key) const { return detail::match_within<64>(lanes(), whole(key)); }
+  template <class Key> WAVECC_FUNCTION mask_t peers(Key key) const {
+    return detail::match_within<64>(lanes(), whole(key));
+  }
 
   template <class T> WAVECC_FUNCTION T from_rank(T value, u32 rank) const {
     if constexpr (N == 0 || N == 64)

@@ -18,6 +18,12 @@ WAVECC_FUNCTION u32 previous_lane(mask_t mask) {
   return below ? last_lane(below) : lane();
 }
 
+// The same, but the first lane gets the last.
+WAVECC_FUNCTION u32 previous_in_ring(mask_t mask) {
+  mask_t below = lanes_below(mask, lane());
+  return last_lane(below ? below : mask);
+}
+
 // The lane that has a rank, by binary search.
 WAVECC_FUNCTION u32 lane_of(mask_t mask, u32 rank) {
   if (WAVECC_IS_CONSTANT(rank) && rank == 0)
@@ -57,13 +63,14 @@ template <u32 N> WAVECC_FUNCTION bool has_short_tile(mask_t active) {
 // The lanes of a mask that make this call.
 WAVECC_FUNCTION mask_t present(mask_t mask) { return mask & ballot(meeting_of(mask), true); }
 
+WAVECC_FUNCTION bool is_one_group(mask_t active, mask_t mask) { return !any_lane(meeting_of(active), mask != active); }
+
 // Whether the active lanes can take their steps together, given each one's mask. That needs all lanes of each group to
 // be here for the same call: a late lane may be missing, or be here in an earlier pass of a loop, with another mask.
 // So each lane compares its mask with that of the lane before it, and the first lane with that of the last.
 WAVECC_FUNCTION bool are_whole_groups(mask_t active, mask_t mask) {
   meeting m = meeting_of(active);
-  mask_t here = mask & active, below = lanes_below(here, lane());
-  return is_lockstep || !any_lane(m, fetch(m, mask, last_lane(below ? below : here)) != here);
+  return is_lockstep || !any_lane(m, fetch(m, mask, previous_in_ring(mask & active)) != (mask & active));
 }
 
 } // namespace detail

@@ -81,20 +81,11 @@ template <class Mask, class Key> WAVECC_FUNCTION Mask match_by_comparing(meeting
   return peers;
 }
 
-// The instruction takes a turn for each key, so it serves only where a count of the hashes shows few.
+// The instruction takes a turn for each key, and two if that is wide. So for those, a count of the hashes decides.
 template <class Key> WAVECC_FUNCTION mask_t match_natively(meeting m, Key key) {
-#if WAVECC_MATCH == 2
-  int same; mask_t all = __match_all_sync(m.lanes, key, &same);
-  if (same) return ballot(m, true);
-#endif
-#if WAVECC_MATCH == 3
-  return match_by_comparing(m, ballot(m, true), key);
-#endif
-#if WAVECC_MATCH > 0
-  if constexpr (has_native_reduce<either<sizeof(Key) != 0, u32, Key>, bit_or<u32>>)
-    if (count(native_reduce<bit_or<u32>>(m, 1u << (hash_of(key) >> 27))) > WAVECC_FEW)
+  if constexpr (sizeof(Key) == 8 && has_native_reduce<u32, bit_or<u32>>)
+    if (count(native_reduce<bit_or<u32>>(m, 1u << (hash_of(key) >> 27))) > 8)
       return match_by_hash(m, ballot(m, true), key);
-#endif
   return native_match(m, key);
 }
 
@@ -119,24 +110,15 @@ template <u32 Bits, class Key> WAVECC_FUNCTION mask_t match_within(mask_t parent
   return detail::match_any<bits>(meeting_of(parent), detail::bits_of<Bits>(key)) & ~outside;
 }
 
-// The lanes at which a run starts: those of the parent whose previous one has another key. The first may be left out.
+// The lanes at which a run starts: those of the parent whose previous one has another key, and lane 0.
 template <class Key> WAVECC_FUNCTION mask_t run_starts(mask_t parent, Key key) {
   meeting m = meeting_of(parent);
   mask_t starts = 0;
   if (parent == whole_wave() || (is_lockstep && !has_halves()))
-    starts = ballot(m, key != from_lane_before(m, key));
+    starts = ballot(meeting_of(whole_wave()), key != from_lane_before(meeting_of(whole_wave()), key));
   if (__builtin_expect(parent != whole_wave(), false))
     starts = ballot(m, key != fetch(m, key, previous_lane(parent))) & parent;
-  return starts;
-}
-
-template <class Mask> WAVECC_FUNCTION members run_around(Mask parent, Mask starts) {
-  constexpr u32 last = 8 * sizeof(Mask) - 1;
-  Mask earlier = (starts | 1) << (last - lane()), later = (starts >> 1 | Mask(1) << last) >> lane();
-  __builtin_assume(earlier != 0);
-  u32 before = leading_zeros(earlier), after = first_lane(later);
-  Mask mask = parent & ~Mask(0) << (lane() - before) & ~Mask(0) >> (last - lane() - after);
-  return {mask, parent == whole_wave(), before, after};
+  return starts | 1;
 }
 
 } // namespace detail

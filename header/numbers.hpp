@@ -59,7 +59,8 @@ template <class V, class T, u32 Length = sizeof(V) / sizeof(T)> WAVECC_DEVICE co
   else if constexpr (named == Length || (named == 3 && Length == 4 && alignof(V) == sizeof(V)))
     return named;
   else
-    return (has_index<V, T> && (alignof(V) == alignof(T) || !__is_class(V))) || is_built_from<V, T, Length>() ? Length : 0;
+    return (has_index<V, T> && (alignof(V) == alignof(T) || !__is_class(V))) || is_built_from<V, T, Length>() ? Length
+                                                                                                              : 0;
 }
 
 template <class T, u32 Length> struct row {
@@ -74,7 +75,7 @@ WAVECC_FUNCTION auto halve(meeting m, const row<T, Length> &values) {
     return values;
   } else {
     Op op;
-    bool is_upper = lane() & Bit;
+    u32 is_upper = lane() & Bit;
     row<T, Length - Length / 2> kept;
 #pragma unroll
     for (u32 index = 0; index < Length; index += 2) {
@@ -88,7 +89,8 @@ WAVECC_FUNCTION auto halve(meeting m, const row<T, Length> &values) {
 }
 
 // The same, but every lane ends with all totals.
-template <u32 N, class Op, class T, u32 Length> WAVECC_FUNCTION void halve_and_hand_out(meeting m, row<T, Length> &values) {
+template <u32 N, class Op, class T, u32 Length>
+WAVECC_FUNCTION void halve_and_hand_out(meeting m, row<T, Length> &values) {
   auto totals = detail::halve<N, Op>(m, values);
 #pragma unroll
   for (u32 index = 0; index < Length; ++index) {

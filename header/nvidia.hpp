@@ -6,11 +6,8 @@ constexpr bool is_lockstep = false, is_gfx9 = false, shuffles_32_lanes = true, c
 constexpr u32 row_size = 32;
 
 WAVECC_FUNCTION u32 wave_size() { return 32; }
-WAVECC_FUNCTION u32 lane() {
-  u32 number;
-  asm("mov.u32 %0, %%laneid;" : "=r"(number));
-  return number;
-}
+// Unlike %laneid, this is plain arithmetic, which the compiler moves out of loops.
+WAVECC_FUNCTION u32 lane() { return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % 32; }
 WAVECC_FUNCTION u32 rank_in(mask_t mask) { return static_cast<u32>(__popc(mask & ((1u << lane()) - 1))); }
 WAVECC_FUNCTION u32 count(u32 mask) { return static_cast<u32>(__popc(mask)); }
 WAVECC_FUNCTION u32 leading_zeros(u32 mask) { return static_cast<u32>(__clz(static_cast<int>(mask))); }
@@ -60,17 +57,10 @@ template <class T> WAVECC_FUNCTION T from_lane_before(meeting m, T value) {
   return detail::from_below<1, void>(m, value);
 }
 
-// If it saw that several choices have one condition, nvcc would copy the shuffles between them into both arms of a branch.
-template <class T> WAVECC_FUNCTION T pick(bool first, T a, T b) {
-#if WAVECC_PICK == 1
-  return detail::by_words(a, [first, other = words<T>(b)](int word, u32 index) {
-    return __byte_perm(static_cast<u32>(word), static_cast<u32>(other.at[index]), first ? 0x3210 : 0x7654);
-  });
-#else
-  u32 hidden = first;
-  __asm__ volatile("" : "+r"(hidden));
-  return hidden ? a : b;
-#endif
+// Seeing that several choices have one condition, nvcc would copy the shuffles between them into the arms of a branch.
+template <class T> WAVECC_FUNCTION T pick(u32 first, T a, T b) {
+  asm volatile("" : "+r"(first));
+  return first ? a : b;
 }
 
 WAVECC_FUNCTION u32 opaque(u32 word) { return word; }

@@ -51,9 +51,8 @@ template <class Parent> WAVECC_FUNCTION thread_group tiled_partition(const Paren
 
 namespace detail {
 // The groups that a parent was split into go by their first lanes.
-WAVECC_FUNCTION coalesced_group part_of(mask_t parent, const members &own) {
-  mask_t firsts = ballot(meeting_of(parent), lanes_below(own.mask, lane()) == 0) & parent;
-  return coalesced_group(own, {count(lanes_below(firsts, first_lane(own.mask))), count(firsts)});
+WAVECC_FUNCTION coalesced_group one_of(mask_t first_lanes, const members &own) {
+  return coalesced_group(own, {count(lanes_below(first_lanes, first_lane(own.lanes()))), count(first_lanes)});
 }
 } // namespace detail
 
@@ -73,8 +72,9 @@ WAVECC_FUNCTION coalesced_group labeled_partition(const Parent &parent, Key key)
   if constexpr (detail::is_same<Key, bool>) {
     return wavecc::binary_partition(parent, key);
   } else {
-    detail::mask_t lanes = detail::as_ours(parent).lanes();
-    return detail::part_of(lanes, {detail::match_within<Bits>(lanes, key)});
+    detail::mask_t lanes = detail::as_ours(parent).lanes(), mask = detail::match_within<Bits>(lanes, key);
+    bool is_first = detail::lanes_below(mask, detail::lane()) == 0;
+    return detail::one_of(detail::ballot(detail::meeting_of(lanes), is_first) & lanes, {mask});
   }
 }
 
@@ -82,8 +82,6 @@ WAVECC_FUNCTION coalesced_group labeled_partition(const Parent &parent, Key key)
 // partition, at a fraction of its cost. In a full wave, reductions and scans are cheaper on it too.
 //   auto g = run_partition(coalesced_threads(), rows[i]); // keys 7 7 9 7 give groups of 2, 1 and 1
 template <class Parent, class Key> WAVECC_FUNCTION coalesced_group run_partition(const Parent &parent, Key key) {
-  detail::mask_t lanes = detail::members_of(parent).mask & detail::whole_wave();
-  detail::mask_t starts = detail::run_starts(lanes, detail::bits_of<64>(key));
-  return detail::part_of(lanes, detail::wave_size() == 32 ? detail::run_around(detail::low(lanes), detail::low(starts))
-                                                          : detail::run_around(lanes, starts));
+  detail::mask_t lanes = detail::lanes_of(parent), starts = detail::run_starts(lanes, detail::bits_of<64>(key));
+  return detail::one_of((starts | (lanes & (0 - lanes))) & lanes, {lanes, true, starts});
 }

@@ -32,9 +32,14 @@ WAVECC_FUNCTION T scan_steps(meeting m, T value, Op &op, u32 rank) {
     if constexpr (is_lockstep && is_plain<T, Op> && N >= row_size && !IsRun) {
       value = detail::scan_whole_rows<Distance>(value, op);
     } else {
+      if (IsRun && sizeof(T) > 8 && !any_lane(m, rank >= Distance)) // no run is longer
+        return value;
       T earlier = detail::from_below<Distance, Op>(m, value);
       bool takes = (N > row_size ? rank_within<row_size>(rank) : rank) >= Distance;
-      value = takes ? detail::combine(op, earlier, value) : value;
+      if constexpr (is_plain<T, Op>)
+        value = detail::pick(takes, detail::combine(op, earlier, value), value);
+      else if (takes)
+        value = detail::combine(op, earlier, value);
     }
     return detail::scan_steps<N, IsRun, 2 * Distance>(m, value, op, rank);
   } else if constexpr (N > row_size) {

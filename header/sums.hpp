@@ -37,7 +37,8 @@ template <class T> constexpr bool is_const<const T> = true;
 template <class Pointer, class Value, class = void> constexpr bool points_to = is_same<Pointer, decltype(nullptr)>;
 template <class Pointee, class Value>
 constexpr bool points_to<Pointee *, Value, decltype(void(sizeof(Pointee)))> =
-    !is_const<Pointee> && (is_same<Pointee, Value> || is_one_of<decltype(detail::copy_of(any_of<Pointee>())), Value, number_in<Value>>);
+    !is_const<Pointee> &&
+    (is_same<Pointee, Value> || is_one_of<decltype(detail::copy_of(any_of<Pointee>())), Value, number_in<Value>>);
 
 // Collects the pairs whose numbers are summed as T.
 template <class Batch> WAVECC_FUNCTION Batch collect(const Batch &all) { return all; }
@@ -89,7 +90,7 @@ template <u32 N> struct tile_sum {
     auto totals = detail::halve<N, plus<T>>(m, all.values);
 #pragma unroll
     for (u32 first = 0; first < batch<T, Lengths...>::length; first += N)
-      all.add(all.pointers, first + lane() % N, totals.at[first / N]);
+      all.add(all.pointers, first + (N == most_lanes ? lane() : lane() % N), totals.at[first / N]);
   }
 };
 
@@ -97,15 +98,14 @@ template <u32 N> struct tile_sum {
 // of those lanes in order, so that neighbours add to neighbouring places.
 struct group_sum {
   meeting m;
-  members group;
+  mask_t mask;
 
   template <class T> WAVECC_FUNCTION void of(const batch<T> &) const {}
   template <class T, u32... Lengths> WAVECC_FUNCTION void of(batch<T, Lengths...> all) const {
     constexpr u32 length = batch<T, Lengths...>::length;
     on_each<plus<T>> op;
-    all.values = group.is_run ? detail::over_run<false>(m, group, all.values, op)
-                              : detail::by_shuffles<false>(m, group.mask, all.values, op);
-    bool is_last = group.mask >> lane() == 1;
+    all.values = detail::by_shuffles<false>(m, mask, all.values, op);
+    bool is_last = mask >> lane() == 1;
     if (length > sizeof...(Lengths) && !has_halves()) {
       share_out<0>(all, ballot(m, is_last));
     } else if (is_last) {
@@ -117,7 +117,7 @@ struct group_sum {
 
   // A lane fetches a whole piece of a row to keep one number of it, so the pieces are short.
   template <u32 First, class Batch> WAVECC_FUNCTION void share_out(const Batch &all, mask_t holders) const {
-    constexpr u32 left = Batch::length - First, length = left > WAVECC_PIECE ? 8 : left;
+    constexpr u32 left = Batch::length - First, length = left > 16 ? 16 : left;
     mask_t helpers = ballot(m, true);
     u32 rank = rank_in(helpers), numbers = count(holders) * length;
 #pragma unroll 1
@@ -139,23 +139,39 @@ struct group_sum {
   }
 };
 
+// Tiles of which some lack lanes. A number at a time takes few registers, so the usual case does not pay for it.
+struct short_tile_sum {
+  meeting m;
+  mask_t mask;
+
+  template <class T> WAVECC_FUNCTION void of(const batch<T> &) const {}
+  template <u32 Index = 0, class T, u32... Lengths> WAVECC_FUNCTION void of(const batch<T, Lengths...> &all) const {
+    plus<T> op;
+    T total = detail::by_shuffles<false>(m, mask, all.values.at[Index], op);
+    if (mask >> lane() == 1)
+      all.add(all.pointers, Index, total);
+    if constexpr (Index + 1 < batch<T, Lengths...>::length)
+      of<Index + 1>(all);
+  }
+};
+
 // No sum waits for a lane that is late: that one adds its own part.
 template <u32 N, class... Pairs> WAVECC_FUNCTION void accumulate_tile(Pairs &...pairs) {
   mask_t active = active_lanes();
   if (__builtin_expect(N == 1 || !has_short_tile<N>(active), true))
     detail::for_each_batch(tile_sum<N>{meeting_of(N == most_lanes ? whole_wave() : active)}, pairs...);
   else
-    detail::for_each_batch(group_sum{meeting_of(active), {tile_mask(N) & active}}, pairs...);
+    detail::for_each_batch(short_tile_sum{meeting_of(active), tile_mask(N) & active}, pairs...);
 }
 
 // `AreWhole` says that all lanes of each group are known to be among the active ones.
 template <bool AreWhole, class... Pairs>
-WAVECC_FUNCTION void accumulate_groups(mask_t active, members group, Pairs &...pairs) {
-  if (is_whole_wave(active, group.mask))
+WAVECC_FUNCTION void accumulate_groups(mask_t active, mask_t mask, Pairs &...pairs) {
+  if (active == whole_wave() && is_one_group(whole_wave(), mask))
     return detail::for_each_batch(tile_sum<most_lanes>{meeting_of(whole_wave())}, pairs...);
-  if (!AreWhole && !are_whole_groups(active, group.mask))
-    group = {mask_t(1) << lane(), group.is_run};
-  detail::for_each_batch(group_sum{meeting_of(active), group}, pairs...);
+  if (!AreWhole && !are_whole_groups(active, mask))
+    mask = mask_t(1) << lane();
+  detail::for_each_batch(group_sum{meeting_of(active), mask}, pairs...);
 }
 
 } // namespace detail

@@ -11,7 +11,8 @@ constexpr u32 tile_size<Tile<N, Parent...>, decltype(void(any_of<Tile<N, Parent.
 
 // A vendor's `coalesced_group` shows its mask only to a derived class. Its other groups have no `shfl`.
 template <class Group> struct opened : Group {
-  template <class Self = opened, class = decltype(&Self::get_mask)> WAVECC_FUNCTION static mask_t mask(const Group &g, int) {
+  template <class Self = opened, class = decltype(&Self::get_mask)>
+  WAVECC_FUNCTION static mask_t mask(const Group &g, int) {
     return (g.*&Self::get_mask)();
   }
   template <class Self = opened> WAVECC_FUNCTION static mask_t mask(const Group &g, long) {
@@ -41,5 +42,6 @@ template <class Group> WAVECC_FUNCTION auto as_ours(const Group &g) {
 template <class Group> WAVECC_FUNCTION members members_of(const Group &g) {
   return static_cast<coalesced_group>(detail::as_ours(g)).members_;
 }
+template <class Group> WAVECC_FUNCTION mask_t lanes_of(const Group &g) { return detail::members_of(g).lanes(); }
 
 } // namespace detail

@@ -54,18 +54,6 @@
 #define WAVECC_IS_CONSTANT(value) __builtin_constant_p(value)
 #endif
 
-#ifndef WAVECC_STOPS
-#define WAVECC_STOPS reach == 4 || reach == 16
-#endif
-#ifndef WAVECC_MATCH
-#define WAVECC_MATCH 1
-#endif
-#ifndef WAVECC_FEW
-#define WAVECC_FEW 8
-#endif
-#ifndef WAVECC_PIECE
-#define WAVECC_PIECE 12
-#endif
 namespace wavecc {
 #include "types.hpp"
 #include "operations.hpp"
@@ -79,7 +67,9 @@ namespace wavecc {
 #ifndef WAVECC_NVIDIA
 #include "amd_rows.hpp"
 #endif
-#include "partitions.hpp"
+#include "chains.hpp"
+#include "unsynced.hpp"
+#include "methods.hpp"
 #include "matches.hpp"
 #include "numbers.hpp"
 #include "sums.hpp"

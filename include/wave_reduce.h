@@ -119,7 +119,9 @@ template <class Term, template <class> class Op, class Bits, Bits First, bool Ne
   }
 
   template <kinds Kind, class T, class Mask> static __WAVECC_INLINE T apply(T value, Mask mask, int strategy) {
-    coalesced_group g = mask_partition(mask);
+    // NVIDIA's instruction leaves out the lanes that have exited, so for it they need not be found first.
+    bool is_native = Kind == kinds::reduce && has_native_reduce<Term, Op<Term>> && strategy != 1;
+    coalesced_group g = is_native ? coalesced_group({static_cast<mask_t>(mask)}) : mask_partition(mask);
     Term term = enter(value), first = enter(bits_as<T>(First));
     if (strategy == 1)
       term = in_lane_order<Kind>(g.lanes(), term, Op<Term>(), first);

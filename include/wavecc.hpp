@@ -54,18 +54,6 @@
 #define WAVECC_IS_CONSTANT(value) __builtin_constant_p(value)
 #endif
 
-#ifndef WAVECC_STOPS
-#define WAVECC_STOPS reach == 4 || reach == 16
-#endif
-#ifndef WAVECC_MATCH
-#define WAVECC_MATCH 1
-#endif
-#ifndef WAVECC_FEW
-#define WAVECC_FEW 8
-#endif
-#ifndef WAVECC_PIECE
-#define WAVECC_PIECE 12
-#endif
 namespace wavecc {
 
 // ---------------------------------------------------------------------------------------------------------------------
@@ -221,11 +209,8 @@ constexpr bool is_lockstep = false, is_gfx9 = false, shuffles_32_lanes = true, c
 constexpr u32 row_size = 32;
 
 WAVECC_FUNCTION u32 wave_size() { return 32; }
-WAVECC_FUNCTION u32 lane() {
-  u32 number;
-  asm("mov.u32 %0, %%laneid;" : "=r"(number));
-  return number;
-}
+// Unlike %laneid, this is plain arithmetic, which the compiler moves out of loops.
+WAVECC_FUNCTION u32 lane() { return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % 32; }
 WAVECC_FUNCTION u32 rank_in(mask_t mask) { return static_cast<u32>(__popc(mask & ((1u << lane()) - 1))); }
 WAVECC_FUNCTION u32 count(u32 mask) { return static_cast<u32>(__popc(mask)); }
 WAVECC_FUNCTION u32 leading_zeros(u32 mask) { return static_cast<u32>(__clz(static_cast<int>(mask))); }
@@ -275,17 +260,10 @@ template <class T> WAVECC_FUNCTION T from_lane_before(meeting m, T value) {
   return detail::from_below<1, void>(m, value);
 }
 
-// If it saw that several choices have one condition, nvcc would copy the shuffles between them into both arms of a branch.
-template <class T> WAVECC_FUNCTION T pick(bool first, T a, T b) {
-#if WAVECC_PICK == 1
-  return detail::by_words(a, [first, other = words<T>(b)](int word, u32 index) {
-    return __byte_perm(static_cast<u32>(word), static_cast<u32>(other.at[index]), first ? 0x3210 : 0x7654);
-  });
-#else
-  u32 hidden = first;
-  __asm__ volatile("" : "+r"(hidden));
-  return hidden ? a : b;
-#endif
+// Seeing that several choices have one condition, nvcc would copy the shuffles between them into the arms of a branch.
+template <class T> WAVECC_FUNCTION T pick(u32 first, T a, T b) {
+  asm volatile("" : "+r"(first));
+  return first ? a : b;
 }
 
 WAVECC_FUNCTION u32 opaque(u32 word) { return word; }
@@ -508,7 +486,8 @@ template <u32 Distance, class Op, class T> WAVECC_FUNCTION T from_below(meeting,
 // In a full wave. Lane 0 gets any value.
 template <class T> WAVECC_FUNCTION T from_lane_before(meeting m, T value) {
   if constexpr (is_gfx9)
-    return detail::by_words(value, [](auto word, u32) { return __builtin_amdgcn_mov_dpp(word, wave_shift, 15, 15, 1); });
+    return detail::by_words(value,
+                            [](auto word, u32) { return __builtin_amdgcn_mov_dpp(word, wave_shift, 15, 15, 1); });
   else
     return detail::fetch(m, value, lane() - 1);
 }
@@ -581,6 +560,12 @@ WAVECC_FUNCTION u32 previous_lane(mask_t mask) {
   return below ? last_lane(below) : lane();
 }
 
+// The same, but the first lane gets the last.
+WAVECC_FUNCTION u32 previous_in_ring(mask_t mask) {
+  mask_t below = lanes_below(mask, lane());
+  return last_lane(below ? below : mask);
+}
+
 // The lane that has a rank, by binary search.
 WAVECC_FUNCTION u32 lane_of(mask_t mask, u32 rank) {
   if (WAVECC_IS_CONSTANT(rank) && rank == 0)
@@ -620,13 +605,14 @@ template <u32 N> WAVECC_FUNCTION bool has_short_tile(mask_t active) {
 // The lanes of a mask that make this call.
 WAVECC_FUNCTION mask_t present(mask_t mask) { return mask & ballot(meeting_of(mask), true); }
 
+WAVECC_FUNCTION bool is_one_group(mask_t active, mask_t mask) { return !any_lane(meeting_of(active), mask != active); }
+
 // Whether the active lanes can take their steps together, given each one's mask. That needs all lanes of each group to
 // be here for the same call: a late lane may be missing, or be here in an earlier pass of a loop, with another mask.
 // So each lane compares its mask with that of the lane before it, and the first lane with that of the last.
 WAVECC_FUNCTION bool are_whole_groups(mask_t active, mask_t mask) {
   meeting m = meeting_of(active);
-  mask_t here = mask & active, below = lanes_below(here, lane());
-  return is_lockstep || !any_lane(m, fetch(m, mask, last_lane(below ? below : here)) != here);
+  return is_lockstep || !any_lane(m, fetch(m, mask, previous_in_ring(mask & active)) != (mask & active));
 }
 
 } // namespace detail
@@ -666,9 +652,14 @@ WAVECC_FUNCTION T scan_steps(meeting m, T value, Op &op, u32 rank) {
     if constexpr (is_lockstep && is_plain<T, Op> && N >= row_size && !IsRun) {
       value = detail::scan_whole_rows<Distance>(value, op);
     } else {
+      if (IsRun && sizeof(T) > 8 && !any_lane(m, rank >= Distance)) // no run is longer
+        return value;
       T earlier = detail::from_below<Distance, Op>(m, value);
       bool takes = (N > row_size ? rank_within<row_size>(rank) : rank) >= Distance;
-      value = takes ? detail::combine(op, earlier, value) : value;
+      if constexpr (is_plain<T, Op>)
+        value = detail::pick(takes, detail::combine(op, earlier, value), value);
+      else if (takes)
+        value = detail::combine(op, earlier, value);
     }
     return detail::scan_steps<N, IsRun, 2 * Distance>(m, value, op, rank);
   } else if constexpr (N > row_size) {
@@ -727,7 +718,7 @@ template <u32 Distance, class T, class Op> WAVECC_FUNCTION T scan_whole_rows(T v
   return detail::combine(op, detail::dpp_or<row_shift | Distance, 15>(value, identity<T, Op>()), value);
 }
 
-// The lanes that are `taking` put `source`, as DPP moves it, in front of their value. In a tile they are those of `Rows`.
+// Lanes that are `taking` put `source`, as DPP moves it, in front of their value. In a tile they are those of `Rows`.
 template <bool IsRun, int Control, int Rows, class T, class Op>
 WAVECC_FUNCTION T carry_over(T value, Op &op, T source, bool taking) {
   // DPP can pick the rows by itself. But in a sum of two words, LLVM 22 would give the others a stale carry.
@@ -760,32 +751,29 @@ template <u32 N, bool IsRun, class T, class Op> WAVECC_FUNCTION T scan_rows(meet
 #endif
 
 // ---------------------------------------------------------------------------------------------------------------------
-// Reductions and scans on any partition. All groups work at once, so more groups do not take longer.
+// Any partition. All groups work at once, so more groups do not take longer.
 namespace detail {
-
-// A lane's group. If it is known to have no gaps, `before` and `after` count its other lanes.
-struct members {
-  mask_t mask;
-  bool is_run = false;
-  u32 before = 0, after = 0;
-};
 
 template <class T> WAVECC_DEVICE T from_other_half(meeting m, T value, u32 source, bool wanting);
 
 // Each lane points at the previous lane of its group. A round fetches that lane's partial result and its pointer, so
 // the reach doubles, and the wave stops when its largest group is covered. That is an inclusive scan, and the last
 // lane's result is the `Total`. A `Mask` has a bit for each lane that a shuffle reaches.
-template <bool Total, class Mask, class T, class Op> WAVECC_FUNCTION T along_chain(meeting m, Mask mask, T value, Op &op) {
+template <bool Total, class Mask, class T, class Op>
+WAVECC_FUNCTION T along_chain(meeting m, Mask mask, T value, Op &op) {
   constexpr u32 width = 8 * sizeof(Mask);
   // A chain's first lane points at itself, so a round must test that it fetches from a new lane. Two cases need not.
   constexpr bool may_repeat = is_idempotent<T, Op>;                          // counting a lane twice changes nothing
   constexpr bool sets_aside = is_lockstep && is_plain<T, Op> && !may_repeat; // the first lane holds the identity
   constexpr bool is_ring = Total && may_repeat; // all lanes go all the way round, and have the total
+  constexpr u32 first_stop = has_native_reduce<T, Op> ? 2 : 4;
 
   u32 place = lane() % width, size = count(mask);
-  Mask below = mask << (width - 1 - place) & ~Mask(0) >> 1;
+  Mask below = is_lockstep ? mask << (width - 1 - place) & ~Mask(0) >> 1 : static_cast<Mask>(lanes_below(mask, lane()));
   u32 address = address_of(lane() - leading_zeros(below)); // with none below, a full turn leads back here
-  if constexpr (is_ring) {
+  if constexpr (!is_lockstep) { // `are_whole_groups` has found this lane already
+    address = address_of(is_ring || below ? previous_in_ring(mask) : lane());
+  } else if constexpr (is_ring) {
     Mask turned = mask >> place | mask << ((0 - place) % width);
     __builtin_assume(turned != 0);
     address = address_of(lane() - 1 - leading_zeros(turned));
@@ -797,7 +785,8 @@ template <bool Total, class Mask, class T, class Op> WAVECC_FUNCTION T along_cha
 #pragma unroll
   for (u32 reach = 1; reach < width; reach *= 2) {
     // For a small value, asking whether to stop costs half as much as a round.
-    if ((sizeof(T) > 8 || WAVECC_STOPS) && !any_lane(m, size > reach + sets_aside)) {
+    if ((sizeof(T) > 8 || reach == first_stop || reach == 4 * first_stop) &&
+        !any_lane(m, is_lockstep ? size > reach + sets_aside : count(below) >= reach)) {
       if (reach == 1)
         return value;
       break;
@@ -836,75 +825,150 @@ template <bool Total, class T, class Op> WAVECC_FUNCTION T by_shuffles(meeting m
   }
 }
 
-WAVECC_FUNCTION bool is_one_group(mask_t active, mask_t mask) { return !any_lane(meeting_of(active), mask != active); }
+} // namespace detail
 
-WAVECC_FUNCTION bool is_whole_wave(mask_t active, mask_t mask) {
-  if (is_lockstep)
-    return any_lane(meeting_of(active), count(mask) == wave_size());
-  return active == whole_wave() && is_one_group(whole_wave(), mask);
+// ---------------------------------------------------------------------------------------------------------------------
+// Any partition, where lanes may be late. Groups take their steps together only if all that are here are whole.
+namespace detail {
+
+// Reduces each of up to `Groups` groups, whose first lanes are `leaders`. `everyone` is the total of them all.
+template <u32 Groups, class Op, class T>
+WAVECC_FUNCTION T reduce_each(meeting m, mask_t leaders, mask_t mask, T value, T everyone) {
+  constexpr bool can_subtract = is_same<Op, plus<T>>; // then the first group gets what the others leave
+  u32 rest = static_cast<u32>(everyone);
+  T result = value;
+  if (can_subtract)
+    leaders &= leaders - 1;
+  bool is_first = can_subtract && (mask & leaders) == 0;
+#pragma unroll
+  for (u32 group = can_subtract; group < Groups; ++group) {
+    mask_t later = group + 1 < Groups ? leaders & (leaders - 1) : 0;
+    bool is_member = mask & (leaders ^ later);
+    T total = detail::native_reduce<Op>(m, is_member ? value : identity<T, Op>());
+    result = is_member || group == can_subtract ? total : result, rest -= static_cast<u32>(total), leaders = later;
+  }
+  return is_first ? static_cast<T>(rest) : result;
 }
 
-// Shortcuts for the partitions on which a chain is slowest. Returns whether one was taken, and `value` is the result.
-template <bool Total, class T, class Op> WAVECC_FUNCTION bool took_shortcut(mask_t active, mask_t mask, T &value, Op &op) {
+// With an instruction that reduces one group, a few groups take one each. A branch costs as much as a reduction here,
+// so each result comes before the test of whether the groups were whole.
+template <class T, class Op> WAVECC_FUNCTION T reduce_natively(mask_t mask, T value, Op &op) {
+  mask_t active = active_lanes();
   meeting m = meeting_of(active);
-  if constexpr (Total && has_native_reduce<T, Op>) { // one instruction for each of up to two groups
-    if (is_one_group(active, mask))
-      return value = detail::native_reduce<Op>(m, value), true;
-    bool is_first = (mask & active & (0 - active)) != 0;
-    mask_t first = ballot(m, is_first);
-    if (!any_lane(m, mask != (is_first ? first : active ^ first))) {
-      T ones = detail::native_reduce<Op>(m, pick(is_first, value, identity<T, Op>()));
-      T others = detail::native_reduce<Op>(m, pick(is_first, identity<T, Op>(), value));
-      return value = is_first ? ones : others, true;
-    }
-  } else if constexpr (Total && is_lockstep && is_plain<T, Op>) { // one large group, beside groups of one
-    u32 size = count(mask);
-    if (ballot(m, size - 2 >= wave_size() / 2 - 1) == whole_wave()) { // no size is from 2 to half the wave
-      T total = detail::reduce_tile<most_lanes>(m, size > 1 ? value : identity<T, Op>(), op);
-      return value = size > 1 ? total : value, true;
-    }
-  } else if (is_whole_wave(active, mask)) {
-    return value = detail::over_whole_tile<Total, most_lanes>(meeting_of(whole_wave()), value, op), true;
+  T result = detail::native_reduce<Op>(m, value);
+  mask_t leaders = ballot(m, lanes_below(mask, lane()) == 0);
+  if (is_one_group(active, mask))
+    return result;
+  mask_t second = leaders & (leaders - 1), third = second & (second - 1);
+  bool are_whole;
+  if (third == 0) {
+    are_whole = !any_lane(m, native_match(m, mask) != mask);
+    result = detail::reduce_each<2, Op>(m, leaders, mask, value, result);
+  } else if (count(third) <= 2) {
+    are_whole = !any_lane(m, native_match(m, mask) != mask);
+    result = detail::reduce_each<4, Op>(m, leaders, mask, value, result);
+  } else {
+    are_whole = are_whole_groups(active, mask);
+    result = detail::by_shuffles<true>(m, mask & active, value, op);
   }
-  return false;
+  return are_whole ? result : detail::native_reduce<Op>(meeting_of(mask), value);
 }
 
-template <bool Total, class T, class Op> WAVECC_FUNCTION T over_mask(mask_t mask, T value, Op &op) {
-  mask_t active = active_lanes(), all = whole_wave(), together = mask;
-  if (!is_lockstep && active == all) { // a meeting that is not a constant is tested at each step
-    if (detail::took_shortcut<Total>(all, mask, value, op))
-      return value;
-    if (are_whole_groups(all, mask))
+// A meeting that is no constant is tested at each step, so a full warp has code of its own.
+template <bool Total, class T, class Op> WAVECC_FUNCTION T over_mask_unsynced(mask_t mask, T value, Op &op) {
+  if constexpr (Total && has_native_reduce<T, Op>) {
+    return detail::reduce_natively(mask, value, op);
+  } else {
+    mask_t all = whole_wave();
+    if (mask == all)
+      return detail::over_whole_tile<Total, most_lanes>(meeting_of(all), value, op);
+    mask_t active = active_lanes();
+    if (active == all && are_whole_groups(all, mask))
       return detail::by_shuffles<Total>(meeting_of(all), mask, value, op);
-  } else if (detail::took_shortcut<Total>(active, mask, value, op)) {
-    return value;
-  } else if (are_whole_groups(active, mask)) {
-    together = active;
+    bool can_meet = active != all && are_whole_groups(active, mask);
+    return detail::by_shuffles<Total>(meeting_of(can_meet ? active : mask), mask, value, op);
   }
-  return detail::by_shuffles<Total>(meeting_of(together), mask, value, op);
 }
 
-template <bool Total, class T, class Op> WAVECC_FUNCTION T over_run(meeting m, const members &run, T value, Op &op) {
-  value = detail::scan_steps<most_lanes, true>(m, value, op, run.before);
-  return Total ? detail::fetch(m, value, lane() + run.after) : value;
+} // namespace detail
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Choosing the method for a group
+namespace detail {
+
+// How many lanes lie between this one and the start of its run; and its end.
+WAVECC_FUNCTION u32 since_start(mask_t starts) {
+  mask_t earlier = wave_size() == 32 ? low(starts) << (31 - lane()) : starts << (most_lanes - 1 - lane());
+  __builtin_assume(earlier != 0);
+  return wave_size() == 32 ? leading_zeros(low(earlier)) : leading_zeros(earlier);
+}
+WAVECC_FUNCTION u32 until_end(mask_t starts) {
+  mask_t ends = starts >> 1 | mask_t(1) << (wave_size() - 1);
+  return first_lane(wave_size() == 32 ? low(ends) >> lane() : ends >> lane());
+}
+
+// A lane's group: the lanes of `mask`, or those that lie in its run if the mask has been cut into runs at `starts`.
+struct members {
+  mask_t mask;
+  bool is_run = false;
+  mask_t starts = 1;
+
+  WAVECC_FUNCTION mask_t lanes() const {
+    mask_t all = whole_wave();
+    if (!is_run)
+      return mask & all;
+    mask_t run = all << (lane() - since_start(starts)) & all >> (wave_size() - 1 - lane() - until_end(starts));
+    return wave_size() == 32 ? low(mask) & low(run) : mask & run;
+  }
+};
+
+// Where a full wave turns out to be one group, it is a tile. With an identity, the others may be groups of one.
+template <bool Total, class T, class Op> WAVECC_FUNCTION T over_mask(mask_t mask, T value, Op &op) {
+  meeting m = meeting_of(mask);
+  u32 size = count(mask);
+  if constexpr (!is_lockstep) {
+    return detail::over_mask_unsynced<Total>(mask, value, op);
+  } else {
+    if constexpr (Total && is_plain<T, Op>) {
+      if (ballot(m, size - 2 >= wave_size() / 2 - 1) == whole_wave()) { // no size is from 2 to half the wave
+        T total = detail::reduce_tile<most_lanes>(m, size > 1 ? value : identity<T, Op>(), op);
+        return size > 1 ? total : value;
+      }
+    } else if (any_lane(m, size == wave_size())) {
+      return detail::over_whole_tile<Total, most_lanes>(m, value, op);
+    }
+    return detail::by_shuffles<Total>(m, mask, value, op);
+  }
+}
+
+// Whether the whole wave is here, with the same runs.
+WAVECC_FUNCTION bool has_all_runs(mask_t active, mask_t starts) {
+  meeting m = meeting_of(whole_wave());
+  return is_lockstep || (active == whole_wave() && !any_lane(m, starts != read_lane(m, starts, 0)));
+}
+
+template <bool Total, class T, class Op> WAVECC_FUNCTION T over_run(meeting m, mask_t starts, T value, Op &op) {
+  value = detail::scan_steps<most_lanes, true>(m, value, op, since_start(starts));
+  return Total ? detail::fetch(m, value, lane() + until_end(starts)) : value;
 }
 
 // In lockstep, plain numbers try the usual case first and may drop its result, which spares that case a jump.
 template <class T, class Op> constexpr bool may_guess = is_lockstep && is_plain<T, Op>;
 
 template <bool Total, class T, class Op> WAVECC_FUNCTION T over(const members &group, T value, Op &op) {
-  mask_t all = whole_wave();
-  bool is_run = group.is_run && (is_lockstep || (active_lanes() == all && are_whole_groups(all, group.mask)));
+  bool is_run = group.is_run && group.mask == whole_wave() && has_all_runs(active_lanes(), group.starts);
   T result = value;
   if (is_run || (may_guess<T, Op> && !has_halves()))
-    result = detail::over_run<Total>(meeting_of(all), group, value, op);
+    result = detail::over_run<Total>(meeting_of(whole_wave()), group.starts, value, op);
   if (__builtin_expect(!is_run, false))
-    result = detail::over_mask<Total>(group.mask, value, op);
+    result = detail::over_mask<Total>(group.lanes(), value, op);
   return result;
 }
 
 // Fixed moves pass values through other lanes, so a short tile takes the way of any other group.
 template <bool Total, u32 N, class T, class Op> WAVECC_FUNCTION T over_tile(T value, Op &op) {
+  if constexpr (Total && N == most_lanes && has_native_reduce<T, Op>) // which leaves out lanes that have exited
+    return detail::native_reduce<Op>(meeting_of(whole_wave()), value);
   mask_t active = active_lanes();
   bool is_short = N > 1 && has_short_tile<N>(active);
   T result = value;
@@ -1003,20 +1067,11 @@ template <class Mask, class Key> WAVECC_FUNCTION Mask match_by_comparing(meeting
   return peers;
 }
 
-// The instruction takes a turn for each key, so it serves only where a count of the hashes shows few.
+// The instruction takes a turn for each key, and two if that is wide. So for those, a count of the hashes decides.
 template <class Key> WAVECC_FUNCTION mask_t match_natively(meeting m, Key key) {
-#if WAVECC_MATCH == 2
-  int same; mask_t all = __match_all_sync(m.lanes, key, &same);
-  if (same) return ballot(m, true);
-#endif
-#if WAVECC_MATCH == 3
-  return match_by_comparing(m, ballot(m, true), key);
-#endif
-#if WAVECC_MATCH > 0
-  if constexpr (has_native_reduce<either<sizeof(Key) != 0, u32, Key>, bit_or<u32>>)
-    if (count(native_reduce<bit_or<u32>>(m, 1u << (hash_of(key) >> 27))) > WAVECC_FEW)
+  if constexpr (sizeof(Key) == 8 && has_native_reduce<u32, bit_or<u32>>)
+    if (count(native_reduce<bit_or<u32>>(m, 1u << (hash_of(key) >> 27))) > 8)
       return match_by_hash(m, ballot(m, true), key);
-#endif
   return native_match(m, key);
 }
 
@@ -1041,24 +1096,15 @@ template <u32 Bits, class Key> WAVECC_FUNCTION mask_t match_within(mask_t parent
   return detail::match_any<bits>(meeting_of(parent), detail::bits_of<Bits>(key)) & ~outside;
 }
 
-// The lanes at which a run starts: those of the parent whose previous one has another key. The first may be left out.
+// The lanes at which a run starts: those of the parent whose previous one has another key, and lane 0.
 template <class Key> WAVECC_FUNCTION mask_t run_starts(mask_t parent, Key key) {
   meeting m = meeting_of(parent);
   mask_t starts = 0;
   if (parent == whole_wave() || (is_lockstep && !has_halves()))
-    starts = ballot(m, key != from_lane_before(m, key));
+    starts = ballot(meeting_of(whole_wave()), key != from_lane_before(meeting_of(whole_wave()), key));
   if (__builtin_expect(parent != whole_wave(), false))
     starts = ballot(m, key != fetch(m, key, previous_lane(parent))) & parent;
-  return starts;
-}
-
-template <class Mask> WAVECC_FUNCTION members run_around(Mask parent, Mask starts) {
-  constexpr u32 last = 8 * sizeof(Mask) - 1;
-  Mask earlier = (starts | 1) << (last - lane()), later = (starts >> 1 | Mask(1) << last) >> lane();
-  __builtin_assume(earlier != 0);
-  u32 before = leading_zeros(earlier), after = first_lane(later);
-  Mask mask = parent & ~Mask(0) << (lane() - before) & ~Mask(0) >> (last - lane() - after);
-  return {mask, parent == whole_wave(), before, after};
+  return starts | 1;
 }
 
 } // namespace detail
@@ -1125,7 +1171,8 @@ template <class V, class T, u32 Length = sizeof(V) / sizeof(T)> WAVECC_DEVICE co
   else if constexpr (named == Length || (named == 3 && Length == 4 && alignof(V) == sizeof(V)))
     return named;
   else
-    return (has_index<V, T> && (alignof(V) == alignof(T) || !__is_class(V))) || is_built_from<V, T, Length>() ? Length : 0;
+    return (has_index<V, T> && (alignof(V) == alignof(T) || !__is_class(V))) || is_built_from<V, T, Length>() ? Length
+                                                                                                              : 0;
 }
 
 template <class T, u32 Length> struct row {
@@ -1140,7 +1187,7 @@ WAVECC_FUNCTION auto halve(meeting m, const row<T, Length> &values) {
     return values;
   } else {
     Op op;
-    bool is_upper = lane() & Bit;
+    u32 is_upper = lane() & Bit;
     row<T, Length - Length / 2> kept;
 #pragma unroll
     for (u32 index = 0; index < Length; index += 2) {
@@ -1154,7 +1201,8 @@ WAVECC_FUNCTION auto halve(meeting m, const row<T, Length> &values) {
 }
 
 // The same, but every lane ends with all totals.
-template <u32 N, class Op, class T, u32 Length> WAVECC_FUNCTION void halve_and_hand_out(meeting m, row<T, Length> &values) {
+template <u32 N, class Op, class T, u32 Length>
+WAVECC_FUNCTION void halve_and_hand_out(meeting m, row<T, Length> &values) {
   auto totals = detail::halve<N, Op>(m, values);
 #pragma unroll
   for (u32 index = 0; index < Length; ++index) {
@@ -1232,7 +1280,8 @@ template <class T> constexpr bool is_const<const T> = true;
 template <class Pointer, class Value, class = void> constexpr bool points_to = is_same<Pointer, decltype(nullptr)>;
 template <class Pointee, class Value>
 constexpr bool points_to<Pointee *, Value, decltype(void(sizeof(Pointee)))> =
-    !is_const<Pointee> && (is_same<Pointee, Value> || is_one_of<decltype(detail::copy_of(any_of<Pointee>())), Value, number_in<Value>>);
+    !is_const<Pointee> &&
+    (is_same<Pointee, Value> || is_one_of<decltype(detail::copy_of(any_of<Pointee>())), Value, number_in<Value>>);
 
 // Collects the pairs whose numbers are summed as T.
 template <class Batch> WAVECC_FUNCTION Batch collect(const Batch &all) { return all; }
@@ -1284,7 +1333,7 @@ template <u32 N> struct tile_sum {
     auto totals = detail::halve<N, plus<T>>(m, all.values);
 #pragma unroll
     for (u32 first = 0; first < batch<T, Lengths...>::length; first += N)
-      all.add(all.pointers, first + lane() % N, totals.at[first / N]);
+      all.add(all.pointers, first + (N == most_lanes ? lane() : lane() % N), totals.at[first / N]);
   }
 };
 
@@ -1292,15 +1341,14 @@ template <u32 N> struct tile_sum {
 // of those lanes in order, so that neighbours add to neighbouring places.
 struct group_sum {
   meeting m;
-  members group;
+  mask_t mask;
 
   template <class T> WAVECC_FUNCTION void of(const batch<T> &) const {}
   template <class T, u32... Lengths> WAVECC_FUNCTION void of(batch<T, Lengths...> all) const {
     constexpr u32 length = batch<T, Lengths...>::length;
     on_each<plus<T>> op;
-    all.values = group.is_run ? detail::over_run<false>(m, group, all.values, op)
-                              : detail::by_shuffles<false>(m, group.mask, all.values, op);
-    bool is_last = group.mask >> lane() == 1;
+    all.values = detail::by_shuffles<false>(m, mask, all.values, op);
+    bool is_last = mask >> lane() == 1;
     if (length > sizeof...(Lengths) && !has_halves()) {
       share_out<0>(all, ballot(m, is_last));
     } else if (is_last) {
@@ -1312,7 +1360,7 @@ struct group_sum {
 
   // A lane fetches a whole piece of a row to keep one number of it, so the pieces are short.
   template <u32 First, class Batch> WAVECC_FUNCTION void share_out(const Batch &all, mask_t holders) const {
-    constexpr u32 left = Batch::length - First, length = left > WAVECC_PIECE ? 8 : left;
+    constexpr u32 left = Batch::length - First, length = left > 16 ? 16 : left;
     mask_t helpers = ballot(m, true);
     u32 rank = rank_in(helpers), numbers = count(holders) * length;
 #pragma unroll 1
@@ -1334,23 +1382,39 @@ struct group_sum {
   }
 };
 
+// Tiles of which some lack lanes. A number at a time takes few registers, so the usual case does not pay for it.
+struct short_tile_sum {
+  meeting m;
+  mask_t mask;
+
+  template <class T> WAVECC_FUNCTION void of(const batch<T> &) const {}
+  template <u32 Index = 0, class T, u32... Lengths> WAVECC_FUNCTION void of(const batch<T, Lengths...> &all) const {
+    plus<T> op;
+    T total = detail::by_shuffles<false>(m, mask, all.values.at[Index], op);
+    if (mask >> lane() == 1)
+      all.add(all.pointers, Index, total);
+    if constexpr (Index + 1 < batch<T, Lengths...>::length)
+      of<Index + 1>(all);
+  }
+};
+
 // No sum waits for a lane that is late: that one adds its own part.
 template <u32 N, class... Pairs> WAVECC_FUNCTION void accumulate_tile(Pairs &...pairs) {
   mask_t active = active_lanes();
   if (__builtin_expect(N == 1 || !has_short_tile<N>(active), true))
     detail::for_each_batch(tile_sum<N>{meeting_of(N == most_lanes ? whole_wave() : active)}, pairs...);
   else
-    detail::for_each_batch(group_sum{meeting_of(active), {tile_mask(N) & active}}, pairs...);
+    detail::for_each_batch(short_tile_sum{meeting_of(active), tile_mask(N) & active}, pairs...);
 }
 
 // `AreWhole` says that all lanes of each group are known to be among the active ones.
 template <bool AreWhole, class... Pairs>
-WAVECC_FUNCTION void accumulate_groups(mask_t active, members group, Pairs &...pairs) {
-  if (is_whole_wave(active, group.mask))
+WAVECC_FUNCTION void accumulate_groups(mask_t active, mask_t mask, Pairs &...pairs) {
+  if (active == whole_wave() && is_one_group(whole_wave(), mask))
     return detail::for_each_batch(tile_sum<most_lanes>{meeting_of(whole_wave())}, pairs...);
-  if (!AreWhole && !are_whole_groups(active, group.mask))
-    group = {mask_t(1) << lane(), group.is_run};
-  detail::for_each_batch(group_sum{meeting_of(active), group}, pairs...);
+  if (!AreWhole && !are_whole_groups(active, mask))
+    mask = mask_t(1) << lane();
+  detail::for_each_batch(group_sum{meeting_of(active), mask}, pairs...);
 }
 
 } // namespace detail
@@ -1419,7 +1483,7 @@ public:
   WAVECC_FUNCTION mask_t lanes() const {
     if (is_block_) // only a thread_group can be, and a block's lanes cannot vote or shuffle
       trap();
-    return (N ? tile_mask(N) : members_.mask) & whole_wave();
+    return N ? tile_mask(N) & whole_wave() : members_.lanes();
   }
 
 protected:
@@ -1437,7 +1501,9 @@ protected:
     else
       return key;
   }
-  template <class Key> WAVECC_FUNCTION mask_t peers(Key key) const { return detail::match_within<64>(lanes(), whole(key)); }
+  template <class Key> WAVECC_FUNCTION mask_t peers(Key key) const {
+    return detail::match_within<64>(lanes(), whole(key));
+  }
 
   template <class T> WAVECC_FUNCTION T from_rank(T value, u32 rank) const {
     if constexpr (N == 0 || N == 64)
@@ -1557,7 +1623,8 @@ constexpr u32 tile_size<Tile<N, Parent...>, decltype(void(any_of<Tile<N, Parent.
 
 // A vendor's `coalesced_group` shows its mask only to a derived class. Its other groups have no `shfl`.
 template <class Group> struct opened : Group {
-  template <class Self = opened, class = decltype(&Self::get_mask)> WAVECC_FUNCTION static mask_t mask(const Group &g, int) {
+  template <class Self = opened, class = decltype(&Self::get_mask)>
+  WAVECC_FUNCTION static mask_t mask(const Group &g, int) {
     return (g.*&Self::get_mask)();
   }
   template <class Self = opened> WAVECC_FUNCTION static mask_t mask(const Group &g, long) {
@@ -1587,6 +1654,7 @@ template <class Group> WAVECC_FUNCTION auto as_ours(const Group &g) {
 template <class Group> WAVECC_FUNCTION members members_of(const Group &g) {
   return static_cast<coalesced_group>(detail::as_ours(g)).members_;
 }
+template <class Group> WAVECC_FUNCTION mask_t lanes_of(const Group &g) { return detail::members_of(g).lanes(); }
 
 } // namespace detail
 
@@ -1644,9 +1712,8 @@ template <class Parent> WAVECC_FUNCTION thread_group tiled_partition(const Paren
 
 namespace detail {
 // The groups that a parent was split into go by their first lanes.
-WAVECC_FUNCTION coalesced_group part_of(mask_t parent, const members &own) {
-  mask_t firsts = ballot(meeting_of(parent), lanes_below(own.mask, lane()) == 0) & parent;
-  return coalesced_group(own, {count(lanes_below(firsts, first_lane(own.mask))), count(firsts)});
+WAVECC_FUNCTION coalesced_group one_of(mask_t first_lanes, const members &own) {
+  return coalesced_group(own, {count(lanes_below(first_lanes, first_lane(own.lanes()))), count(first_lanes)});
 }
 } // namespace detail
 
@@ -1666,8 +1733,9 @@ WAVECC_FUNCTION coalesced_group labeled_partition(const Parent &parent, Key key)
   if constexpr (detail::is_same<Key, bool>) {
     return wavecc::binary_partition(parent, key);
   } else {
-    detail::mask_t lanes = detail::as_ours(parent).lanes();
-    return detail::part_of(lanes, {detail::match_within<Bits>(lanes, key)});
+    detail::mask_t lanes = detail::as_ours(parent).lanes(), mask = detail::match_within<Bits>(lanes, key);
+    bool is_first = detail::lanes_below(mask, detail::lane()) == 0;
+    return detail::one_of(detail::ballot(detail::meeting_of(lanes), is_first) & lanes, {mask});
   }
 }
 
@@ -1675,10 +1743,8 @@ WAVECC_FUNCTION coalesced_group labeled_partition(const Parent &parent, Key key)
 // partition, at a fraction of its cost. In a full wave, reductions and scans are cheaper on it too.
 //   auto g = run_partition(coalesced_threads(), rows[i]); // keys 7 7 9 7 give groups of 2, 1 and 1
 template <class Parent, class Key> WAVECC_FUNCTION coalesced_group run_partition(const Parent &parent, Key key) {
-  detail::mask_t lanes = detail::members_of(parent).mask & detail::whole_wave();
-  detail::mask_t starts = detail::run_starts(lanes, detail::bits_of<64>(key));
-  return detail::part_of(lanes, detail::wave_size() == 32 ? detail::run_around(detail::low(lanes), detail::low(starts))
-                                                          : detail::run_around(lanes, starts));
+  detail::mask_t lanes = detail::lanes_of(parent), starts = detail::run_starts(lanes, detail::bits_of<64>(key));
+  return detail::one_of((starts | (lanes & (0 - lanes))) & lanes, {lanes, true, starts});
 }
 
 // ---------------------------------------------------------------------------------------------------------------------
@@ -1748,7 +1814,7 @@ template <class Group, class T, class Op = plus<T>>
 WAVECC_FUNCTION detail::result_of<T, Op> exclusive_scan(const Group &g, T value, Op op = {},
                                                         detail::result_of<T, Op> first = detail::result_of<T, Op>{}) {
   using Result = detail::result_of<T, Op>;
-  detail::mask_t mask = detail::members_of(g).mask;
+  detail::mask_t mask = detail::lanes_of(g);
   Result own = value, scanned = wavecc::inclusive_scan(g, own, op);
   if constexpr (detail::is_integer<Result> && detail::is_same<Op, plus<Result>>)
     scanned = static_cast<Result>(static_cast<detail::u64>(scanned) - static_cast<detail::u64>(own));
@@ -1764,11 +1830,8 @@ template <class Group, class... Pairs> WAVECC_FUNCTION void accumulate(const Gro
   if constexpr (detail::tile_size<Group> > 0) {
     detail::as_ours(g), detail::accumulate_tile<detail::tile_size<Group>>(pairs...);
   } else {
-    detail::members group = detail::members_of(g);
-    if (group.is_run) // runs and other groups take different steps, so they must not meet
-      detail::accumulate_groups<false>(detail::active_lanes(), group, pairs...);
-    else
-      detail::accumulate_groups<false>(detail::active_lanes(), {group.mask}, pairs...);
+    detail::mask_t mask = detail::lanes_of(g);
+    detail::accumulate_groups<false>(detail::active_lanes(), mask, pairs...);
   }
 }
 
@@ -1779,7 +1842,7 @@ template <class Pointer, class... Rest> WAVECC_FUNCTION void scatter_add(Pointer
   detail::mask_t active = detail::active_lanes(), mask = detail::match_within<64>(active, (const void *)first);
   if (sizeof...(Rest) > 1 && first == nullptr)
     mask = detail::mask_t(1) << detail::lane();
-  detail::accumulate_groups<true>(active, {mask}, first, rest...);
+  detail::accumulate_groups<true>(active, mask, first, rest...);
 }
 
 // Adds with one relaxed, device-wide atomic for each distinct address among the active lanes. Each lane gets the old
@@ -1807,7 +1870,7 @@ WAVECC_FUNCTION void invoke_one(const Group &g, Function &&function, Arguments &
   else if (detail::as_ours(g).is_block_)
     is_first = detail::block_rank() == 0;
   else
-    is_first = detail::rank_in(detail::members_of(g).mask) == 0;
+    is_first = detail::rank_in(detail::lanes_of(g)) == 0;
   if (is_first)
     static_cast<Function &&>(function)(static_cast<Arguments &&>(arguments)...);
 }
@@ -1821,7 +1884,7 @@ WAVECC_FUNCTION auto invoke_one_broadcast(const Group &g, Function &&function, A
     char none;
     Result result;
   } own = {};
-  detail::mask_t mask = detail::members_of(g).mask;
+  detail::mask_t mask = detail::lanes_of(g);
   if (detail::rank_in(mask) == 0) {
     Result made = static_cast<Function &&>(function)(static_cast<Arguments &&>(arguments)...);
     detail::words<Result>(made).write_to(own.result);

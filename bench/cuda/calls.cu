@@ -2,19 +2,20 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cub/warp/warp_reduce.cuh>
-#include <wavecc.hpp>
+#define WAVECC_HEADER_ONLY
+#include <wave_reduce.h>
 
 namespace cg = cooperative_groups;
 #define CALL __device__ __forceinline__ unsigned
 
-// A mask of 0 makes a lane exit. `drift` is 0, but keeps the compiler from working on the mask outside the loop.
+// A mask of 0 makes a lane exit. `one` is 1, but keeps the compiler from working on the mask outside the loop.
 #define KERNEL(name, ...)                                                                                              \
-  extern "C" __global__ void name(const unsigned *masks, unsigned *results, unsigned drift, int repeats) {             \
+  extern "C" __global__ void name(const unsigned *masks, unsigned *results, unsigned one, int repeats) {               \
     unsigned thread = blockIdx.x * blockDim.x + threadIdx.x, x = thread * 2654435761u, mask = masks[thread];           \
     [[maybe_unused]] auto warp = cg::tiled_partition<32>(cg::this_thread_block());                                     \
     if (mask == 0)                                                                                                     \
       return;                                                                                                          \
-    _Pragma("unroll 2") for (int pass = 0; pass < repeats; ++pass, mask += drift) x = x * 1664525u + (__VA_ARGS__ >> 3); \
+    _Pragma("unroll 2") for (int pass = 0; pass < repeats; ++pass, mask *= one) x = x * 1664525u + (__VA_ARGS__ >> 3); \
     results[thread] = x;                                                                                               \
   }
 
@@ -60,7 +61,7 @@ template <class T> __device__ __forceinline__ T by_cub(T number) {
 }
 
 KERNEL(integer_native, __reduce_add_sync(mask, x))
-KERNEL(integer_ours, wavecc::reduce(wavecc::coalesced_group({mask}), x, wavecc::plus<unsigned>()))
+KERNEL(integer_ours, __builtin_amdgcn_wave_reduce_wrt_divergent_mask_add_i32(x, mask, 0))
 KERNEL(integer_from_mask, wavecc::reduce(wavecc::mask_partition(mask), x, wavecc::plus<unsigned>()))
 
 #define FLOATS(n)                                                                                                      \

@@ -22,7 +22,12 @@ import torch
 
 HERE = Path(__file__).parent
 OURS = "wavecc"
-WAYS = {"Cooperative groups": "BY_GROUPS", "Plain atomics": "BY_ATOMICS", "CUB": "BY_CUB", "CUB, batched": "BY_CUB_BATCHED"}
+WAYS = {
+    "Cooperative groups": "BY_GROUPS",
+    "Plain atomics": "BY_ATOMICS",
+    "CUB": "BY_CUB",
+    "CUB, batched": "BY_CUB_BATCHED",
+}
 WAYS |= {"No sum": "NO_SUM"}
 NUMBERS = {"float": torch.float32, "double": torch.float64, "int": torch.int32}
 WIDTH, HEIGHT, TILE, ROWS = 1280, 832, 16, 1 << 22
@@ -94,7 +99,13 @@ def scene(count: int, size: float, channels: int) -> tuple[Any, ...]:
     tile, order = tile.sort(stable=True)
     starts = torch.searchsorted(tile, torch.arange(int(tiles.prod()) + 1))
     splats = means, conics, 0.05 + 0.5 * torch.rand(count), torch.rand(count, channels)
-    return splats, starts.int(), ids[order].int(), torch.full((HEIGHT, WIDTH), 1e-9), torch.rand(HEIGHT, WIDTH, channels)
+    return (
+        splats,
+        starts.int(),
+        ids[order].int(),
+        torch.full((HEIGHT, WIDTH), 1e-9),
+        torch.rand(HEIGHT, WIDTH, channels),
+    )
 
 
 def blending(builds: Builds) -> Iterator[tuple[str, Table]]:
@@ -179,7 +190,7 @@ def calls(builds: Builds) -> Iterator[tuple[str, Table]]:
         masks, times = random_masks(groups, lanes, is_sorted), {}
         results = {way: torch.zeros(THREADS, dtype=torch.int32) for way in names}
         for way, name in names.items():
-            run = launcher(kernel(name), (THREADS // 256,), (256,), masks, results[way], 0, REPEATS)
+            run = launcher(kernel(name), (THREADS // 256,), (256,), masks, results[way], 1, REPEATS)
             times[way] = microseconds(run) * 1e6 / (THREADS / 32 * REPEATS)
         assert all(torch.equal(result, results[OURS]) for result in results.values()), f"{names} disagree"
         return times

@@ -20,7 +20,8 @@ using namespace cooperative_groups;
 
 template <class Warp, int Channels>
 __device__ __forceinline__ void accumulate(Warp warp, float2 *mean, float2 d_mean, float3 *conic, float3 d_conic,
-                                           float *opacity, float d_opacity, float *colour, float (&d_colour)[Channels]) {
+                                           float *opacity, float d_opacity, float *colour,
+                                           float (&d_colour)[Channels]) {
   constexpr int length = 6 + Channels;
   float row[length] = {d_mean.x, d_mean.y, d_conic.x, d_conic.y, d_conic.z, d_opacity};
   for (int channel = 0; channel < Channels; ++channel)

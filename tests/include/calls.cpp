@@ -22,7 +22,9 @@ template <class T, class Op> DEVICE static auto three_calls(const T *in, T *out,
 }
 
 #define ON(shape, name, T, ...)                                                                                        \
-  KERNEL shape##_##name(const Lane *lanes, const T *in, T *out) { in_##shape(lanes, three_calls(in, out, __VA_ARGS__)); }
+  KERNEL shape##_##name(const Lane *lanes, const T *in, T *out) {                                                      \
+    in_##shape(lanes, three_calls(in, out, __VA_ARGS__));                                                              \
+  }
 #define GROUPS(...) ON(groups, __VA_ARGS__)
 #define ALL(...) ON(groups, __VA_ARGS__) ON(tiles, __VA_ARGS__) ON(runs, __VA_ARGS__)
 

@@ -1,15 +1,15 @@
 """wave_reduce.h means what wavecc's own front end means."""
 
-import os
 import re
+import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import wavecc
+from support import ROOT
 from wavecc.cli import main
-from wavecc.driver import stock_header
 from wavecc.frontend.builtins import builtin_table
 
 REDUCE = "__builtin_amdgcn_wave_reduce_wrt_divergent_mask_"
@@ -17,13 +17,10 @@ DEVICE = "#ifdef __HIP__\n#define DEVICE __attribute__((device))\n#else\n#define
 REDUCTIONS = [builtin for builtin in builtin_table().values() if builtin.reduction and not builtin.reduction.is_match]
 
 
-def test_the_header_is_up_to_date_and_its_folder_hides_no_standard_one(capsys):
+def test_the_headers_are_up_to_date_and_their_folder_hides_no_standard_one(capsys):
     assert main(["include-dir"]) == 0
-    folder = capsys.readouterr().out.strip()
-    assert sorted(os.listdir(folder)) == ["wave_reduce.h", "wavecc.hpp"]
-    assert Path(folder, "wave_reduce.h").read_text() == stock_header.header_text(), (
-        "run python -m " + stock_header.__name__
-    )
+    shipped = {path.name: path.read_text() for path in Path(capsys.readouterr().out.strip()).iterdir()}
+    assert shipped == runpy.run_path(ROOT / "header/build.py")["headers"](), "run python header/build.py"
 
 
 def every_call():
@@ -109,7 +106,7 @@ def test_arguments_are_evaluated_once_and_constants_are_not_folded(clang, langua
 
 
 def test_the_header_does_nothing_under_wavecc():
-    source = f'#include "{stock_header.HEADER_PATH}"\nint f(int v) {{ return {REDUCE}add_i32(v, -1, 0); }}'
+    source = f'#include "{ROOT}/include/wave_reduce.h"\nint f(int v) {{ return {REDUCE}add_i32(v, -1, 0); }}'
     assert wavecc.compile(source).call("f", [1, 2]).tolist() == [3, 3]
 
 

@@ -13,6 +13,7 @@ from support.tools import need
 from wavecc.driver.commands.include_dir import INCLUDE_DIR
 
 HAS_GPU = bool(os.environ.get("WAVECC_GPU"))
+QUICKLY = "--Ofast-compile=max"
 
 
 def nvcc(*arguments):
@@ -43,15 +44,27 @@ class OnHost:
         model = Path(__file__).with_name("warp_model.hpp")
         options = ["-std=c++17", "-shared", "-fPIC", "-fno-gnu-unique", f"-D__CUDA_ARCH__={architecture}", *flags]
         with tempfile.TemporaryDirectory() as folder:
-            _compile(need("g++"), *options, "-include", model, "-x", "c++", source, "-o", f"{folder}/kernels.so")
+            Path(folder, "cuda_fp16.h").write_text("using __half = _Float16;")
+            _compile(
+                need("g++"),
+                *options,
+                f"-I{folder}",
+                "-include",
+                model,
+                "-x",
+                "c++",
+                source,
+                "-o",
+                f"{folder}/kernels.so",
+            )
             self._library = ctypes.CDLL(f"{folder}/kernels.so")
         self._library.launch.restype = ctypes.c_char_p
-        self.seed = int(os.environ.get("WAVECC_SWEEP") or 0)
+        self.seed, self.may_scatter = int(os.environ.get("WAVECC_SWEEP") or 0), True
 
     def run(self, name, *arguments, grid=1, block=32, **settings):
         given = (ctypes.c_size_t * 6)(*(x.ctypes.data if isinstance(x, np.ndarray) else x for x in arguments))
         kernel, sizes = getattr(self._library, name), (_Dim3(*_three(size)) for size in (grid, block))
-        if failure := self._library.launch(kernel, given, *sizes, self.seed):
+        if failure := self._library.launch(kernel, given, *sizes, self.seed, self.may_scatter):
             raise RuntimeError(failure.decode())
 
 

@@ -2,7 +2,7 @@
 // random scheduler decides which runs next and which lanes `__activemask()` sees together.
 //
 // A `_sync` call waits until all lanes of its mask that have not exited make the same kind of call with the same mask.
-// A caller outside its mask and a wait that cannot end are failures. A shuffle from a lane that takes no part gives junk.
+// A caller outside its mask and a wait that cannot end are failures. A shuffle from any other lane gives junk.
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -101,7 +101,7 @@ inline bool advance(unsigned number, bool may_split) {
   return true;
 }
 
-inline void run_block() {
+inline void run_block(bool may_scatter) {
   for (unsigned number = 0; number < count; ++number) {
     Thread &thread = threads[number];
     getcontext(&thread.context);
@@ -109,7 +109,7 @@ inline void run_block() {
     makecontext(&thread.context, [] { kernel(), pause(exited); }, 0);
   }
   // In half of the blocks lanes stay together where they can. In the others some run ahead.
-  unsigned haste = std::vector<unsigned>{0, 0, 3, 30}[random() % 4];
+  unsigned haste = std::vector<unsigned>{0, 0, 3, 30}[may_scatter ? random() % 4 : 0];
   while (failure.empty()) {
     unsigned first = random() % count;
     bool has_moved = false;
@@ -153,14 +153,15 @@ inline unsigned lanes_with(const char *kind, unsigned mask, u64 value, u64 wante
 } // namespace model
 
 // Runs a kernel whose up to six arguments are pointers or integers. Returns what failed, or an empty string.
-extern "C" const char *launch(void (*kernel)(...), const uintptr_t *given, dim3 grid, dim3 block, unsigned seed) {
+extern "C" const char *launch(void (*kernel)(...), const uintptr_t *given, dim3 grid, dim3 block, unsigned seed,
+                              bool may_scatter) {
   model::kernel = [=] { kernel(given[0], given[1], given[2], given[3], given[4], given[5]); };
   model::random.seed(seed), model::failure.clear();
   model::threads.resize(model::count = block.x * block.y * block.z);
   gridDim = grid, blockDim = block;
   for (unsigned number = 0; number < grid.x * grid.y * grid.z; ++number) {
     blockIdx = {number % grid.x, number / grid.x % grid.y, number / grid.x / grid.y};
-    model::run_block();
+    model::run_block(may_scatter);
   }
   return model::failure.c_str();
 }
@@ -178,8 +179,12 @@ inline void __nanosleep(unsigned) { model::pause(model::ready); }
 inline void __syncwarp(unsigned mask = ~0u) { model::lanes_with("__syncwarp", mask, 0, 0); }
 inline unsigned __ballot_sync(unsigned mask, bool vote) { return model::lanes_with("ballot", mask, vote, 1); }
 inline bool __any_sync(unsigned mask, bool vote) { return model::lanes_with("vote", mask, vote, 1); }
-template <class T> unsigned __match_any_sync(unsigned mask, T key) { return model::lanes_with("match", mask, key, key); }
-inline int __shfl_sync(unsigned mask, int value, int source) { return model::shuffle("shfl", mask, value, source & 31); }
+template <class T> unsigned __match_any_sync(unsigned mask, T key) {
+  return model::lanes_with("match", mask, key, key);
+}
+inline int __shfl_sync(unsigned mask, int value, int source) {
+  return model::shuffle("shfl", mask, value, source & 31);
+}
 inline int __shfl_xor_sync(unsigned mask, int value, unsigned bits) {
   return model::shuffle("shfl_xor", mask, value, model::lane() ^ bits);
 }
@@ -213,5 +218,3 @@ inline unsigned __brev(unsigned word) {
 inline float __fadd_rn(float a, float b) { return a + b; }
 inline double __dadd_rn(double a, double b) { return a + b; }
 using std::fmax, std::fmin;
-
-#define asm(...) number = model::lane() // the header's only instruction of PTX reads the lane's number
