@@ -7,12 +7,12 @@ from itertools import groupby
 
 from wavecc.backend.analysis.exec_copies import find_exec_copies
 from wavecc.backend.analysis.gathering import MAX_TOGETHER, Gatherer
-from wavecc.backend.analysis.keys import find_key_bits, has_two_values
+from wavecc.backend.analysis.keys import find_key_bits, find_run_match, has_two_values
 from wavecc.backend.analysis.shapes import find_lane_bits
 from wavecc.backend.analysis.uniformity import Uniformity
 from wavecc.backend.calls import Call, find_calls
 from wavecc.backend.ir import model as ir
-from wavecc.backend.strategies import clusters, matches, uniform
+from wavecc.backend.strategies import clusters, matches, runs, uniform
 from wavecc.backend.strategies.choice import Choice, Method
 from wavecc.common.operations import Reduction, Strategy
 from wavecc.common.targets import Target
@@ -25,6 +25,7 @@ class Expansion:
     calls: tuple[Call, ...]
     choice: Choice
     may_take_exec: bool = False  # a word of a value may be a copy of EXEC
+    run_match: ir.Instruction | None = None  # the `match_run` that made the mask, if the same lanes ran it
 
 
 def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
@@ -45,7 +46,9 @@ def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
             for run in gatherer.gather(block, keys):
                 together = tuple(by_instruction[instruction] for instruction in run)
                 names = {call.value.name for call in together if isinstance(call.value, ir.Local)}
-                expansions.append(Expansion(together, choices[run[0]], not names.isdisjoint(exec_copies)))
+                match = find_run_match(together[0].mask, uniformity, target.wave)
+                match = match if match in by_instruction and choices[run[0]].method == Method.RUNS else None
+                expansions.append(Expansion(together, choices[run[0]], not names.isdisjoint(exec_copies), match))
     return expansions
 
 
@@ -82,6 +85,8 @@ def _choose(call: Call, lane_bits: int | None, uniformity: Uniformity, target: T
         if clusters.handles(lane_bits, target):
             return Choice(Method.CLUSTERS, why, lane_bits)
         why += f", whose lanes {target} cannot pair across its halves"
+    if fastest and not target.is_spirv and runs.handles(target) and find_run_match(call.mask, uniformity, target.wave):
+        return Choice(Method.RUNS, "the mask comes from match_run")
     if target.is_spirv and _is_one_instruction(call.reduction) and has_two_values(call.mask, call.block, uniformity):
         return Choice(Method.TWO_GROUPS, "the mask makes at most two groups")
     return Choice(Method.LOG_STEP if fastest else Method.PER_GROUP, why)

@@ -57,6 +57,7 @@ class _Writer:
         self._library = library
         self._names = names
         self._site_numbers = site_numbers
+        self._ends: dict[ir.Instruction, ir.Value] = {}  # of the runs that each `match_run` found
 
     def _at(self, call: Call) -> Builder:
         self._builder.debug = call.instruction.debug
@@ -87,7 +88,7 @@ class _Writer:
         elif self._form in (Form.MARKED, Form.PSEUDO):
             results = self._between_marks(expansion)
         else:
-            results = self._from_library(expansion, self._values(expansion), calls[0].mask)
+            results = self._unmarked(expansion)
         for call, result in zip(calls, results, strict=True):
             self._at(call).add("bitcast", call.instruction.type, result, result=call.instruction.result)
         return self._builder.take()
@@ -108,10 +109,24 @@ class _Writer:
         return self._from_register(call, result)
 
     def _from_library(self, expansion: Expansion, values: list[ir.Value], mask: ir.Value) -> list[ir.Value]:
-        name = self._library.function(expansion.choice, [call.reduction for call in expansion.calls], self._names)
-        type = types.Struct(tuple(call.instruction.type for call in expansion.calls))
-        results = self._at(expansion.calls[0]).call(name, type, mask, *values, declared=("convergent", "nounwind"))
-        return [self._at(call).extract(results, index) for index, call in enumerate(expansion.calls)]
+        calls = expansion.calls
+        name = self._library.function(expansion.choice, [call.reduction for call in calls], self._names)
+        if expansion.choice.by_ends and calls[0].reduction.is_match:
+            calls = (calls[0], calls[0])  # for the mask, and for the ends
+        type = types.Struct(tuple(call.instruction.type for call in calls))
+        results = self._at(calls[0]).call(name, type, mask, *values, declared=("convergent", "nounwind"))
+        return [self._at(call).extract(results, index) for index, call in enumerate(calls)]
+
+    def _unmarked(self, expansion: Expansion) -> list[ir.Value]:
+        """With no mark between them, a `match_run` hands its ballot to the reductions, which then need no mask."""
+        call, values = expansion.calls[0], self._values(expansion)
+        by_ends = replace(expansion, choice=expansion.choice._replace(by_ends=True))
+        if expansion.run_match in self._ends:
+            return self._from_library(by_ends, values, self._ends[expansion.run_match])
+        if call.reduction.is_match and expansion.choice.method == Method.RUNS:
+            mask, self._ends[call.instruction] = self._from_library(by_ends, values, call.mask)
+            return [mask]
+        return self._from_library(expansion, values, call.mask)
 
     def _between_marks(self, expansion: Expansion) -> list[ir.Value]:
         calls, choice, mask = expansion.calls, expansion.choice, expansion.calls[0].mask

@@ -8,6 +8,7 @@ from wavecc.backend.ir import types
 from wavecc.common.operations import MATCH_PREFIX
 
 MAX_DEPTH = 6
+_MATCH_RUN = MATCH_PREFIX + "run"
 _COUNTS = ("llvm.ctpop.", "llvm.ctlz.", "llvm.cttz.")
 
 
@@ -38,10 +39,20 @@ def has_two_values(value: ir.Value, block: ir.Block, uniformity: Uniformity) -> 
         varying = [
             each for each in uniformity.inputs(value.name, block) or () if not uniformity.is_uniform(each, block)
         ]
-        if len(varying) != 1 or uniformity.definitions[value.name].callee_name.startswith(MATCH_PREFIX + "run"):
+        if len(varying) != 1 or uniformity.definitions[value.name].callee_name.startswith(_MATCH_RUN):
             return False
         value = varying[0]
     return False
+
+
+def find_run_match(mask: ir.Value, uniformity: Uniformity, wave: int) -> ir.Instruction | None:
+    """The call of `match_run` whose result this is, in all the wave's bits."""
+    while isinstance(mask, ir.Local) and isinstance(mask.type, types.Int) and mask.type.bits >= wave:
+        step = uniformity.definitions.get(mask.name)
+        if step is None or step.opcode not in ("trunc", "zext"):
+            return step if step and step.callee_name.startswith(_MATCH_RUN) else None
+        mask = step.operands[0]
+    return None
 
 
 def _up_to(number: int) -> int:

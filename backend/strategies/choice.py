@@ -11,10 +11,10 @@ class Method(StrEnum):
     UNIFORM = "uniform"
     PER_GROUP = "per-group"
     TWO_GROUPS = "two-groups"  # on SPIR-V
+    RUNS = "runs"  # of `match_run`, and of the reductions on its mask
     # Of matches
     BALLOTS = "ballots"
     HASH = "hash"
-    RUNS = "runs"
 
 
 class Reach(NamedTuple):
@@ -32,3 +32,4 @@ class Choice(NamedTuple):
     uniform_value: bool = False
     reach: Reach = Reach()
     key_bits: int | None = None  # as in sites.Site
+    by_ends: bool = False  # a match also returns the ends of its runs, and a reduction takes those for its mask

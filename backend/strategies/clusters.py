@@ -85,7 +85,7 @@ def _totals(region: Region, terms: list[Term], lane_bits: int) -> list[Term]:
     if lane_bits == 63 and lanes.target.has(Feature.DPP_BROADCASTS):
         terms = _butterfly(region, terms, 15)
         for control in (ROW_BCAST15, ROW_BCAST31):  # only the last lane's result is right, and only it is read
-            terms = _step(lanes, terms, partial(_dpp, lanes, control))
+            terms = _step(lanes, terms, partial(dpp, lanes, control))
         return [_lane_total(region, term, 63) for term in terms]
     if lane_bits == 63 and _only_readlane_crosses(lanes.target):
         terms = _butterfly(region, terms, 31)
@@ -130,7 +130,7 @@ def _by_rows(region: Region, given: Term, own: Term, lane_bits: int) -> Term:
         if lane_bits & bit:
             source = inclusive
             if not lanes.target.has(Feature.DPP_BROADCASTS):
-                move = partial(_other_row, lanes, (-1, -1)) if bit == 16 else lambda v: lanes.read_lane(v, I32(31))
+                move = partial(other_row, lanes, (-1, -1)) if bit == 16 else lambda v: lanes.read_lane(v, I32(31))
                 source, control = source.holding(lanes.by_words(move, source.value)), QUAD_SAME
             if exclusive is None:
                 inclusive = _combine_moved(region, inclusive, source, control, ROWS_AND_BANKS[bit])
@@ -193,7 +193,7 @@ def _dpp_control(target: Target, bit: int, done: int) -> int | None:
 def _exchange(region: Region, bit: int, done: int) -> Callable[[Value], Value]:
     lanes = region.lanes
     if control := _dpp_control(lanes.target, bit, done):
-        return partial(_dpp, lanes, control)
+        return partial(dpp, lanes, control)
     if bit == 32 and lanes.target.has(Feature.PERMLANE64):
         return lanes.swap_halves
     if bit == 32:
@@ -201,16 +201,16 @@ def _exchange(region: Region, bit: int, done: int) -> Callable[[Value], Value]:
         return lambda word: lanes.shuffle(word, address)
     if lanes.target.has(Feature.PERMLANEX16):
         # A lane reads its own position in the other row, or any if they are all alike: that takes no constant.
-        return partial(_other_row, lanes, (0, 0) if done == 15 else (0x76543210, 0xFEDCBA98))
+        return partial(other_row, lanes, (0, 0) if done == 15 else (0x76543210, 0xFEDCBA98))
     pattern = I32(bit << SWIZZLE_XOR_SHIFT | SWIZZLE_KEEP_ALL)
     return lambda word: lanes.intrinsic("llvm.amdgcn.ds.swizzle", I32, word, pattern)
 
 
-def _other_row(lanes: LaneBuilder, selects: tuple[int, int], word: Value) -> Value:
+def other_row(lanes: LaneBuilder, selects: tuple[int, int], word: Value) -> Value:
     return lanes.overloaded("llvm.amdgcn.permlanex16", I32(ir.Undefined), word, *map(I32, selects), I1(0), I1(1))
 
 
-def _dpp(lanes: LaneBuilder, control: int, word: Value) -> Value:
+def dpp(lanes: LaneBuilder, control: int, word: Value) -> Value:
     """With all rows on and `bound_ctrl` set, LLVM folds the move into the instruction that uses it."""
     return lanes.overloaded("llvm.amdgcn.update.dpp", I32(ir.Undefined), word, I32(control), I32(15), I32(15), I1(1))
 
@@ -225,7 +225,7 @@ def _dpp_or_identity(region: Region, term: Term, control: int, masks: Masks = AL
 
     def move(word: Value, identity: int) -> Value:
         if identity == 0 and masks == ALL_LANES:  # which `bound_ctrl` gives
-            return _dpp(region.lanes, control, word)
+            return dpp(region.lanes, control, word)
         return _dpp_or(region.lanes, control, word, region.constant(identity), masks)
 
     return region.lanes.by_words(move, term.value, term.identity_bits)
@@ -238,6 +238,6 @@ def _combine_moved(region: Region, term: Term, source: Term, control: int, masks
     if term.scalar.name == "i32" and term.operation.name not in without_dpp:
         return lanes.combine(term, _dpp_or(lanes, control, source.value, term.identity, masks))
     if term.operation.name == "fadd" and masks == ALL_LANES:  # `bound_ctrl` gives +0, and even -0 - +0 is -0
-        moved = lanes.by_words(partial(_dpp, lanes, control), lanes.fneg(source.value))
+        moved = lanes.by_words(partial(dpp, lanes, control), lanes.fneg(source.value))
         return term.holding(lanes.fsub(term.value, moved))
     return lanes.combine(term, _dpp_or_identity(region, source, control, masks))

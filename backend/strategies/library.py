@@ -1,11 +1,12 @@
 """Builds the expansions that a module needs, as functions for LLVM to inline at the call sites."""
 
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
 
 from wavecc.backend.ir.names import Names
-from wavecc.backend.strategies import chain_scan, clusters, loop, majority, matches, per_group, uniform, widening
+from wavecc.backend.strategies import chain_scan, clusters, loop, majority, matches, per_group, runs, uniform, widening
 from wavecc.backend.strategies.choice import Choice, Method
 from wavecc.backend.strategies.lanes import I64, LaneBuilder, Term, Value, has_scan
 from wavecc.common.llvm_types import constant, llvm_type
@@ -46,6 +47,11 @@ class Library:
         return LaneBuilder(block, self._target)
 
     def _reduce(self, lanes: Any, choice: Choice, terms: list[Term], mask: Value) -> list[Term]:
+        if choice.method == Method.RUNS:
+            general = partial(self._reduce, lanes, Choice(Method.LOG_STEP, "the runs have gaps"), terms)
+            if choice.by_ends:
+                return runs.reduce_by_ends(lanes, terms, lanes.resize(mask, lanes.mask_type), general)
+            return runs.reduce_by_mask(lanes, terms, lanes.effective_mask(mask), general)
         if choice.lane_bits is None:
             is_chain = choice.method == Method.LOG_STEP and has_scan(terms)
             return (chain_scan.with_shortcut if is_chain else _BY_MASK[choice.method])(
@@ -72,15 +78,21 @@ class Library:
 
     def _build(self, name: str, choice: Choice, reductions: list[Reduction]) -> None:
         value_types = [llvm_type(reduction.scalar) for reduction in reductions]
-        result_type = ir.LiteralStructType([llvm_type(reduction.result) for reduction in reductions])
-        type = ir.FunctionType(result_type, [ir.IntType(reductions[0].mask_bits), *value_types])
+        is_match = reductions[0].is_match
+        result_types = [I64, I64] if is_match and choice.by_ends else [llvm_type(r.result) for r in reductions]
+        result_type = ir.LiteralStructType(result_types)
+        mask_type = I64 if choice.by_ends and not is_match else ir.IntType(reductions[0].mask_bits)
+        type = ir.FunctionType(result_type, [mask_type, *value_types])
         function = ir.Function(self._module, type, name)
         for attribute in ("alwaysinline", "convergent", "nounwind"):
             function.attributes.add(attribute)
         lanes = self._lanes(function.append_basic_block("entry"))
         mask, *values = function.args
 
-        if reductions[0].is_match:
+        if is_match and choice.by_ends:
+            ends = runs.find_ends(lanes, matches.narrowed(lanes, choice, *values))
+            found = [lanes.resize(runs.own_run(lanes, ends), I64), lanes.resize(ends, I64)]
+        elif is_match:
             found = [lanes.resize(self._match(lanes, choice, *values), I64)]
         else:
             found = self._results(lanes, choice, reductions, values, mask)

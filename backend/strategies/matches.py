@@ -1,4 +1,4 @@
-"""Finds the active lanes that have this lane's key, or the run of them that it stands in.
+"""Finds the active lanes that have this lane's key.
 
 A ballot on one bit of the key tells each lane which others differ from it there. That is all it takes for a short key.
 A long one is hashed to a few bits first, and the lanes that are left as candidates are then compared in full.
@@ -6,7 +6,7 @@ A long one is hashed to a few bits first, and the lanes that are left as candida
 
 from collections.abc import Callable, Iterable
 
-from wavecc.backend.strategies import halves
+from wavecc.backend.strategies import halves, runs
 from wavecc.backend.strategies.choice import Choice, Method
 from wavecc.backend.strategies.lanes import I32, I64, Exits, LaneBuilder, Loop, Value
 from wavecc.common.targets import Feature
@@ -28,10 +28,14 @@ def match(lanes: LaneBuilder, choice: Choice, key: Value, partition: Partition |
         return lanes.active()
     if choice.method == Method.BALLOTS:
         return by_ballots(lanes, key, choice.key_bits or 0)
-    key = key if choice.key_bits is None else lanes.trunc(key, I32)
+    key = narrowed(lanes, choice, key)
     if choice.method == Method.RUNS:
-        return runs(lanes, key)
+        return runs.own_run(lanes, runs.find_ends(lanes, key))
     return by_partition(lanes, key, partition) if partition else by_hash(lanes, key)
+
+
+def narrowed(lanes: LaneBuilder, choice: Choice, key: Value) -> Value:
+    return key if choice.key_bits is None else lanes.trunc(key, I32)
 
 
 def by_ballots(lanes: LaneBuilder, key: Value, key_bits: int) -> Value:
@@ -129,30 +133,3 @@ def _on_own_side(lanes: LaneBuilder, peers: Value, votes: list[tuple[Value, Valu
             opposed = lanes.or_(opposed, lanes.xor(lanes.split(ballot)[index], side))
         kept.append(lanes.and_(word, lanes.not_(opposed)))
     return lanes.join(kept)
-
-
-def runs(lanes: LaneBuilder, key: Value) -> Value:
-    """A run ends at each lane whose next active lane has another key."""
-    active, lane = lanes.active(), lanes.lane()
-    type = active.type
-    place = lanes.resize(lane, type)
-    above = lanes.and_(lanes.lshr(active, place), type(-2))
-    onward = lanes.add(lane, lanes.lowest(above, or_width=True))  # a full turn leads the last lane back to itself
-    ends = lanes.ballot(lanes.icmp_unsigned("!=", key, _next_key(lanes, key, onward, active)))
-    from_here = lanes.shl(type(-1), place)
-    ahead = lanes.and_(ends, from_here)
-    to_end = lanes.xor(ahead, lanes.sub(ahead, type(1)))
-    starts = lanes.or_(lanes.shl(ends, type(1)), type(1))
-    behind = lanes.shl(starts, lanes.xor(place, type(type.width - 1)))
-    start = lanes.sub(lane, lanes.leading_zeros(behind))
-    return lanes.and_(lanes.and_(to_end, active), lanes.shl(type(-1), lanes.resize(start, type)))
-
-
-def _next_key(lanes: LaneBuilder, key: Value, onward: Value, active: Value) -> Value:
-    fetched = lanes.shuffle(key, lanes.address(onward))
-    if not lanes.target.split_bpermute:
-        return fetched
-    # Only one lane reaches into the other half, and for its first active lane.
-    first_upper = lanes.add(lanes.lowest(lanes.words(active)[1], or_width=True), I32(32))
-    crosses = lanes.nonzero(lanes.and_(lanes.xor(onward, lanes.lane()), I32(32)))
-    return lanes.select(crosses, lanes.read_lane(key, lanes.and_(first_upper, I32(63))), fetched)
