@@ -29,12 +29,11 @@ template <class T, class Op> WAVECC_FUNCTION T reduce_natively(mask_t mask, T va
   mask_t leaders = ballot(m, lanes_below(mask, lane()) == 0);
   if (is_one_group(active, mask))
     return result;
-  mask_t second = leaders & (leaders - 1), third = second & (second - 1);
   bool are_whole;
-  if (third == 0) {
+  if (count(leaders) <= 2) {
     are_whole = !any_lane(m, native_match(m, mask) != mask);
     result = detail::reduce_each<2, Op>(m, leaders, mask, value, result);
-  } else if (count(third) <= 2) {
+  } else if (count(leaders) <= 4) {
     are_whole = !any_lane(m, native_match(m, mask) != mask);
     result = detail::reduce_each<4, Op>(m, leaders, mask, value, result);
   } else {

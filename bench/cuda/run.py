@@ -27,8 +27,8 @@ WAYS = {
     "Plain atomics": "BY_ATOMICS",
     "CUB": "BY_CUB",
     "CUB, batched": "BY_CUB_BATCHED",
+    "No sum": "NO_SUM",
 }
-WAYS |= {"No sum": "NO_SUM"}
 NUMBERS = {"float": torch.float32, "double": torch.float64, "int": torch.int32}
 WIDTH, HEIGHT, TILE, ROWS = 1280, 832, 16, 1 << 22
 THREADS, REPEATS, GROUPS = 4224 * 256, 256, (1, 2, 3, 4, 8, 16, 32)
