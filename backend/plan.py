@@ -24,7 +24,7 @@ class Expansion:
 
     calls: tuple[Call, ...]
     choice: Choice
-    may_take_exec: bool = False  # a word of a value may be a copy of EXEC
+    may_take_exec: bool = False  # a word of a value that enters a whole-wave region may be a copy of EXEC
     run_match: ir.Instruction | None = None  # the `match_run` that made the mask, if the same lanes ran it
 
 
@@ -44,12 +44,19 @@ def plan(module: ir.Module, file: str, target: Target) -> list[Expansion]:
             }
             keys = {i: _sharing_key(by_instruction[i], choice) for i, choice in choices.items()}
             for run in gatherer.gather(block, keys):
-                together = tuple(by_instruction[instruction] for instruction in run)
+                together, choice = tuple(by_instruction[instruction] for instruction in run), choices[run[0]]
                 names = {call.value.name for call in together if isinstance(call.value, ir.Local)}
+                may_take_exec = _may_have_region(together[0], choice, target) and not names.isdisjoint(exec_copies)
                 match = find_run_match(together[0].mask, uniformity, target.wave)
-                match = match if match in by_instruction and choices[run[0]].method == Method.RUNS else None
-                expansions.append(Expansion(together, choices[run[0]], not names.isdisjoint(exec_copies), match))
+                match = match if match in by_instruction and choice.method == Method.RUNS else None
+                expansions.append(Expansion(together, choice, may_take_exec, match))
     return expansions
+
+
+def _may_have_region(call: Call, choice: Choice, target: Target) -> bool:
+    if call.reduction.is_match:  # it needs one only to fetch a key from the other half
+        return choice.method == Method.HASH and target.split_bpermute
+    return choice.method not in (Method.LOOP, Method.UNIFORM)
 
 
 def _most_words(module: ir.Module, function: ir.Function, target: Target) -> int:

@@ -96,7 +96,7 @@ class _Writer:
     def _values(self, expansion: Expansion) -> list[ir.Value]:
         """`softwqm` is a copy that outlasts the coalescer, so EXEC is read before a region changes it."""
         values = [call.value for call in expansion.calls]
-        if expansion.may_take_exec and expansion.choice.method not in (Method.LOOP, Method.UNIFORM):
+        if expansion.may_take_exec:
             for index, call in enumerate(expansion.calls):
                 if call.reduction.scalar.bits >= 32:  # a narrower value is converted first
                     name = f"llvm.amdgcn.softwqm.{call.reduction.scalar.name}"

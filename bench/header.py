@@ -1,12 +1,11 @@
-"""Measures wavecc.hpp's tiles, its labeled partition and the splatting example, in the simulator.
+"""Measures wavecc.hpp's tiles, its labeled partition its sums into memory and its runs, in the simulator.
 
     python bench/header.py
 
 Its reductions on run-time masks are in generated_code.py, and the method is the same. Every result is compared with
-NumPy's. Needs clang 22, HIP (see hip.py) and pytest.
+NumPy's. Needs clang 22 and HIP (see hip.py).
 """
 
-import runpy
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,7 +14,10 @@ import matches
 import numpy as np
 from generated_code import TARGETS, WITH_FMAX, measure
 
+import wavecc
+
 MATCHES = {"match_any": None, "labeled_partition": "header_match", "HIP's __match_any": "hip_match"}
+LENGTHS = (3, 9, 22)
 
 
 def tile_cost(target: str, wave: int, operation: str, size: int) -> int:
@@ -33,13 +35,27 @@ def match_cost(target: str, wave: int, name: str, groups: int, waves: int = matc
     return (issued.instructions - without.instructions) / waves
 
 
-def splatting_cost(target: str, wave: int, labels: int, on_hip: bool) -> int:
-    """Of the whole kernel, for one wave of pixels that each blend one Gaussian."""
-    example = runpy.run_path(str(Path(__file__).parent.parent / "examples/splatting/test_splatting.py"))
-    gaussians, lists = example["random_scene"](np.random.default_rng(0), labels, np.ones(wave, int))
-    lists[:, 0] = np.arange(wave) * labels // wave
-    program, _ = hip.build("splatting.hip", target, wave, *["-DON_HIP"] * on_hip)
-    return example["check_backward"](program, gaussians, lists, block=wave).instructions
+def row_cost(target: str, wave: int, kernel: str, length: int) -> int:
+    """A wave adds the totals of its rows of floats to memory."""
+    program, sums = hip.build("sums.hip", target, wave)[0], np.zeros(length, np.float32)
+    rows = np.arange(wave * length, dtype=np.float32).reshape(wave, length)
+    without, issued = (program.run(f"{k}_{length}", sums, rows, block=wave) for k in ("no_sum", kernel))
+    np.testing.assert_array_equal(sums, rows.sum(0))
+    return issued.instructions - without.instructions
+
+
+def runs_cost(target: str, wave: int, by_builtins: bool, lanes: int) -> int:
+    """Runs are found from their keys, and a float is summed over each."""
+    if by_builtins:
+        defines = {"WAVE": wave, "WITH_BUILTINS": 1}
+        program = wavecc.compile(Path(__file__).with_name("sums.hip"), target, wave, defines=defines)
+    else:
+        program = hip.build("sums.hip", target, wave)[0]
+    keys = np.cumsum(np.random.default_rng(0).random(lanes) < 0.2).astype(np.uint32)
+    values = np.arange(lanes, dtype=np.float32)
+    without, issued = (program.run(k, values, keys, block=lanes, stage="final") for k in ("no_runs", "runs"))
+    np.testing.assert_array_equal(values, np.bincount(keys, np.arange(lanes))[keys])
+    return issued.instructions - without.instructions
 
 
 def print_table(title: str, columns: Iterable[int], rows: dict[str, list[float]]) -> None:
@@ -58,11 +74,12 @@ def main() -> None:
         counts = [1, 2, 4, 16, wave]
         costs = {name: [match_cost(target, wave, name, count) for count in counts] for name in MATCHES}
         print_table(f"{target}, distinct keys", counts, costs)
-        ways = {"wavecc.hpp": False, "HIP": True}
-        costs = {
-            name: [splatting_cost(target, wave, count, on_hip) for count in counts] for name, on_hip in ways.items()
-        }
-        print_table(f"{target}, splatting, labels", counts, costs)
+        costs = {k: [row_cost(target, wave, k, length) for length in LENGTHS] for k in ("accumulate", "one_by_one")}
+        print_table(f"{target}, floats in a row", LENGTHS, costs)
+        counts = [wave, wave - 1]
+        ways = {"run_partition": False, "match_run": True}
+        costs = {name: [runs_cost(target, wave, way, lanes) for lanes in counts] for name, way in ways.items()}
+        print_table(f"{target}, runs, active lanes", counts, costs)
 
 
 if __name__ == "__main__":

@@ -61,6 +61,8 @@ template <bool Total, class T, class Op> WAVECC_FUNCTION T over_run(meeting m, m
 template <class T, class Op> constexpr bool may_guess = is_lockstep && is_plain<T, Op>;
 
 template <bool Total, class T, class Op> WAVECC_FUNCTION T over(const members &group, T value, Op &op) {
+  if (!is_lockstep && group.is_run && group.mask == whole_wave() && group.starts == 1) // one run is a tile
+    return detail::over_whole_tile<Total, most_lanes>(meeting_of(whole_wave()), value, op);
   bool is_run = group.is_run && group.mask == whole_wave() && has_all_runs(active_lanes(), group.starts);
   T result = value;
   if (is_run || (may_guess<T, Op> && !has_halves()))

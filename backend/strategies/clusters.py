@@ -67,7 +67,9 @@ def _alone(term: Term) -> Term:
 def _directly(lanes: LaneBuilder, term: Term, lane_bits: int) -> Term:
     """A pair or a quad needs no region: each lane reads the others, and DPP gives the old value for an inactive one."""
     # In a quad, two moved values meet in one instruction, which amdgpu/scalar_dpp.py shows to be unsafe for scalars.
-    source = lanes.by_words(lanes.in_vgpr, term.value) if lane_bits == 3 else term.value
+    # LLVM folds no move that has a float's identity for its old value.
+    is_unsafe = lane_bits == 3 and not term.scalar.is_float
+    source = lanes.by_words(lanes.in_vgpr, term.value) if is_unsafe else term.value
 
     def read(flipped: int) -> Term:
         return term.holding(_dpp_or(lanes, _dpp_control(lanes.target, flipped, 0) or 0, source, term.identity))

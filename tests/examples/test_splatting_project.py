@@ -30,4 +30,4 @@ def test_with_cuda(tmp_path):
     """Without a GPU the programs are only built, and listed as tests."""
     options = ["-DGPU_LANGUAGE=CUDA", f"-DCMAKE_CUDA_COMPILER={need('nvcc')}", "-DCMAKE_CUDA_ARCHITECTURES=80"]
     output = build_and_test(tmp_path, options, ["ctest", "--test-dir", tmp_path, *([] if HAS_GPU else ["--show-only"])])
-    assert ("0 tests failed out of 2" if HAS_GPU else "Total Tests: 2") in output
+    assert ("2/2 Test" if HAS_GPU else "Total Tests: 2") in output

@@ -45,6 +45,10 @@ def test_the_labeled_partition(bench, target, wave):
         assert ours <= 1.15 * builtin
 
 
-def test_splatting(bench, target, wave):
-    """Four labels are where HIP comes closest, one label aside."""
-    assert 5 * bench.splatting_cost(target, wave, 4, on_hip=False) <= bench.splatting_cost(target, wave, 4, on_hip=True)
+def test_nine_floats_are_accumulated(bench, target, wave):
+    assert bench.row_cost(target, wave, "accumulate", 9) <= {"gfx942": 68, "gfx1100": 56}[target]
+
+
+@pytest.mark.parametrize("by_builtins", [False, True])
+def test_runs_are_found_and_summed(bench, target, wave, by_builtins):
+    assert bench.runs_cost(target, wave, by_builtins, wave) <= {"gfx942": 62, "gfx1100": 54}[target]
