@@ -93,10 +93,15 @@ ALL(more_digits, Digits, Append())
 #endif
 
 // Each pass has other groups, and a lane that is alone skips it. So on NVIDIA lanes of several passes may be together.
+// The builtins make their group as odd blocks do here, without waiting for its lanes.
 KERNEL passes(const u64 *masks, unsigned *values) {
 #pragma unroll 1
-  for (unsigned place = 4 * thread(); place < 4 * thread() + 4; ++place)
-    if (masks[place] & (masks[place] - 1))
-      values[place] = reduce(mask_partition(masks[place]), values[place], plus<unsigned>());
+  for (unsigned place = 4 * thread(); place < 4 * thread() + 4; ++place) {
+    auto mask = static_cast<detail::mask_t>(masks[place]);
+    if (mask & (mask - 1)) {
+      auto g = this_thread_block().group_index().x % 2 ? coalesced_group({mask}) : mask_partition(masks[place]);
+      values[place] = reduce(g, values[place], plus<unsigned>());
+    }
+  }
 }
 #endif

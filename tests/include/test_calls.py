@@ -120,7 +120,10 @@ def test_tiles_and_runs(program, random, shape, name):
 
 def test_lanes_in_different_passes_of_a_loop(program, random):
     labels = np.stack([random.permutation(random_labels(random, program.wave)) for _ in range(4)], -1)
-    labels[::2, 2:] = np.arange(2, program.wave)[:, None]  # only two lanes have work, and soon get out of step
+    labels[::3, 2:] = np.arange(2, program.wave)[:, None]  # only two lanes have work, and soon get out of step
+    few = random.integers(0, 2, (300, 4, 4))  # a few groups, of which each may seem to be whole
+    labels = np.concatenate([labels, np.resize(np.arange(program.wave).repeat(4), (300, program.wave, 4))])
+    labels[-300:, :4] = few
     masks = np.stack([masks_of(labels[..., n]) for n in range(4)], -1)
     values = random.integers(0, 1000, labels.shape, "u4")
     expected = (values[:, None] * (labels[:, None] == labels[:, :, None])).sum(2)
