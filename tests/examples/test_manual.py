@@ -85,15 +85,16 @@ def test_the_build_rule(tmp_path, shell):
 
 
 def test_the_samples_of_the_header(tmp_path):
-    kernel = """extern "C" __global__ void sums(int *values, const int *keys) {
-        values[threadIdx.x] = group_sum(values[threadIdx.x], keys[threadIdx.x]); }"""
+    kernel = """extern "C" __global__ void sums(float2 *mean, float3 *colour) {
+        add_gradients(mean, float2(1, threadIdx.x), colour, float3(2, 3, 4)); }"""
     samples = [first_block(page, "cpp") for page in ("../README.md", "header.md", "porting.md")]
-    (tmp_path / "samples.hip").write_text("".join(samples) + kernel)
+    (tmp_path / "samples.hip").write_text("#include <hip/hip_runtime.h>\n" + "".join(samples) + kernel)
     program = stock.build(tmp_path / "samples.hip", stock.hip(), 64, "-O2", "-Wno-sign-conversion")
 
-    values, keys = np.int32([1, 2, 3, 4, 5]), np.int32([7, 9, 7, 9, 8])
+    mean, colour, keys = np.zeros(2, np.float32), np.zeros(3, np.float32), np.int32([7, 9, 7, 9, 8])
     scores, best, bins = np.float32([1, 6, 3, 4, 5]), np.zeros(5, np.uint32), np.zeros(10, np.float32)
-    program.run("sums", values, keys, block=5)
+    program.run("sums", mean, colour, block=5)
     program.run("best_rows", best, keys, scores, block=5)
     program.run("histogram", bins, keys, scores, block=5)
-    assert (values.tolist(), best.tolist(), bins[7:].tolist()) == ([4, 6, 4, 6, 5], [2, 1, 2, 1, 4], [4, 5, 10])
+    assert [*mean, *colour] == [5, 10, 10, 15, 20]
+    assert (best.tolist(), bins[7:].tolist()) == ([2, 1, 2, 1, 4], [4, 5, 10])
