@@ -32,7 +32,8 @@ WAVECC_FUNCTION T scan_steps(meeting m, T value, Op &op, u32 rank) {
     if constexpr (is_lockstep && is_plain<T, Op> && N >= row_size && !IsRun) {
       value = detail::scan_whole_rows<Distance>(value, op);
     } else {
-      if (IsRun && sizeof(T) > 8 && !any_lane(m, rank >= Distance)) // no run is longer
+      // Large values stop when no run is longer, unless there are several rows: even a short run may span two.
+      if (IsRun && sizeof(T) > 8 && N <= row_size && !any_lane(m, rank >= Distance))
         return value;
       T earlier = detail::from_below<Distance, Op>(m, value);
       bool takes = (N > row_size ? rank_within<row_size>(rank) : rank) >= Distance;
