@@ -27,7 +27,9 @@ template <int Length> __device__ void one_by_one(thread_block_tile<WAVE> wave, f
   ROWS(no_sum, length, for (float number : row) asm volatile("" ::"v"(number)))                                        \
   ROWS(accumulate, length, accumulate(wave, sums, row))                                                                \
   ROWS(one_by_one, length, one_by_one(wave, sums, row))
+#ifndef WITH_BUILTINS
 LENGTH(3) LENGTH(9) LENGTH(22)
+#endif
 
 #define RUNS(name, ...)                                                                                                \
   extern "C" __global__ void name(float *values, const unsigned *keys) {                                               \

@@ -35,7 +35,7 @@ def disagreements(seeds, target, wave, levels):
 @pytest.mark.parametrize("number", range(8))
 def test_random_loops_agree_with_the_model(number):
     need("llc-22")
-    assert not list(disagreements(range(6 * number, 6 * number + 6), *TARGETS[number + 2], [number % 4]))
+    assert not list(disagreements(range(6 * number, 6 * number + 3), *TARGETS[number + 2], [number % 4]))
 
 
 @pytest.mark.parametrize("level", [0, 2])

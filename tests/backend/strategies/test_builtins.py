@@ -1,4 +1,4 @@
-"""Every builtin, on every target, with each strategy, at both stages.
+"""Every builtin at both stages: with strategies 0 and 1 on every target, and with 2 on each way to cross lanes.
 
 Each builtin has a function of its own with strategy 1, and with the others on two targets. Elsewhere strategies 0 and 2
 get all builtins in one function, where they share an expansion: that tests the sharing, in a fraction of the time.
@@ -12,6 +12,7 @@ import pytest
 import wavecc
 from support.reductions import (
     BUILTINS,
+    FAMILIES,
     PRELUDE,
     STAGES,
     STRATEGIES,
@@ -30,7 +31,7 @@ from support.reductions import (
 VARIANTS = [(name, 64) for name in BUILTINS] + [(name, 32) for name in ("max_i32", "add_i64", "fadd_f32")]
 IN_FULL = [("gfx942", 64), ("gfx1100", 32)]
 APART = [(*target, strategy) for target in TARGETS for strategy in STRATEGIES if target in IN_FULL or strategy == 1]
-TOGETHER = [(*target, strategy) for target in TARGETS for strategy in (0, 2) if target not in IN_FULL]
+TOGETHER = [(*t, s) for s, targets in ((0, TARGETS), (2, FAMILIES)) for t in targets if t not in IN_FULL]
 NAME = "{0[0]}-{0[1]}-strategy{0[2]}".format
 
 

@@ -6,7 +6,17 @@ import numpy as np
 import pytest
 
 import wavecc
-from support.reductions import PRELUDE, STAGES, STRATEGIES, TARGETS, assert_verifies, c_function, c_type, call, expect
+from support.reductions import (
+    FAMILIES,
+    PRELUDE,
+    STAGES,
+    STRATEGIES,
+    assert_verifies,
+    c_function,
+    c_type,
+    call,
+    expect,
+)
 from support.tools import need
 
 NAN = float("nan")
@@ -39,7 +49,7 @@ OTHERS = {
 }
 
 
-@pytest.fixture(scope="module", params=TARGETS, ids="{0[0]}-{0[1]}".format)
+@pytest.fixture(scope="module", params=[*FAMILIES, ("gfx1100", 32)], ids="{0[0]}-{0[1]}".format)
 def program(request):
     rows = OTHERS | {f"{name}_{form}": (name, "v", mask) for name in BUILTINS for form, mask in MASKS.items()}
     functions = (c_function(f"{name}{s}", row[0], s, *row[1:]) for name, row in rows.items() for s in STRATEGIES)

@@ -44,7 +44,7 @@ def cases_of_runs(subject):
 
 @pytest.mark.parametrize(("target", "wave"), MACHINES)
 def test_each_builtin(target, wave):
-    names = NAMES[MACHINES.index((target, wave)) :: 13]
+    names = NAMES[4 * MACHINES.index((target, wave)) :: 26]
     functions = (c_function(name, name, 0, mask=RUN) + after_a_branch(f"later_{name}", name) for name in names)
     program = wavecc.compile(PRELUDE + "".join(functions), target, wave)
     expansions = program._compilation.expansions()

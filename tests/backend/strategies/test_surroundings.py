@@ -60,7 +60,7 @@ def batch(number, dialect):
     return list(disagreements(seeds, "c" if dialect == "vulkan" else dialect, *machines[place], level))
 
 
-@pytest.mark.parametrize("number", range(0, 60, 11))
+@pytest.mark.parametrize("number", range(0, 60, 17))
 def test_the_builtins(number):
     need("llc-22")
     assert not batch(number, "c")

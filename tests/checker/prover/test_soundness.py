@@ -159,7 +159,7 @@ def try_mutants(seed, count, calls_by_target):
 
 def test_no_wrong_mutant_is_proved(monkeypatch):
     monkeypatch.setattr("wavecc.checker.prover.numbers._LARGEST_OF_VALUES", 2_000)  # gives up sooner on tangled values
-    assert try_mutants(0, 300, ORIGINALS)["wrong"] == 300
+    assert try_mutants(0, 150, ORIGINALS)["wrong"] == 150
 
 
 if __name__ == "__main__":

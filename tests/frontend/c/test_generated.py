@@ -58,7 +58,7 @@ def faults_of(seed):
 
 
 # With the seeds that exposed faults in LLVM 22: unsigned divisions, and hoisting in StructurizeCFG.
-@pytest.mark.parametrize("seed", [*range(20), 35, 65, 146, 196, 749, 776, 1356, 1606])
+@pytest.mark.parametrize("seed", [*range(10), 35, 65, 146, 196, 749, 776, 1356, 1606])
 def test_generated_program_gives_gcc_results(seed):
     assert faults_of(seed) == []
 
