@@ -13,13 +13,18 @@ from typing import NamedTuple
 from wavecc.backend.mir import sites
 from wavecc.backend.mir.builder import SGPR_NOT_M0, SGPR_PAIR, VGPR, Builder
 from wavecc.backend.mir.model import BlockRef, Function, Instruction, Module, Register
+from wavecc.backend.mir.opcodes import Effect
 from wavecc.backend.strategies import loop_mir
 from wavecc.common.diagnostics import CompileError
 from wavecc.common.operations import KINDS, OPERATIONS, SCALARS, Reduction, Strategy, parse_reduction
 
 # LLVM's own pseudo has no mask, and a scalar result.
-_UNMASKED = re.compile(r"WAVE_REDUCE_([UF]?M(?:IN|AX)|F?ADD|F?SUB|AND|OR|XOR)_PSEUDO_([UIBF])(32|64)")
-_PREFIXES = (*(kind.pseudo_prefix for kind in KINDS), "WAVE_REDUCE_")
+_UNMASKED = {
+    f"WAVE_REDUCE_{name}_PSEUDO_{letter}{bits}": f"{operation}.{'f' if letter == 'F' else 'i'}{bits}"
+    for name in "MIN MAX UMIN UMAX FMIN FMAX ADD FADD SUB FSUB AND OR XOR".split()
+    for operation in [{"MIN": "smin", "MAX": "smax"}.get(name, name.lower())]
+    for letter, bits in product("UIBF", (32, 64))
+}
 # The loop writes SCC and M0, so LLVM must keep nothing in them across the call.
 PLACEHOLDER_CONSTRAINTS = "=v,v,v,~{scc},~{m0}"
 _PLACEHOLDER = re.compile(r"; wavecc\.call (\S+) strategy=([012])")
@@ -69,7 +74,7 @@ def expand_pseudos(module: Module, marked: bool) -> None:
     first = 1 + max((mark.site.number for mark in marks if isinstance(mark, sites.Begin)), default=-1)
     numbers = iter(range(first, 1 << 32)) if marked else None
     for function in module.functions.values():
-        if any(instruction.opcode.startswith(_PREFIXES) for instruction in function.instructions()):
+        if any(instruction.op.effect is Effect.REDUCTION for instruction in function.instructions()):
             _expand_function(module, function, numbers)
 
 
@@ -83,7 +88,7 @@ def _expand_function(module: Module, function: Function, site_numbers: Iterator[
         block.instructions, block.successors = [], {}
         build.enter(block)
         for instruction in instructions:
-            if instruction.opcode.startswith(_PREFIXES):
+            if instruction.op.effect is Effect.REDUCTION:
                 build.debug = instruction.debug
                 _expand(build, _read(module, function, instruction), next(site_numbers) if site_numbers else None)
             else:
@@ -133,9 +138,8 @@ def _read(module: Module, function: Function, instruction: Instruction) -> Pseud
 
     known = _OPCODES.get(instruction.opcode)
     given = [op.with_flags() if isinstance(op, Register) else op for op in instruction.explicit]
-    if unmasked := _UNMASKED.fullmatch(instruction.opcode):
-        name = {"MIN": "SMIN", "MAX": "SMAX"}.get(unmasked[1], unmasked[1]).lower()
-        known = parse_reduction(f"{name}.{'f' if unmasked[2] == 'F' else 'i'}{unmasked[3]}")
+    if unmasked := _UNMASKED.get(instruction.opcode):
+        known = parse_reduction(unmasked)
         given.insert(1, -1)
     match instruction.results, given, known:
         case [result], [Register() | int() as value, Register() | int() as mask, 0 | 1 | 2 as strategy], Reduction():

@@ -8,6 +8,7 @@ stores take no time, because every contender has the same ones.
 from itertools import pairwise
 
 from wavecc.backend.mir.model import Register
+from wavecc.backend.mir.opcodes import Effect, Unit
 from wavecc.common.targets import Target
 
 # In cycles: (issue, result ready), by the processor's native wave size.
@@ -15,7 +16,6 @@ VALU = {64: (4, 4), 32: (1, 5)}
 SALU = {64: (4, 4), 32: (1, 2)}
 LDS = {64: (4, 64), 32: (1, 32)}  # ds_bpermute and ds_swizzle
 TAKEN_BRANCH = 16
-FREE = ("S_WAIT", "S_DELAY_ALU", "S_CLAUSE", "S_LOAD", "GLOBAL_")
 
 
 def _units(register: Register) -> list[str]:
@@ -35,17 +35,18 @@ class Clock:
         self._ready: dict[str, int] = {}
 
     def __call__(self, step) -> None:
-        opcode = step.instruction.opcode
+        op = step.instruction.op
         went_back = step.instruction.line <= self._line
         if went_back or step.block not in (self._block, self._following.get(self._block)):
             self.cycles += TAKEN_BRANCH
         self._block, self._line = step.block, step.instruction.line
-        if not step.is_issued or opcode.startswith(FREE):
+        is_access = op.unit is Unit.GLOBAL or (op.unit, op.effect) == (Unit.SCALAR, Effect.LOAD)
+        if not op.is_issued or op.effect in (Effect.WAIT, Effect.TIMING) or is_access:
             return
-        issue, latency = (LDS if opcode.startswith("DS_") else VALU if opcode.startswith("V_") else SALU)[self._native]
-        if opcode == "S_NOP":
+        issue, latency = {Unit.LDS: LDS, Unit.VECTOR: VALU}.get(op.unit, SALU)[self._native]
+        if (op.unit, op.effect) == (Unit.SCALAR, Effect.NOP):
             issue *= step.instruction.operands[0] + 1
-        elif not opcode.startswith("S_"):
+        elif op.unit is not Unit.SCALAR:
             issue *= self._passes
         operands = (self._ready.get(unit, 0) for register in step.instruction.read for unit in _units(register))
         start = max(self.cycles, max(operands, default=0))

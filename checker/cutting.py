@@ -13,15 +13,14 @@ from typing import NamedTuple
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import sites
 from wavecc.backend.mir.model import Instruction, Register
+from wavecc.backend.mir.opcodes import Effect
 from wavecc.checker.marks import Marks
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.flow import Flow, phi_inputs
-from wavecc.runners.simulator.isa.control import BRANCHES, RETURNS
 from wavecc.runners.simulator.operands import physical
 
 # The cut's three 64-bit parameters. The last stands in for the values of the other calls that share the expansion.
 _VALUE, _MASK, _OTHER_VALUE = range(3)
-_HINTS = ("DBG_", "LIFETIME_", "FAKE_USE")  # these write no register, and have no other effect either
 
 
 class CannotCut(Exception):
@@ -35,15 +34,11 @@ class _Place(NamedTuple):
     position: int
 
 
-def _writes_exec(instruction: Instruction) -> bool:
-    return any(register.name.startswith("$exec") for register in instruction.written)
-
-
 def _has_effect(instruction: Instruction) -> bool:
-    if instruction.opcode.startswith(_HINTS) or sites.read_mark(instruction):
+    if (effect := instruction.op.effect) in (Effect.DEBUG, Effect.LIFETIME) or sites.read_mark(instruction):
         return False
-    writes_memory = "store" in instruction.memory.partition("%")[0] or "ATOMIC" in instruction.opcode
-    return instruction.opcode in BRANCHES or not instruction.written or writes_memory or _writes_exec(instruction)
+    writes_memory = "store" in instruction.memory.partition("%")[0] or effect is Effect.ATOMIC
+    return effect is Effect.BRANCH or not instruction.written or writes_memory or instruction.writes_exec
 
 
 def _slots(register: Register) -> set[str]:
@@ -99,7 +94,7 @@ class Cutter:
         while pending:
             block, end = pending.pop()
             is_reached = block == start.block and start.position < end
-            if any(map(_writes_exec, self.blocks[block][start.position if is_reached else 0 : end])):
+            if any(each.writes_exec for each in self.blocks[block][start.position if is_reached else 0 : end]):
                 return True
             for before in [] if is_reached else set(self.predecessors[block]) - seen:
                 seen.add(before)
@@ -141,7 +136,7 @@ class _Cut:
         pending = [start.block]
         while pending:
             number = pending.pop()
-            if exits := [instruction for instruction in region[number] if instruction.opcode in RETURNS]:
+            if exits := [instruction for instruction in region[number] if instruction.op.effect is Effect.RETURN]:
                 raise CannotCut("a path from the begin mark leaves the function without passing the end mark", exits[0])
             for successor in whole.successors[number]:
                 if successor == start.block:

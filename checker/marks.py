@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import sites
-from wavecc.common.diagnostics import CompileError, Location
+from wavecc.common.diagnostics import CompileError
 
 # How a call site appears in the IR that a MIR file embeds.
 _CALL_IN_IR = re.compile(r'asm sideeffect "; wavecc\.(?:call|begin) ')
@@ -67,5 +67,5 @@ def require_every_site(module: mir.Module, marked: dict[str, list[Marks]]) -> No
             raise CompileError(
                 f"marks are missing: '{name}' has {calls} call site{'s' * (calls > 1)} in the file's IR, and its MIR "
                 f"marks {found or 'none'}; keep 'wavecc.begin' and 'wavecc.end' around each lowering",
-                Location(module.file) if module.file else None,
+                module.place,
             )

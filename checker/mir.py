@@ -16,7 +16,7 @@ from wavecc.checker.reference import Array
 from wavecc.checker.verdicts import CheckReport, Verdict
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location, SimulationError, diagnostics_of
 from wavecc.runners.arguments import is_integer
-from wavecc.runners.simulator import launch
+from wavecc.runners.simulator.runner import Simulator
 
 DEFAULT_MAX_STEPS = 20_000  # about ten times the longest of wavecc's own expansions
 _CUT = "site"
@@ -73,7 +73,7 @@ def find_sites(module: mir.Module, level: int | None = None) -> Iterator["Site"]
     """With a level of optimisation, each is run as a code object of its own."""
     if any(function.entries.get("noVRegs", "").endswith("true") for function in module.functions.values()):
         message = "this MIR is past register allocation and has no marks: it can be run, but not checked"
-        raise CompileError(message, Location(module.file) if module.file else None)
+        raise CompileError(message, module.place)
     marked = {name: pair_marks(module, function) for name, function in module.functions.items()}
     require_every_site(module, marked)
     for name in filter(marked.get, marked):
@@ -143,7 +143,7 @@ def executor_of(alone: mir.Module, bits: int, max_steps: int) -> search.Executor
         # The other calls' values are as uniform as this one's, and never the same.
         values = cases.values | ~cases.values << bits if bits < 32 else cases.values  # the spare bits must not count
         arguments = [bits.view(np.int64) for bits in (values, cases.masks, ~values)]
-        results, _ = launch.Simulator(alone, max_steps).call(_CUT, arguments, cases.exec)
+        results, _ = Simulator(alone, max_steps=max_steps).call(_CUT, arguments, cases.exec)
         assert results is not None
         return results.view(f"u{results.itemsize}").astype(np.uint64)
 

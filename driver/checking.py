@@ -13,7 +13,7 @@ from wavecc.common.operations import KINDS, MATCHES, OPERATIONS, SCALARS, Reduct
 from wavecc.driver.compilation import Compilation
 from wavecc.driver.execution import Settings, check_stage, find_function, is_on_device
 from wavecc.runners.interface import Progress
-from wavecc.runners.simulator.launch import Simulator
+from wavecc.runners.simulator.runner import Simulator
 
 R = TypeVar("R", bound=Report)
 _ALIASES = {"min_i32": "umin_i32", "max_i32": "umax_i32"}  # as in builtins.def
@@ -135,4 +135,6 @@ def _taken(part: Compilation, function: ir.Function, reduction: Reduction, setti
         subject = on_device(Subject(reduction, Strategy.FASTEST, lanes), device)
         return lowering(subject, lambda _: launch.Vulkan(code, device.number))
     subject = Subject(reduction, Strategy.FASTEST, part.target.wave)
-    return lowering(subject, partial(Simulator, part.module(settings.stage)), part.code.marked_mir)
+    return lowering(
+        subject, lambda steps: Simulator(part.module(settings.stage), max_steps=steps), part.code.marked_mir
+    )

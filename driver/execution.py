@@ -16,8 +16,8 @@ from wavecc.runners.arguments import is_integer
 from wavecc.runners.buffers import Array
 from wavecc.runners.interface import SANITIZE_MODES, Progress, Report, Runner
 from wavecc.runners.simulator.findings import Finding, Findings
-from wavecc.runners.simulator.launch import Simulator, shows_more_findings, shows_more_than_machine_code
 from wavecc.runners.simulator.observation import Observer
+from wavecc.runners.simulator.runner import Simulator, shows_more_findings, shows_more_than_machine_code
 
 Device = int | str | None
 T = TypeVar("T")

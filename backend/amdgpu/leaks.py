@@ -9,14 +9,15 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from wavecc.backend.mir import regions
+from wavecc.backend.mir.decoder import decode
 from wavecc.backend.mir.model import Function, Module
+from wavecc.backend.mir.opcodes import Arithmetic, Effect, Opcode
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 
 PASS = "si-wqm"  # which brackets each region with ENTER_STRICT_WWM and EXIT_STRICT_WWM
 
 _INSTRUCTION = re.compile(r"(?m)^\d*B?\t  (?:(.*?) = )?(?:[a-z-]+ )*([A-Z]\w+)(.*)")
 _REGISTER = re.compile(r"(%\d+)(?:\.(\w+))?:(\w+)")
-_MOVE = re.compile(r"A?[VS]_MOV_B\d+(_e\d+|(_IMM)?_PSEUDO)?|COPY|REG_SEQUENCE|IMPLICIT_DEF")
 _ADVICE = (
     "a region must share no constant with other code, nor take EXEC; if wavecc wrote this, compile its source again"
 )
@@ -35,7 +36,7 @@ class _Step(NamedTuple):
 
 
 def has_region(function: Function) -> bool:
-    return any(instruction.opcode in regions.ENDS_REGION for instruction in function.instructions())
+    return any(instruction.op.effect is Effect.LEAVE_REGION for instruction in function.instructions())
 
 
 def require_none(module: Module, dumps: dict[str, str], file: str) -> None:
@@ -50,7 +51,7 @@ def require_none(module: Module, dumps: dict[str, str], file: str) -> None:
 def _leaks(function: Function, steps: list[_Step]) -> Iterator[_Step]:
     if _is_self_contained(function):
         yield from (step for step in _outsiders(steps) if step.is_inside)
-    yield from (step for step in steps if step.takes_exec and step.opcode.startswith(regions.STARTS_REGION))
+    yield from (step for step in steps if step.takes_exec and decode(step.opcode).effect is Effect.SET_INACTIVE)
     inside = frozenset().union(*(step.vector_words for step in steps if step.is_inside))
     shared = inside.intersection(word for step in steps if not step.is_inside for word in step.vector_words)
     yield from (step for step in steps if step.is_inside and step.vector_words & shared)
@@ -67,18 +68,24 @@ def _outsiders(steps: Iterable[_Step]) -> Iterator[_Step]:
     """Those that are no moves, and compute with nothing that stems from V_SET_INACTIVE."""
     own: set[str] = set()
     for step in steps:
-        if step.opcode.startswith(regions.STARTS_REGION) or not own.isdisjoint(step.inputs):
+        if decode(step.opcode).effect is Effect.SET_INACTIVE or not own.isdisjoint(step.inputs):
             if step.is_inside or not step.vector_words:  # a copy to a VGPR outside is the way out
                 own.update(step.results)
-        elif not _MOVE.fullmatch(step.opcode):
+        elif not _is_move(decode(step.opcode)):
             yield step
+
+
+def _is_move(op: Opcode) -> bool:
+    if isinstance(op, Arithmetic):
+        return op.is_move and not op.dpp
+    return op.effect in (Effect.COPY, Effect.ASSEMBLE, Effect.UNDEFINE)
 
 
 def _read(dump: str) -> Iterator[_Step]:
     is_on = False
     for results, opcode, rest in _INSTRUCTION.findall(dump):
         if opcode in ("ENTER_STRICT_WWM", "EXIT_STRICT_WWM"):
-            is_on = opcode.startswith("ENTER")
+            is_on = opcode == "ENTER_STRICT_WWM"
             continue
         written = _REGISTER.findall(results)
         words = frozenset((name, n) for name, part, kind in written if kind[0] in "va" for n in _words(part, kind))

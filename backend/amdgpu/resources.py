@@ -1,6 +1,7 @@
 """Refuses code that LLVM would select but could not assemble, or that no device could launch."""
 
 from wavecc.backend.mir.model import Module
+from wavecc.backend.mir.opcodes import Arithmetic, Effect, Opcode, Unit
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.targets import Feature, Target
 
@@ -18,13 +19,13 @@ def check_functions(module: Module, file: str) -> None:
                 location = module.ir.location(module.ir.functions[name].attachments.get("dbg", "")) or Location(file)
                 raise CompileError(f"'{name}' needs {used:,} bytes of {what}; {target} has {limit:,}", location)
         for instruction in function.instructions():
-            if lacking := _lacking(instruction.opcode, target):
+            if lacking := _lacking(instruction.op, target):
                 raise CompileError(f"{target.name} has no {lacking}", module.location(instruction) or Location(file))
 
 
-def _lacking(opcode: str, target: Target) -> str | None:
-    if opcode.startswith("V_PERMLANE64") and not target.has(Feature.PERMLANE64):
+def _lacking(op: Opcode, target: Target) -> str | None:
+    if op.effect is Effect.SWAP_HALVES and not target.has(Feature.PERMLANE64):
         return "v_permlane64"
-    if opcode.startswith("S_") and ("_F32" in opcode or "_F16" in opcode) and not target.has(Feature.SALU_FLOAT):
+    if isinstance(op, Arithmetic) and op.unit is Unit.SCALAR and op.is_float and not target.has(Feature.SALU_FLOAT):
         return "scalar float instructions"
     return None

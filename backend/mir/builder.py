@@ -2,27 +2,25 @@
 
 from itertools import count
 
-from wavecc.backend.mir.model import Block, BlockRef, Function, Instruction, Operand, Register, SubregisterIndex
+from wavecc.backend.mir.decoder import decode
+from wavecc.backend.mir.model import (
+    Block,
+    BlockRef,
+    Function,
+    Instruction,
+    Operand,
+    Register,
+    SubregisterIndex,
+    implicit_operands,
+)
+from wavecc.backend.mir.opcodes import Arithmetic
 from wavecc.common.targets import Feature, Target
 
 SGPR, SGPR_PAIR, VGPR = "sreg_32", "sreg_64", "vgpr_32"
 SGPR_NOT_M0 = "sreg_32_xm0"
 M0 = Register("$m0")
 
-_EXEC, _MODE = Register("$exec", flags=("implicit",)), Register("$mode", flags=("implicit",))
-_READS_SCC, _SETS_SCC = Register("$scc", flags=("implicit",)), Register("$scc", flags=("implicit-def",))
-
-# The implicit operands that llc requires, by the start of the opcode. The first match counts.
-_IMPLICIT = (
-    (("V_READLANE", "V_WRITELANE", "S_MOV", "S_FF1", "S_BITSET", "S_BRANCH", "S_MUL_I32", "S_MUL_HI"), ()),
-    (("V_ADD_F", "V_SUB_F", "V_MUL_F", "V_CMP_U_F", "V_CVT_F"), (_MODE, _EXEC)),
-    (("V_", "DS_", "SOFT_WQM"), (_EXEC,)),
-    (("S_ADD_F", "S_SUB_F", "S_MUL_F"), (_MODE,)),
-    (("S_ADDC", "S_SUBB"), (_SETS_SCC, _READS_SCC)),
-    (("S_CSELECT", "S_CBRANCH_SCC"), (_READS_SCC,)),
-    (("S_",), (_SETS_SCC,)),
-    (("",), ()),
-)
+_MODE = Register("$mode", flags=("implicit",))
 
 
 class Builder:
@@ -65,7 +63,9 @@ class Builder:
         return Register(name)
 
     def add(self, opcode: str, results: list[Register], *operands: Operand) -> Instruction:
-        implicit = next(registers for prefixes, registers in _IMPLICIT if opcode.startswith(prefixes))
+        op, implicit = decode(opcode), implicit_operands(opcode)
+        if isinstance(op, Arithmetic) and op.is_float:
+            implicit = (_MODE, *implicit)
         self.block.instructions.append(Instruction(opcode, results, [*operands, *implicit], debug=self.debug))
         return self.block.instructions[-1]
 

@@ -5,6 +5,7 @@ import re
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Effect
 from wavecc.common.targets import Target
 
 INFERRED = "wavecc-inferred-signature"  # an attribute
@@ -35,7 +36,7 @@ def _infer_signature(source: ir.Function, function: mir.Function) -> None:
             type = types.Int(32 * widths.get(number, 1))
             source.parameters.append(ir.Parameter(ir.Local(type, f"%{kind}gpr{number}"), words))
             number += widths.get(number, 1)
-    returns = (instruction for instruction in function.instructions() if "return" in instruction.opcode.lower())
+    returns = (instruction for instruction in function.instructions() if instruction.op.effect is Effect.RETURN)
     results = {word for i in returns for register in i.read for word in re.findall(r"vgpr\d+", register.name)}
     if results:
         source.result = types.Int(32 * len(results)) if len(results) <= 2 else types.Array(types.Int(32), len(results))

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from wavecc.backend.ir import model as ir
+from wavecc.backend.mir.decoder import decode
+from wavecc.backend.mir.opcodes import Opcode
 from wavecc.common.diagnostics import Location
 from wavecc.common.targets import Target
 
@@ -79,6 +81,7 @@ class Opaque:
     text: str
 
 
+_Record = TypeVar("_Record", bound=Opcode)
 Operand: TypeAlias = int | Register | BlockRef | SubregisterIndex | StackSlot | Symbol | String | Opaque
 
 
@@ -95,6 +98,21 @@ class Instruction:
     text: str = ""  # its assembly, if it was disassembled
 
     @property
+    def op(self) -> Opcode:
+        return decode(self.opcode)
+
+    def op_as(self, record: type[_Record]) -> _Record:
+        """For a caller that knows the record's class from its effect."""
+        op = decode(self.opcode)
+        assert isinstance(op, record)
+        return op
+
+    @property
+    def named(self) -> dict[str, Operand]:
+        """The explicit operands that the opcode has names for."""
+        return dict(zip(self.op.operands, self.explicit, strict=False))
+
+    @property
     def explicit(self) -> list[Operand]:
         return [op for op in self.operands if not (isinstance(op, Register) and op.is_implicit)]
 
@@ -103,8 +121,18 @@ class Instruction:
         return self.results + [op for op in self.operands if isinstance(op, Register) and op.is_written]
 
     @property
+    def writes_exec(self) -> bool:
+        return any(register.name.startswith("$exec") for register in self.written)
+
+    @property
     def read(self) -> list[Register]:
         return [op for op in self.operands if isinstance(op, Register) and not op.is_written]
+
+
+def implicit_operands(opcode: str) -> tuple[Register, ...]:
+    op = decode(opcode)
+    written = (Register(name, flags=("implicit-def",)) for name in op.writes)
+    return *written, *(Register(name, flags=("implicit",)) for name in op.reads)
 
 
 @dataclass(eq=False, slots=True)
@@ -176,6 +204,10 @@ class Module:
 
     def name_block(self, number: int) -> str:
         return f"%bb.{number}"
+
+    @property
+    def place(self) -> Location | None:
+        return Location(self.file) if self.file else None
 
     def place_in_file(self, instruction: Instruction) -> Location | None:
         return Location(self.file, instruction.line) if self.file else None

@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from wavecc.backend.mir.model import Instruction, Register
-
-ENDS_REGION = ("STRICT_WWM", "WWM")
-STARTS_REGION = "V_SET_INACTIVE"
+from wavecc.backend.mir.opcodes import Effect
 
 _Place = tuple[list[Instruction], Instruction]  # an instruction, with those of its block
 
@@ -14,7 +12,7 @@ _Place = tuple[list[Instruction], Instruction]  # an instruction, with those of 
 def whole_wave_instructions(blocks: Iterable[list[Instruction]]) -> set[Instruction]:
     """The instructions that LLVM is to run with all lanes on: what feeds STRICT_WWM, back to V_SET_INACTIVE."""
     places = [(block, instruction) for block in blocks for instruction in block]
-    pending = [place for place in places if place[1].opcode in ENDS_REGION]
+    pending = [place for place in places if place[1].op.effect is Effect.LEAVE_REGION]
     definitions: dict[str, list[_Place]] = defaultdict(list)
     for place in places if pending else ():
         for register in place[1].written:
@@ -22,7 +20,7 @@ def whole_wave_instructions(blocks: Iterable[list[Instruction]]) -> set[Instruct
     marked: set[Instruction] = set()
     while pending:
         block, user = pending.pop()
-        for operand in user.operands[3:4] if user.opcode.startswith(STARTS_REGION) else user.read:
+        for operand in [user.named.get("filler")] if user.op.effect is Effect.SET_INACTIVE else user.read:
             if not isinstance(operand, Register) or operand.name.startswith(("$exec", "$mode")):
                 continue
             writers = definitions[operand.name]

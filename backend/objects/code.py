@@ -6,16 +6,15 @@ An instruction's `line` and a block's number are addresses. Code is disassembled
 from functools import cached_property
 from itertools import pairwise
 
+from wavecc.backend.mir import machine_code
 from wavecc.backend.mir import model as mir
-from wavecc.backend.objects import declarations, elf, opcodes
+from wavecc.backend.mir.opcodes import Effect
+from wavecc.backend.objects import declarations, elf
 from wavecc.backend.objects.disassembly import Disassembler
 from wavecc.backend.objects.kernels import Kernel, kernels_of
 from wavecc.backend.objects.lines import Lines
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.targets import find_target
-
-_ENDS_PATH = ("S_BRANCH", "S_SETPC_B64", "S_ENDPGM", opcodes.INVALID)
-_INDEXED_MOVES = {1: "V_MOV_B32_indirect_read", 8: "V_MOV_B32_indirect_write"}  # by the mode of S_SET_GPR_IDX_ON
 
 
 class Function(mir.Function):
@@ -90,9 +89,9 @@ class CodeObject(mir.Module):
             instruction = self._instruction(address)
             jumps = [op.number for op in instruction.operands[:1] if isinstance(op, mir.BlockRef)]
             after = self._after[instruction]
-            falls = not instruction.opcode.startswith(_ENDS_PATH) and after not in self._ends
-            reached[address] = [to for to in [*jumps, *[after] * falls] if to in self.image.code]
-            if jumps or instruction.opcode == "S_SWAPPC_B64":
+            falls = not instruction.op.ends_path and after not in self._ends
+            reached[address] = [to for to in ([*jumps, after] if falls else jumps) if to in self.image.code]
+            if jumps or instruction.op.effect is Effect.CALL:
                 leaders.update(reached[address])
             pending += reached[address]
         blocks: list[mir.Block] = []
@@ -102,23 +101,13 @@ class CodeObject(mir.Module):
             blocks[-1].instructions.append(self._instructions[address])
             blocks[-1].successors = dict.fromkeys(reached[address], "")
         for block in blocks:
-            _name_indexed_moves(block)
+            machine_code.name_indexed_moves(block)
         return blocks
 
     def _instruction(self, address: int) -> mir.Instruction:
         if address not in self._instructions:
             decoded = self._disassembler.at(address)
-            instruction = self._instructions[address] = opcodes.translate(decoded, address, self.target)
+            instruction = machine_code.translate(decoded.opcode, decoded.operands, decoded.text, address, self.target)
+            self._instructions[address] = instruction
             self._after[instruction] = address + decoded.size
         return self._instructions[address]
-
-
-def _name_indexed_moves(block: mir.Block) -> None:
-    """On gfx9 a mode makes plain moves index the registers. MIR has opcodes for those moves, and for nothing else."""
-    mode: mir.Operand = 0
-    for instruction in block.instructions:
-        if instruction.opcode.startswith("S_SET_GPR_IDX_O"):
-            mode = instruction.operands[1] if instruction.opcode.endswith("ON") else 0
-        elif mode and instruction.opcode.startswith("V_") and "_indirect" not in instruction.opcode:
-            is_known = instruction.opcode == "V_MOV_B32_e32" and isinstance(mode, int) and mode in _INDEXED_MOVES
-            instruction.opcode = _INDEXED_MOVES[int(str(mode))] if is_known else f"{instruction.opcode}_indirect"

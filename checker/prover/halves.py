@@ -10,13 +10,14 @@ from itertools import pairwise
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Arithmetic, Effect
 from wavecc.checker.prover.logic import FALSE, NARROWED, PASSED, SYMBOLS, Bit, Bits, as_number, constant
 from wavecc.checker.prover.numbers import NotModelled, Operation, TooComplex
 from wavecc.runners.simulator.isa.operation import Formula
 from wavecc.runners.simulator.values import Value, all_lanes
 
 _TOTALS = [symbol[:32] for symbol in SYMBOLS]
-_KEEP_HALVES_APART = ("COPY", "PHI", "V_CNDMASK_B32", "V_AND_B32")
+_KEEP_HALVES_APART = ("CNDMASK_B32", "AND_B32")
 
 
 def passed(total: Bits) -> Bits:
@@ -51,13 +52,14 @@ def narrowing(row: Formula, differs_from_result: Callable[[Bits, Bits], Bit]) ->
 def require_low_half_only(function: mir.Function, narrowing: mir.Instruction) -> None:
     """The high half of a narrowed float is undefined, so nothing may move it to the low one, or look at it."""
     instructions = list(function.instructions())
-    returned = [last for last, following in pairwise(instructions) if following.opcode == "SI_RETURN"]
+    returned = [last for last, following in pairwise(instructions) if following.op.effect is Effect.RETURN]
     writers = [narrowing]
     for writer in writers:
         if not writer.results[0].is_virtual:
             raise NotModelled("where its result goes to a physical register")
         for user in instructions:
             if user not in writers + returned and any(r.name == writer.results[0].name for r in user.read):
-                if not user.opcode.startswith(_KEEP_HALVES_APART):
+                is_copy = (op := user.op).effect in (Effect.COPY, Effect.PHI)
+                if not (is_copy or (isinstance(op, Arithmetic) and op.row in _KEEP_HALVES_APART)):
                     raise NotModelled(f"where {user.opcode} reads its result")
                 writers.append(user)

@@ -1,47 +1,54 @@
 """Runs a cut on all inputs at once, and judges each path's results.
 
-The simulator orders the instructions, and refuses malformed ones. Paths stay apart, except where they meet in a loop or
-grow too many. Loops are unrolled, so a proof also shows that they end.
+The simulator orders the instructions, and its binders give their meaning. Paths stay apart, except where they
+meet in a loop or grow too many. Loops are unrolled, so a proof also shows that they end.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir import sites
+from wavecc.backend.mir.opcodes import Effect
 from wavecc.checker.cases import Subject
-from wavecc.checker.prover import arithmetic, crosslane, moves
 from wavecc.checker.prover.algebra import Algebra
 from wavecc.checker.prover.contract import Contract
 from wavecc.checker.prover.logic import FALSE, TRUE, any_of, collect_garbage, meet
+from wavecc.checker.prover.machine import DiagramMachine, Moment
 from wavecc.checker.prover.numbers import NotModelled, TooComplex, words_of
-from wavecc.checker.prover.registers import Registers
 from wavecc.checker.prover.state import State, Unproved
 from wavecc.checker.prover.words import VAGUE, Words, known
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.flow import phi_inputs
-from wavecc.runners.simulator.isa import control
-from wavecc.runners.simulator.program import Action, Executable, Segment, runs_whole_wave
+from wavecc.runners.simulator.isa import binding, moves
+from wavecc.runners.simulator.isa.machine import Step
+from wavecc.runners.simulator.program import Executable, Segment, fail
 from wavecc.runners.simulator.state import EXEC
 
 _MOST_PATHS = 4  # that pass a block apart
 _NOT_SHOWN = "is not shown to take in each of its group's values exactly as the operation does"
 
-_INSTRUCTIONS: dict[str, Callable[[Registers, mir.Instruction], None]] = {
-    **moves.INSTRUCTIONS,
-    **crosslane.INSTRUCTIONS,
-    **{f"V_MBCNT_LO_U32_B32_e{size}": partial(arithmetic.count_lower_lanes, 0) for size in (32, 64)},
-    **{f"V_MBCNT_HI_U32_B32_e{size}": partial(arithmetic.count_lower_lanes, 32) for size in (32, 64)},
-}
+
+def _bind(machine: DiagramMachine, instruction: mir.Instruction) -> Step | None:
+    """What the prover lacks is refused only if a path reaches it."""
+    try:
+        if instruction.op.effect in binding.FOR_ARRAYS.keys() - binding.FOR_ANY_MACHINE:
+            raise NotModelled
+        if sites.read_mark(instruction):
+            raise NotModelled("as the mark of another call site")
+        return binding.bind(machine, instruction, binding.FOR_ANY_MACHINE)
+    except NotModelled as refusal:
+        return partial(fail, refusal)
 
 
 class Interpreter:
     def __init__(self, module: mir.Module, subject: Subject, is_uniform: bool = False, lanes: int = -1) -> None:
         """The module's only function is a cut. With `is_uniform` all lanes hold one value. Only `lanes` are active."""
         (function,) = module.functions.values()
-        self.program = Executable(module, function, keeps_registers=True)
-        self.flow, self.operands = self.program.flow, self.program.operands
         self.contract = Contract(subject, Words(Algebra(subject, is_uniform)), lanes)
+        self.machine = DiagramMachine(module, function, self.contract.words)
+        self.program, self.flow = Executable(self.machine, keeps_registers=True, bind=_bind), self.machine.flow
         self.most_passes = 2 * self.contract.allowed[: subject.wave].count(TRUE) + 2
         self._block_of = {i: number for number, instructions in self.flow.blocks.items() for i in instructions}
         self._live = self._find_live_slots()
@@ -118,49 +125,29 @@ class Interpreter:
             raise
 
     def _run_segment(self, state: State, segment: Segment) -> Iterator[None]:
-        if not segment.is_decoded:
+        if not segment.is_bound:
             with self._blaming(None, state):
-                self.program.decode(segment)
+                self.program.bind(segment)
         for action in segment.actions:
             if action.step:
                 with self._blaming(action.instruction, state):
-                    self._act(state, action, segment.block)
+                    action.step(Moment(state))
                 collect_garbage()
                 yield
         with self._blaming(last := segment.last, state):
-            if last and last.opcode == "SI_RETURN":
+            if last and last.op.effect is Effect.RETURN:
                 self._judge(state)
                 return
-            if last and last.opcode not in control.BRANCHES:
+            if last and last.op.effect is not Effect.BRANCH:
                 raise NotModelled
             if last and segment.branch:
-                taken = moves.is_taken(Registers(self.operands, state, False), last)
+                taken = segment.branch.taken(Moment(state))
                 self._go(state.branch(taken), segment.block, self.program.heads[segment.branch.block])
                 state = state.branch(~taken)
             if segment.following:
                 self._go(state, segment.block, segment.following)
             elif state.where != FALSE:
                 raise Unproved(f"the end of %bb.{segment.block} may be reached", state.where)
-
-    def _act(self, state: State, action: Action, block: int) -> None:
-        instruction, opcode = action.instruction, action.instruction.opcode
-        if action.fault:
-            raise action.fault
-        registers = Registers(self.operands, state, action.is_shown and runs_whole_wave(self.flow, instruction))
-        if opcode == "PHI" and action.is_shown:
-            moves.enter_phi(registers, instruction, block in self.flow.loops)
-        elif opcode == "PHI":
-            source = next(source for source, predecessor in phi_inputs(instruction) if predecessor == block)
-            moves.feed_phi(
-                registers, instruction, source, not self.flow.is_structured_loop(self._block_of[instruction])
-            )
-        elif opcode == "SI_ELSE":
-            moves.rejoin_for_else(registers, instruction)
-        elif opcode in _INSTRUCTIONS:
-            _INSTRUCTIONS[opcode](registers, instruction)
-        elif not (arithmetic.run_vector(registers, instruction) or arithmetic.run_scalar(registers, instruction)):
-            raise NotModelled
-        _ = state.active  # which must be defined, even if nothing reads it
 
     def _judge(self, state: State) -> None:
         contract, words = self.contract, self.contract.words
@@ -185,7 +172,7 @@ class Interpreter:
             found: set[str] = set()
             for register in registers:
                 with suppress(Fault):
-                    found.update(self.operands.place(register).slots)
+                    found.update(self.machine.place(register).slots)
             return found
 
         changes_exec = any(slots(instruction.written) & set(EXEC) for instruction in self._block_of)
@@ -194,22 +181,22 @@ class Interpreter:
             sizes = sum(map(len, live.values()))
             for number in reversed(self.flow.order):
                 needed = set[str]().union(*(live[successor] for successor in self.flow.successors[number]))
-                for phi in (i for s in self.flow.successors[number] for i in self.flow.blocks[s] if i.opcode == "PHI"):
-                    needed -= set() if changes_exec else set(moves.incoming_slots(list(slots(phi.results))))
+                for phi in (phi for successor in self.flow.successors[number] for phi in self.flow.phis(successor)):
+                    needed -= set() if changes_exec else set(moves.incoming_slots(slots(phi.results)))
                     needed |= slots([source for source, predecessor in phi_inputs(phi) if predecessor == number])
                 for instruction in reversed(self.flow.blocks[number]):
                     written = [r for r in instruction.written if not (changes_exec and self._keeps_lanes(r))]
                     needed -= slots(written)
-                    if instruction.opcode == "PHI":
-                        needed.update(moves.incoming_slots(list(slots(instruction.results))))
+                    if instruction.op.effect is Effect.PHI:
+                        needed.update(moves.incoming_slots(slots(instruction.results)))
                     else:
                         needed |= slots(instruction.read)
-                    needed |= {"v0", "v1"} if instruction.opcode == "SI_RETURN" else set()
+                    needed |= {"v0", "v1"} if instruction.op.effect is Effect.RETURN else set()
                 live[number] |= needed
             if sizes == sum(map(len, live.values())):
                 return live
 
     def _keeps_lanes(self, register: mir.Register) -> bool:
         with suppress(Fault):
-            return self.operands.is_vector(register) and self.operands.keeps_inactive_lanes(register)
+            return self.machine.is_vector(register) and self.machine.keeps_inactive_lanes(register)
         return False

@@ -66,11 +66,16 @@ def _plain(word: Word) -> Case | None:
     return next((case for case in word.cases if case.shape is None), None)
 
 
+class _Registers(dict[str, Content]):
+    def __missing__(self, slot: str) -> Content:
+        return UNDEFINED
+
+
 class State:
     def __init__(self, contract: Contract) -> None:
         self.contract, self.words, self.wave = contract, contract.words, contract.wave
         self.where = contract.holds
-        self.registers: dict[str, Content] = {}
+        self.registers = _Registers()
         self.facts = list(contract.facts)
         self.names: list[Bit] = []
         self.passes: dict[int, int] = {}  # of each loop, by its header
@@ -79,7 +84,7 @@ class State:
 
     def narrowed(self, where: Bit) -> "State":
         state = copy(self)
-        state.where, state.registers, state.passes = self.where & where, dict(self.registers), dict(self.passes)
+        state.where, state.registers, state.passes = self.where & where, _Registers(self.registers), dict(self.passes)
         state.facts, state.names, state._ballots = list(self.facts), list(self.names), []
         return state
 
@@ -99,15 +104,12 @@ class State:
     # Reading
 
     def vector(self, slot: str) -> Vector:
-        content = self.registers.get(slot, UNDEFINED)
-        return self.spread(self.scalar(slot) if isinstance(content, Flags) else content)
-
-    def spread(self, content: Content) -> Vector:
-        content = self._ballot(content) if isinstance(content, Flags) else content
+        stored = self.registers[slot]
+        content = self.scalar(slot) if isinstance(stored, Flags) else stored
         return (content,) * self.wave if isinstance(content, Word) else content
 
     def scalar(self, slot: str) -> Word:
-        content = self.registers.get(slot, UNDEFINED)
+        content = self.registers[slot]
         if isinstance(content, Flags):
             word = self._ballot(content)
             self.registers.update({name: word for name, same in self.registers.items() if same is content})
@@ -256,7 +258,7 @@ class State:
     # Joining paths
 
     def keep(self, live: set[str]) -> None:
-        self.registers = {slot: content for slot, content in self.registers.items() if slot in live}
+        self.registers = _Registers(item for item in self.registers.items() if item[0] in live)
         for slot in [slot for slot, content in self.registers.items() if isinstance(content, Flags)]:
             self.scalar(slot)
 
@@ -278,7 +280,7 @@ class State:
             return merged[first, second]
 
         for slot in dict.fromkeys([*self.registers, *other.registers]):
-            if all(isinstance(state.registers.get(slot, UNDEFINED), Word) for state in (self, other)):
+            if all(isinstance(state.registers[slot], Word) for state in (self, other)):
                 self.registers[slot] = merge(self.scalar(slot), other.scalar(slot))
             else:
                 self.registers[slot] = tuple(map(merge, self.vector(slot), other.vector(slot)))

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import sites
+from wavecc.backend.mir.opcodes import Arithmetic, Effect, Opcode, Unit
 from wavecc.backend.objects.code import CodeObject
 from wavecc.checker import reference
 from wavecc.checker.cases import Cases, Subject
@@ -18,9 +19,7 @@ from wavecc.runners.simulator.observation import ObservedStep, Transfer
 Bits: TypeAlias = list[int | None]  # of each lane, and None where they are undefined
 
 UNDEFINED = "?"
-_GIVES_FLOAT = re.compile(r"[VS]_(?!CMP|CVT_(?:PK|[IU]|F16)|FREXP_EXP).*?_F(32|64)")
-_COPIES = ("COPY", "PHI", "REG_SEQUENCE", "V_MOV", "V_READ", "DS_BPERMUTE", "V_CNDMASK")
-_GIVES_MASK = re.compile(r"V_CMP|SI_|S_\w+_SAVEEXEC")
+_COPIES = (Effect.COPY, Effect.PHI, Effect.ASSEMBLE, Effect.READ_LANE, Effect.READ_FIRST, Effect.FETCH)
 
 
 class Contents(NamedTuple):
@@ -95,7 +94,7 @@ class Recorder:
             for r in sources
         }
         after = {register: _bits(observed, row, register) for register in results}
-        read = tuple(self._show(observed, before, "")) if not isinstance(mark, sites.Begin) else ()
+        read = tuple(self._show(observed, before, is_mask=False)) if not isinstance(mark, sites.Begin) else ()
         self._remember(after, overwritten)
         carries = self._follow_types(instruction, results, mark)
 
@@ -113,7 +112,7 @@ class Recorder:
                 self._floats[sources[0].name] = reduction.scalar.bits
         if route := observed.transfer(row):
             route = route._replace(source=self._name(route.source))
-        written = tuple(self._show(observed, after, instruction.opcode))
+        written = tuple(self._show(observed, after, _gives_mask(instruction.op)))
         if not self._visits:
             self._derived.clear()
         return Step(self.count, instruction, exec, read, written, route, visits, ended, carries, observed.has_failed)
@@ -131,11 +130,13 @@ class Recorder:
             self._derived[mark.value.name] = (mark.site,)
             return (mark.site,)
         origin = tuple(dict.fromkeys(site for r in instruction.read for site in self._derived.get(r.name, ())))
-        copied = instruction.read if instruction.opcode.startswith(_COPIES) else []
-        gives_float = _GIVES_FLOAT.match(instruction.opcode)
-        floats = [int(gives_float[1])] if gives_float else [self._floats.get(r.name, 0) for r in copied]
+        op = instruction.op
+        is_copy = op.effect in _COPIES or (_is_vector_arithmetic(op) and (op.is_move or op.selects))
+        floats = [self._floats.get(register.name, 0) for register in instruction.read] if is_copy else []
+        if isinstance(op, Arithmetic) and (bits := (op.pair[0] if op.pair else op).float_bits):
+            floats = [bits]
         for register in results[:1]:
-            if origin and register.is_virtual and not _GIVES_MASK.match(instruction.opcode):
+            if origin and register.is_virtual and not _gives_mask(op):
                 self._derived[register.name] = origin
             self._floats[register.name] = max(floats, default=0)
         return self._derived.get(results[0].name, ()) if results else ()
@@ -155,12 +156,12 @@ class Recorder:
         return tuple(UNDEFINED if b is None else self._numbers.value(b & (1 << 64) - 1, site.reduction) for b in bits)
 
     def _show(
-        self, observed: ObservedStep, registers: dict[mir.Register, Bits | None], opcode: str
+        self, observed: ObservedStep, registers: dict[mir.Register, Bits | None], is_mask: bool
     ) -> Iterator[Contents]:
         for register, bits in registers.items():
             if bits is not None:
                 width = observed.width(register)
-                if width > 64 or _GIVES_MASK.match(opcode) or register.name.startswith(("$exec", "$vcc")):
+                if width > 64 or is_mask or register.name.startswith(("$exec", "$vcc")):
                     width = 0
                 texts = {b: self._text(b, register, width) for b in set(bits)}
                 name = self._name(register.name + (register.subregister and f".{register.subregister}"))
@@ -215,3 +216,11 @@ def groups_of(visit: Visit) -> list[list[int]]:
         if leader != reference.NO_GROUP:
             groups.setdefault(leader, []).append(lane)
     return list(groups.values())
+
+
+def _gives_mask(op: Opcode) -> bool:
+    return op.unit is Unit.CONTROL or "$exec" in op.writes or (_is_vector_arithmetic(op) and op.compares)
+
+
+def _is_vector_arithmetic(op: Opcode) -> TypeGuard[Arithmetic]:
+    return isinstance(op, Arithmetic) and op.effect is Effect.VECTOR

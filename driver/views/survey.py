@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Effect
 from wavecc.common.diagnostics import Diagnostic, Error, diagnostics_of
 from wavecc.driver.mangling import with_source_names
 from wavecc.runners.simulator.findings import Finding
@@ -32,7 +33,7 @@ def stage_of(instruction: mir.Instruction) -> str:
 
 
 def is_step(instruction: mir.Instruction) -> bool:
-    return not instruction.opcode.startswith("DBG_")
+    return instruction.op.effect is not Effect.DEBUG
 
 
 class Survey:

@@ -54,10 +54,8 @@ class Grid(NamedTuple):
         return {
             **{f"hidden_block_count_{axis}": count for axis, count in zip("xyz", self.groups, strict=True)},
             **{f"hidden_group_size_{axis}": size for axis, size in zip("xyz", self.block, strict=True)},
-            **{
-                kind: layout.window_address(window)
-                for window, kind in enumerate(("hidden_hostcall_buffer", *layout.UNMODELLED), layout.HOST_WINDOW)
-            },
+            **{kind: address for address, (kind, _) in layout.UNMODELLED.items()},
+            "hidden_hostcall_buffer": layout.HOSTCALL,
             "hidden_grid_dims": self.axes,
             "hidden_dynamic_lds_size": dynamic_lds,
             "hidden_private_base": layout.SCRATCH_APERTURE >> 32,
@@ -66,8 +64,7 @@ class Grid(NamedTuple):
 
     def dispatch_packet(self, scratch_size: int, lds_size: int) -> bytes:
         sizes = [groups * threads for groups, threads in zip(self.groups, self.block, strict=True)]
-        kernarg = layout.window_address(layout.KERNARG_WINDOW)
-        return struct.pack("<2H3H2x5I8xQ16x", 2, self.axes, *self.block, *sizes, scratch_size, lds_size, kernarg)
+        return struct.pack("<2H3H2x5I8xQ16x", 2, self.axes, *self.block, *sizes, scratch_size, lds_size, layout.KERNARG)
 
 
 def _coordinates(index: Array, sizes: Dimensions) -> list[Array]:
@@ -90,15 +87,29 @@ def argument_layout(module: ir.Module, function: mir.Function) -> tuple[list[Arg
     return arguments + [Argument(kind, end + at, size) for kind, (at, size) in hidden.places.items()], end + hidden.size
 
 
-def argument_segment(module: ir.Module, function: mir.Function, values: list[bytes], hidden: dict[str, int]) -> bytes:
+def _explicit(arguments: list[Argument]) -> list[Argument]:
+    return [argument for argument in arguments if not argument.kind.startswith("hidden_")]
+
+
+def pack_arguments(module: ir.Module, function: mir.Function, values: list[bytes]) -> bytes:
+    """Puts the value of each parameter at its offset."""
     arguments, size = argument_layout(module, function)
-    segment, given = bytearray(types.align_up(size, _SEGMENT_ALIGNMENT)), iter(values)
-    for argument in arguments:
-        if argument.kind.startswith("hidden_"):
-            value = hidden.get(argument.kind, 0).to_bytes(8, "little")[: argument.size]
-        elif len(value := next(given)) > argument.size:
+    segment = bytearray(size)
+    for argument, value in zip(_explicit(arguments), values, strict=True):
+        if len(value) > argument.size:
             raise SimulationError(f"the recorded signature of '{function.name}' does not match its parameters")
         segment[argument.offset : argument.offset + len(value)] = value
+    return bytes(segment)
+
+
+def argument_segment(module: ir.Module, function: mir.Function, given: bytes, hidden: dict[str, int]) -> bytes:
+    arguments, size = argument_layout(module, function)
+    needed = max((each.offset + each.size for each in _explicit(arguments)), default=0)
+    if not needed <= len(given) <= size:
+        raise SimulationError(f"'{function.name}' takes {needed} bytes of arguments, not {len(given)}")
+    segment = bytearray(given.ljust(types.align_up(size, _SEGMENT_ALIGNMENT), b"\0"))
+    for kind, offset, length in ((a.kind, a.offset, a.size) for a in arguments if a.kind in hidden):
+        segment[offset : offset + length] = hidden[kind].to_bytes(length, "little")
     return bytes(segment)
 
 
@@ -108,11 +119,10 @@ def initial_registers(
     """The inputs that the function asks for, in the waves with these numbers."""
     groups = [axis.astype(U32) for axis in _coordinates(numbers[:, None] // grid.group_waves, grid.groups)]
     threads = _coordinates(grid.threads(numbers), grid.block)
-    kernarg = layout.window_address(layout.KERNARG_WINDOW)
     fixed = {
-        "kernargSegmentPtr": kernarg,
-        "implicitArgPtr": kernarg,  # a plain function's
-        "dispatchPtr": layout.window_address(layout.DISPATCH_WINDOW),
+        "kernargSegmentPtr": layout.KERNARG,
+        "implicitArgPtr": layout.KERNARG,  # a plain function's
+        "dispatchPtr": layout.DISPATCH,
         # A lane's scratch is found by its number, so whatever would locate it is 0.
         "privateSegmentBuffer": layout.ADDS_THREAD_ID << 96,
         **dict.fromkeys(("privateSegmentWaveByteOffset", "flatScratchInit", "dispatchID"), 0),

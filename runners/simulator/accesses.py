@@ -123,32 +123,35 @@ def resolve(space: Space, accesses: Accesses) -> Iterator[Part]:
     if space in (Space.LDS, Space.SCRATCH):
         yield _local_part(space, accesses, slice(None), addresses.view(np.int32).astype(np.int64))
         return
-    windows = [int(addresses.min()) >> layout.WINDOW_BITS]
-    if several := int(addresses.max()) >> layout.WINDOW_BITS != windows[0]:
-        windows = np.unique(addresses >> layout.WINDOW_BITS).tolist()
-    for window in windows:
-        chosen = np.flatnonzero(addresses >> layout.WINDOW_BITS == window) if several else slice(None)
-        yield _window_part(space, accesses, chosen, window)
+    lowest = layout.start_of(int(addresses.min()))
+    if lowest == layout.start_of(int(addresses.max())):
+        yield _window_part(space, accesses, slice(None), lowest)
+        return
+    smallest = layout.ARENAS[-1].window_bits
+    pieces, piece_of = np.unique(addresses >> smallest, return_inverse=True)
+    starts = np.array([layout.start_of(piece << smallest) for piece in pieces.tolist()], np.uint64)[piece_of]
+    for start in np.unique(starts):
+        yield _window_part(space, accesses, np.flatnonzero(starts == start), int(start))
 
 
-def _window_part(space: Space, accesses: Accesses, chosen: Array | slice, window: int) -> Part:
+def _window_part(space: Space, accesses: Accesses, chosen: Array | slice, start: int) -> Part:
     addresses = accesses.addresses[chosen].view(np.int64)
     if space is Space.FLAT:
         for local, aperture in ((Space.LDS, layout.LDS_APERTURE), (Space.SCRATCH, layout.SCRATCH_APERTURE)):
-            if (aperture >> layout.WINDOW_BITS) - window in (0, 1):
+            if abs(aperture - start) == layout.ARENAS[0].largest:
                 return _local_part(local, accesses, chosen, addresses - aperture)
-    if window == layout.HOST_WINDOW:
-        if int(addresses[0]) - layout.window_address(window) in host.OTHER_PROTOCOL:
+    if start == layout.HOSTCALL:
+        if int(addresses[0]) - start in host.OTHER_PROTOCOL:
             advice = "run the source, or build it with a ROCm that was made without USE_NEW_HOSTCALL_IMPL"
             raise Fault("the simulator does not model ROCm's second hostcall protocol", advice)
-        return _local_part(Space.HOST, accesses, chosen, addresses - layout.window_address(window))
-    region = accesses.cohort.batch.memory.region(window)
+        return _local_part(Space.HOST, accesses, chosen, addresses - start)
+    region = accesses.cohort.batch.memory.region(start)
     if region is None:
         address = int(accesses.addresses[chosen][0])
         what = "through a null pointer" if address < 1 << 20 else f"at {address:#x}, which is in no buffer"
         where = accesses.blame(chosen, np.ones(len(addresses), bool))
         raise where.fault(f"out-of-bounds {accesses.verb} {what},")
-    offsets = addresses - layout.window_address(window)
+    offsets = addresses - start
     return Part(region, chosen, offsets, _check_bounds(region, accesses, chosen, offsets))
 
 

@@ -1,34 +1,43 @@
-"""Runs a batch of waves to their end.
+"""Runs the waves of a launch, batch by batch.
 
 Waves that take different branches part into cohorts. The cohort that is furthest behind runs first, so those that
-went ahead wait for it, and they merge where their paths meet.
+went ahead wait for it, and they merge where their paths meet. A batch whose waves all wait for memory to change stays
+resident, and later batches start beside it.
 """
 
 from contextlib import suppress
+from copy import copy
+from itertools import islice
 
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Effect
 from wavecc.backend.mir.printer import print_instruction
 from wavecc.backend.objects import code as objects
 from wavecc.common.diagnostics import Diagnostic, Location, SimulationError
 from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.contract import BrokenContract
-from wavecc.runners.simulator.faults import Culprit, Fault
+from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.findings import Finding, Findings, Listener
-from wavecc.runners.simulator.isa import control
+from wavecc.runners.simulator.isa.machine import Step
 from wavecc.runners.simulator.observation import ObservedStep, Observer
 from wavecc.runners.simulator.program import Executable, Segment
-from wavecc.runners.simulator.repetition import Repetition
 from wavecc.runners.simulator.sanitizer.checks import checks_for
-from wavecc.runners.simulator.state import Batch, Cohort, Step, merge
+from wavecc.runners.simulator.schedule import Schedule, deadlock
+from wavecc.runners.simulator.spinning import FIRST_LOOK, INTERVAL, Sleepers, Watcher
+from wavecc.runners.simulator.state import Batch, Cohort, merge
 from wavecc.runners.simulator.values import Array, Lanes, all_lanes
 
 DEFAULT_MAX_STEPS = 1_000_000  # instructions of one wave
 _STEPS_AFTER_BROKEN_CONTRACT = 20_000  # enough to meet the other call sites, without waiting on a loop that it broke
 _RAISE_THE_LIMIT = "if the loop is meant to be this long, raise the limit with max_steps or --max-steps"
+_NOTHING_CHANGED = "the loop came round with nothing changed, so it would never end"
 _KEPT_HEAP_BYTES = 31 << 20
 _TURN = 2_000  # segments. Then the longest-waiting cohort has a turn, in case the others spin until it acts.
+RESIDENT_WAVES = 1 << 14  # more than any GPU holds at once
+# Printing takes many instructions. Each hostcall raises its wave's step limit, up to a multiple of it.
+_STEPS_FOR_HOSTCALL, _MOST_FOR_PRINTING = 2_000, 10
 
 
 class Engine:
@@ -41,44 +50,42 @@ class Engine:
         on_fault: Listener | None,
     ) -> None:
         self.program = program
-        self.max_steps = max_steps
+        self.max_steps = self._limit = max_steps
         self.observer = observer
         self.on_fault = on_fault
-        self.findings = findings
         self._checks = checks_for(program, findings, self._describe) if findings else []
         self.instructions = 0
         self.broken_contracts: list[Diagnostic] = []
         self._current: mir.Instruction | None = None
         self._cohort: Cohort  # the one that runs
-        self._waiting: dict[int, list[Cohort]] = {}  # by segment number
-        self._at_barrier: dict[int, list[Cohort]] = {}
-        self._steps = np.zeros(0, np.int64)  # of each wave
-        self._limit = max_steps
+        self._schedule: Schedule  # of its batch
+        self._resident: list[Schedule] = []  # the batches whose waves wait
+        self._spins: set[Segment] = set()  # where waves have waited
         self._segments_run = 0
         # Freeing one large block makes glibc keep smaller ones, where it would hand each back to the system and then
         # fault it in again. The block is never touched, so this costs nothing.
         np.empty(_KEPT_HEAP_BYTES, np.uint8)
 
-    def run(self, batch: Batch, prologue: Step | None = None) -> None:
+    @property
+    def waits_for_more(self) -> bool:
+        return bool(self._resident)
+
+    def run(self, batch: Batch, has_more: bool, prologue: Step | None = None) -> None:
         """Raises SimulationError on any fault but a broken contract, which `finish` reports."""
-        self._steps = np.zeros(len(batch.numbers), np.int64)
-        self._limit = self.max_steps
-        batch.memory.start_batch(
-            len(batch.numbers) // batch.group_waves, len(batch.numbers), len(batch.numbers) * batch.wave
-        )
-        everyone = Cohort(batch, np.arange(len(batch.numbers)), {})
-        for check in self._checks:
+        self._limit, self._current = self.max_steps, None
+        self._cohort = Cohort(batch, np.arange(len(batch.numbers)), {})
+        self._schedule = Schedule(batch, list(map(copy, self._checks)))
+        for check in self._schedule.checks:
             check.start(batch)
-        self._waiting, self._current, self._cohort = {0: [everyone]}, None, everyone
+        self._schedule.add(self._cohort, self.program.segments[0])
         try:
             if prologue:
-                prologue(everyone)
+                prologue(self._cohort)
             with np.errstate(all="ignore"):
                 np.setbufsize(1 << 16)  # until the end of this block: it speeds up mixing scalars with vectors
-                while self._waiting:
-                    self._run_next()
-                    if not self._waiting and self._at_barrier:
-                        self._release_barriers(batch)
+                self._resident.append(self._schedule)
+                self._run_batch(self._schedule)
+                self._resume(has_more)
         except Fault as fault:
             self._announce(fault)
             # After a broken contract the program's behaviour is undefined, so a later fault would only mislead.
@@ -87,11 +94,39 @@ class Engine:
                 self._run_the_rest()
             raise error from None
 
+    def _run_batch(self, schedule: Schedule) -> None:
+        """Runs until its waves have ended, or wait for another batch."""
+        self._schedule = schedule
+        while schedule.ready:
+            is_turn = self._segments_run >= _TURN
+            self._run_next()
+            if is_turn or not schedule.ready:
+                schedule.wake()
+                schedule.release_barriers(self._following)
+        if not schedule.sleepers:
+            self._resident.remove(schedule)
+
+    def _resume(self, has_more: bool) -> None:
+        """Runs the resident batches, unless a new one can start and they may be waiting for it."""
+        while self._resident:
+            has_room = has_more and sum(len(schedule.steps) for schedule in self._resident) < RESIDENT_WAVES
+            if has_room and self._schedule.sleepers:
+                return
+            woken = [schedule for schedule in self._resident if schedule.wake()]
+            if has_room and not woken:
+                return
+            woken = woken or list(islice((s for s in self._resident if s.wake(is_forced=True)), 1))
+            if not woken:
+                unstarted = f"later workgroups have not started: at most {RESIDENT_WAVES:,} waves run at once"
+                raise deadlock(self._resident, self.max_steps, [_NOTHING_CHANGED, *([unstarted] if has_more else [])])
+            for schedule in woken:
+                self._run_batch(schedule)
+
     def _run_the_rest(self) -> None:
         """The value may be undefined because another wave has yet to store it. Then the race says more."""
-        self._limit = int(self._steps.max()) + _STEPS_AFTER_BROKEN_CONTRACT
+        self._limit = int(self._schedule.steps.max()) + _STEPS_AFTER_BROKEN_CONTRACT
         with suppress(Fault), np.errstate(all="ignore"):
-            while self._waiting:
+            while self._schedule.ready:
                 self._run_next()
 
     def finish(self) -> None:
@@ -99,34 +134,54 @@ class Engine:
             raise SimulationError(self.broken_contracts)
 
     def _run_next(self) -> None:
+        schedule, ready = self._schedule, self._schedule.ready
         is_turn = self._segments_run >= _TURN
-        number = next(iter(self._waiting)) if is_turn else min(self._waiting)
+        number = next(iter(ready)) if is_turn else min(ready)
         self._segments_run = 0 if is_turn else self._segments_run
-        cohort = self._cohort = merge(self._waiting.pop(number))
+        cohort = self._cohort = merge(ready.pop(number))
         segment: Segment | None = self.program.segments[number]
-        others = min(self._waiting, default=len(self.program.segments))
-        done, steps = int(self._steps[cohort.rows].max()), 0
-        repetition = None if self._waiting else Repetition()  # another cohort could end the loop through memory
-        while segment:
-            if repetition and repetition.repeats_at(segment, cohort):
-                raise self._step_limit(cohort, "the loop came round with nothing changed, so it would never end")
-            self._run_segment(cohort, segment)
-            steps += segment.issued
-            self._segments_run += 1
-            if done + steps > self._limit:
-                raise self._step_limit(cohort)
-            segment = self._advance(cohort, segment)
-            if segment and self._waiting and (segment.number >= others or self._segments_run >= _TURN):
-                self._waiting.setdefault(segment.number, []).append(cohort)
-                break
-        self._steps[cohort.rows] += steps
+        others, has_company = min(ready, default=len(self.program.segments)), schedule.has_waiting_waves
+        done, steps, wasted = int(schedule.steps[cohort.rows].max()), 0, 0
+        watcher = Watcher(cohort, INTERVAL, set()) if schedule.was_forced else Watcher(cohort, FIRST_LOOK, self._spins)
+        try:
+            while segment:
+                if sleepers := watcher.spins_at(segment, steps):
+                    wasted = self._put_to_sleep(sleepers)
+                    break
+                self._run_segment(cohort, segment)
+                steps += segment.issued
+                self._segments_run += 1
+                if done + steps > self._limit and (done := self._steps_unless_printing(cohort)) + steps > self._limit:
+                    raise self._step_limit(cohort)
+                segment = self._advance(cohort, segment)
+                if segment and has_company and (segment.number >= others or self._segments_run >= _TURN):
+                    schedule.add(cohort, segment)
+                    break
+        finally:
+            watcher.stop()
+        schedule.steps[cohort.rows] += steps - wasted
         self.instructions += steps * cohort.size
 
+    def _put_to_sleep(self, sleepers: Sleepers) -> int:
+        """Returns the steps that were spent waiting, which do not count towards the limit."""
+        if not sleepers.polls:
+            raise self._step_limit(sleepers.cohort, _NOTHING_CHANGED)
+        self._schedule.sleepers.append(sleepers)
+        self._spins.add(sleepers.segment)
+        return sleepers.wasted
+
+    def _steps_unless_printing(self, cohort: Cohort) -> int:
+        calls = np.array(
+            [cohort.batch.memory.host.calls[number] for number in cohort.batch.numbers[cohort.rows].tolist()]
+        )
+        allowed = np.minimum(calls * _STEPS_FOR_HOSTCALL, min(_MOST_FOR_PRINTING * self._limit, 1 << 62))
+        return int((self._schedule.steps[cohort.rows] - allowed).max())
+
     def _run_segment(self, cohort: Cohort, segment: Segment) -> None:
-        if not segment.is_decoded:
-            self.program.decode(segment)
+        if not segment.is_bound:
+            self.program.bind(segment)
         observer, actions = self.observer, segment.actions
-        for check in self._checks:
+        for check in self._schedule.checks:
             actions = check.enter(cohort, segment, actions)
         for self._current, step, is_shown, _ in actions:
             active, cohort.move = cohort.active, None
@@ -136,7 +191,7 @@ class Engine:
             except BrokenContract as fault:
                 self._announce(fault)
                 self.broken_contracts.append(self._describe(fault))
-                self._limit = min(self._limit, int(self._steps.max()) + _STEPS_AFTER_BROKEN_CONTRACT)
+                self._limit = min(self._limit, int(self._schedule.steps.max()) + _STEPS_AFTER_BROKEN_CONTRACT)
             except (Fault, SimulationError):
                 self._show(self._current, segment, cohort, active, has_failed=True)
                 raise
@@ -149,7 +204,7 @@ class Engine:
     ) -> None:
         if self.observer:
             lanes = all_lanes(cohort.wave) if instruction in self.program.flow.whole_wave else active
-            operands = self.program.operands
+            operands = self.program.machine
             self.observer(ObservedStep(instruction, segment.block, cohort, lanes.mask, operands, has_failed))
 
     def _announce(self, fault: Fault) -> None:
@@ -167,13 +222,13 @@ class Engine:
             addresses = segment.jump(cohort) if segment.jump else None
         finally:
             if last and self.observer:
-                self.observer(ObservedStep(last, segment.block, cohort, active.mask, self.program.operands))
+                self.observer(ObservedStep(last, segment.block, cohort, active.mask, self.program.machine))
         if addresses is not None:
             return self._jump(cohort, addresses[:, 0])
-        if last and last.opcode in control.RETURNS:
+        if last and last.op.effect is Effect.RETURN:
             return self._destination(cohort, layout.RETURN_ADDRESS)
-        if last and last.opcode in control.BARRIERS:
-            self._at_barrier.setdefault(segment.number, []).append(cohort)
+        if last and last.op.effect is Effect.BARRIER:
+            self._schedule.at_barrier.setdefault(segment, []).append(cohort)
             return None
         if taken is None or segment.branch is None or not (count := np.count_nonzero(taken)):
             return self._following(cohort, segment)
@@ -181,8 +236,8 @@ class Engine:
         if count == len(taken):
             return target
         jumping, falling = cohort.split(taken[:, 0])
-        self._waiting.setdefault(target.number, []).append(jumping)
-        self._waiting.setdefault(self._following(falling, segment).number, []).append(falling)
+        self._schedule.add(jumping, target)
+        self._schedule.add(falling, self._following(falling, segment))
         return None
 
     def _jump(self, cohort: Cohort, addresses: Array) -> Segment | None:
@@ -191,9 +246,9 @@ class Engine:
             leaving, cohort = cohort.split(addresses == address)
             addresses = addresses[addresses != address]
             if segment := self._destination(leaving, address):
-                self._waiting.setdefault(segment.number, []).append(leaving)
+                self._schedule.add(leaving, segment)
         if (segment := self._destination(cohort, first)) and others:
-            self._waiting.setdefault(segment.number, []).append(cohort)
+            self._schedule.add(cohort, segment)
         return None if others else segment
 
     def _destination(self, cohort: Cohort, address: int) -> Segment | None:
@@ -209,37 +264,8 @@ class Engine:
             raise Fault(f"{wave} reaches the end of {block}, which should be unreachable", culprit=wave)
         return segment.following
 
-    def _release_barriers(self, batch: Batch) -> None:
-        """No wave can go on, so each workgroup must be whole at one barrier, or have ended."""
-        for number, cohorts in self._at_barrier.items():
-            segment = self.program.segments[number]
-            self._current = segment.last
-            arrived = np.zeros(len(batch.numbers), bool)
-            for cohort in cohorts:
-                arrived[cohort.rows] = True
-            groups = arrived.reshape(-1, batch.group_waves)
-            missing = np.flatnonzero(groups.any(axis=1, keepdims=True) & ~groups)
-            if len(missing):
-                raise self._missed_barrier(batch, int(missing[0]), groups)
-            self._waiting.setdefault(self._following(cohorts[0], segment).number, []).extend(cohorts)
-        self._at_barrier = {}
-        for listener in batch.on_barrier:
-            listener()
-
-    def _missed_barrier(self, batch: Batch, row: int, groups: np.ndarray) -> Fault:
-        elsewhere = any(row in cohort.rows for cohorts in self._at_barrier.values() for cohort in cohorts)
-        wave = Culprit(number := int(batch.numbers[row]), batch.name_wave(number))
-        return Fault(
-            f"{wave} never reaches this barrier: it "
-            f"{'waits at another' if elsewhere else 'has ended'}, while {groups[row // batch.group_waves].sum()} "
-            f"of the workgroup's {batch.group_waves} waves wait here",
-            culprit=wave,
-        )
-
     def _step_limit(self, cohort: Cohort, note: str = _RAISE_THE_LIMIT) -> Fault:
-        row = int(self._steps[cohort.rows].argmax())
-        masks = cohort.active.mask * (np.arange(cohort.size)[:, None] == row)
-        who = cohort.name_first(masks) if masks.any() else cohort.name_wave(row)
+        who = cohort.name_lanes(int(self._schedule.steps[cohort.rows].argmax()))
         return Fault(
             f"the step limit of {self.max_steps:,} instructions is passed, with {who} still running",
             note,
@@ -250,9 +276,7 @@ class Engine:
         module, instruction = self.program.module, fault.instruction or self._current
         notes = [Diagnostic("note", note) for note in fault.notes]
         if instruction is None:
-            return Diagnostic(
-                "error", fault.message, Location(module.file) if module.file else None, None, tuple(notes)
-            )
+            return Diagnostic("error", fault.message, module.place, None, tuple(notes))
         in_file, in_source = module.place_in_file(instruction), self._source_location(instruction)
         if fault.location and (not in_source or in_source[:2] != fault.location[:2]):
             in_source = fault.location
@@ -261,10 +285,12 @@ class Engine:
         if in_file and location != in_file:
             notes.append(Diagnostic("note", "in this instruction", in_file))
         elif isinstance(module, objects.CodeObject):
-            location = location or (Location(module.file) if module.file else None)
+            location = location or module.place
             notes.append(Diagnostic("note", module.describe(instruction)))
         elif not in_file and (fault.is_about_code or not location):
             notes.append(Diagnostic("note", f"in '{self.program.function.name}': {print_instruction(instruction)}"))
+        for text, other in fault.elsewhere:
+            notes.append(Diagnostic("note", text, self._source_location(other) or module.place_in_file(other)))
         return Diagnostic("error", fault.message, location, None, tuple(notes))
 
     def _source_location(self, instruction: mir.Instruction) -> Location | None:

@@ -32,4 +32,5 @@ class Fault(Exception):
         self.culprit = culprit
         self.instruction: mir.Instruction | None = None  # unless it is the one that is running
         self.location: Location | None = None  # in the source, where the program itself has told it
+        self.elsewhere: list[tuple[str, mir.Instruction]] = []  # more notes, each at another instruction
         self.is_about_code = False  # the MIR is at fault, not the program that it came from

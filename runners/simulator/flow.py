@@ -8,18 +8,17 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Access, Effect, Unit
 from wavecc.backend.mir.regions import whole_wave_instructions
 from wavecc.backend.objects import code as objects
 from wavecc.common import graphs
-
-_ENDS_BLOCK = ("S_BRANCH", "S_ENDPGM", "SI_RETURN", "S_SETPC_B64")
 
 
 def flatten(block: mir.Block) -> list[mir.Instruction]:
     """The block's instructions, with each bundle replaced by its members."""
     flat: list[mir.Instruction] = []
     for instruction in block.instructions:
-        flat += instruction.bundled if instruction.opcode == "BUNDLE" else [instruction, *instruction.bundled]
+        flat += instruction.bundled if instruction.op.effect is Effect.BUNDLE else [instruction, *instruction.bundled]
     return flat
 
 
@@ -54,10 +53,13 @@ class Flow:
         self.blocks.update({number: flatten(block) for number, block in new.items()})
         neighbours = ((a, b) for a, b in pairwise(blocks) if a.number in new)
         self.following.update({a.number: b.number for a, b in neighbours if self._falls_into(a, b)})
-        opcodes = (instruction.opcode for number in new for instruction in self.blocks[number])
-        self.compares_and_swaps |= any("CMPSWAP" in opcode or "CMPST" in opcode for opcode in opcodes)
+        ops = (instruction.op for number in new for instruction in self.blocks[number])
+        self.compares_and_swaps |= any(isinstance(op, Access) and op.is_swap for op in ops)
         self._arrange({number: self._successors(block) for number, block in new.items()}, entry)
         return self.order[len(known) :]
+
+    def phis(self, block: int) -> list[mir.Instruction]:
+        return [instruction for instruction in self.blocks[block] if instruction.op.effect is Effect.PHI]
 
     def keeps_inactive_lanes(self, register: str) -> bool:
         """Whether a write to a virtual register must leave the other lanes as they are.
@@ -80,21 +82,20 @@ class Flow:
     def is_structured_loop(self, header: int) -> bool:
         """Whether this block heads a loop in which only LLVM's control-flow pseudos change EXEC."""
         return header in self.loops and not any(
-            register.name.startswith("$exec")
+            instruction.writes_exec
             for number in self.loops[header]
             for instruction in self.blocks[number]
-            if not instruction.opcode.startswith("SI_")
-            for register in instruction.written
+            if instruction.op.unit is not Unit.CONTROL
         )
 
     def _falls_into(self, block: mir.Block, following: mir.Block) -> bool:
         """A block that lists no successors is a dead end if it is empty, or if the next one does not expect it."""
         instructions = self.blocks[block.number]
-        if instructions and instructions[-1].opcode.startswith(_ENDS_BLOCK):
+        if instructions and instructions[-1].op.ends_path:
             return False
         if block.successors or (instructions and instructions[-1].text):  # a code object's are always listed
             return following.number in block.successors
-        phis = [instruction for instruction in following.instructions if instruction.opcode == "PHI"]
+        phis = self.phis(following.number)
         return bool(instructions) and all(any(source == block.number for _, source in phi_inputs(phi)) for phi in phis)
 
     def _successors(self, block: mir.Block) -> list[int]:
@@ -102,13 +103,13 @@ class Flow:
         targets = [
             operand.number
             for instruction in instructions
-            if instruction.opcode != "PHI"
+            if instruction.op.effect is not Effect.PHI
             for operand in instruction.operands
             if isinstance(operand, mir.BlockRef) and operand.number in self.blocks
         ]
         if block.number in self.following:
             targets.append(self.following[block.number])
-        if instructions and instructions[-1].opcode == "S_SETPC_B64":  # a branch too long for S_BRANCH
+        if instructions and instructions[-1].op.effect is Effect.JUMP:  # a branch too long for S_BRANCH
             targets += [number for number in block.successors if number in self.blocks]
         return targets
 
@@ -134,7 +135,7 @@ class Flow:
                 for register in instruction.written:
                     if register.is_virtual:
                         self._definitions[register.name].append(number)
-                if instruction.opcode == "PHI":
+                if instruction.op.effect is Effect.PHI:
                     for register, predecessor in phi_inputs(instruction):
                         self._uses[register.name].add(predecessor)
                 else:

@@ -5,7 +5,7 @@ Each wave sees a buffer of its own at the one address. So none waits for another
 
 import re
 import struct
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -32,7 +32,7 @@ Thread = tuple[int, int]  # the wave's number, and the lane
 
 def new_buffer() -> Array:
     """Its packet has the index 1, since a stack with 0 on top is empty."""
-    start = layout.window_address(layout.HOST_WINDOW)
+    start = layout.HOSTCALL
     headers, payloads = start + 8 * (_HEADER - 3), start + 8 * (_PAYLOAD - _PAYLOAD_WORDS)
     words = [headers, payloads, start + 8 * _SIGNAL, 1, 0, 1, 0, 0, 1, 0, start + 8 * _MAILBOX, 1]
     return np.frombuffer(struct.pack(f"<{len(words)}Q", *words).ljust(BUFFER_BYTES, b"\0"), U8)
@@ -44,6 +44,7 @@ class Host:
         self._written: dict[Thread, bytearray] = defaultdict(bytearray)
         self._complaints: dict[Thread, str] = {}  # what went to standard error
         self._bytes = 0
+        self.calls = Counter[int]()  # of each wave
 
     @property
     def output(self) -> str:
@@ -57,6 +58,7 @@ class Host:
             raise Fault(
                 f"{name} asks the host for service {service}, and the simulator offers only printf", culprit=name
             )
+        self.calls[wave] += 1
         active = int(buffer[_ACTIVE])
         for lane in (lane for lane in range(64) if active >> lane & 1):
             start = _PAYLOAD + 8 * lane

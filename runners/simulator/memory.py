@@ -1,11 +1,13 @@
 """Global memory, LDS and scratch, with bounds and a record of the bytes that are undefined."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import Enum
 
 import numpy as np
 
 from wavecc.runners.simulator import host, layout
+from wavecc.runners.simulator.host import Host
 from wavecc.runners.simulator.values import U8, Array
 
 _PADDING = 64  # the widest access
@@ -37,10 +39,10 @@ class Region:
         self.is_copied = False
 
     @classmethod
-    def undefined(cls, name: str, size: int, copies: int) -> "Region":
+    def undefined(cls, name: str, size: int, copies: int | None = None) -> "Region":
         stride = -(-size // 16) * 16
-        region = cls(name, np.zeros(stride * copies + _PADDING, U8), tracked=True)
-        region.size, region.stride, region.is_copied = size, stride, True
+        region = cls(name, np.zeros(stride * (copies or 1) + _PADDING, U8), tracked=True)
+        region.size, region.stride, region.is_copied = size, stride if copies else 0, True
         region.shadow = np.full_like(region.data, 0xFF)
         return region
 
@@ -48,6 +50,10 @@ class Region:
     def is_common(self) -> bool:
         """Whether several waves can reach it."""
         return self.space in (Space.GLOBAL, Space.LDS)
+
+    @property
+    def is_writable(self) -> bool:
+        return not self.read_only or self.writable_from < self.size
 
     def make_private(self) -> None:
         if not self.is_copied:
@@ -61,24 +67,18 @@ class Region:
         return self.shadow
 
 
+@dataclass(eq=False)
 class Memory:
-    def __init__(self, find_region: Callable[[int], Region | None], lds_size: int, frame: layout.Frame) -> None:
-        self._find_region = find_region  # by window
-        self._regions: dict[int, Region | None] = {}
-        self.lds_size = lds_size
-        self.frame = frame
-        self._local: dict[Space, Region] = {}
-        self._groups = self._waves = self._lanes = 0
-        self.host = host.Host()
+    """What the waves of one batch can reach."""
 
-    def start_batch(self, groups: int, waves: int, lanes: int) -> None:
-        self._local.clear()
-        self._groups, self._waves, self._lanes = groups, waves, lanes
-
-    def region(self, window: int) -> Region | None:
-        if window not in self._regions:
-            self._regions[window] = self._find_region(window)
-        return self._regions[window]
+    region: Callable[[int], Region | None]  # of global memory, by its address
+    lds_size: int
+    frame: layout.Frame
+    host: Host
+    groups: int
+    waves: int
+    lanes: int
+    _local: dict[Space, Region] = field(default_factory=dict)
 
     def local(self, space: Space) -> Region:
         """LDS has a copy for each workgroup of the batch, scratch for each lane, the hostcall buffer for each wave."""
@@ -86,12 +86,12 @@ class Memory:
 
     def _allocate(self, space: Space) -> Region:
         if space is Space.LDS:
-            region = Region.undefined("shared memory", self.lds_size, self._groups)
+            region = Region.undefined("shared memory", self.lds_size, self.groups)
         elif space is Space.HOST:
-            region = Region("the hostcall buffer", np.tile(host.new_buffer(), self._waves), tracked=True)
+            region = Region("the hostcall buffer", np.tile(host.new_buffer(), self.waves), tracked=True)
             region.size = region.stride = host.BUFFER_BYTES
         else:
-            region = Region.undefined("the stack", self.frame.size, self._lanes)
+            region = Region.undefined("the stack", self.frame.size, self.lanes)
             if self.frame.gaps:
                 region.gaps = np.zeros(region.size + _PADDING, bool)
                 for start, end in self.frame.gaps:

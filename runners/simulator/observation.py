@@ -7,7 +7,6 @@ import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator.faults import Fault
-from wavecc.runners.simulator.isa.decoding import is_issued
 from wavecc.runners.simulator.operands import Operands, whole
 from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import U32, U64, Array, expand, plain
@@ -60,7 +59,7 @@ class ObservedStep:
     @property
     def is_issued(self) -> bool:
         """Whether it counts towards `Report.instructions`."""
-        return is_issued(self.instruction.opcode)
+        return self.instruction.op.is_issued
 
     @property
     def waves(self) -> Array:

@@ -1,9 +1,8 @@
-"""Turns MIR operands into functions that read and write a cohort's registers."""
+"""Checks MIR operands, and finds the slots that hold them."""
 
 import re
-from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.objects.code import CodeObject
@@ -11,12 +10,7 @@ from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.flow import Flow
 from wavecc.runners.simulator.resources import resources_of
-from wavecc.runners.simulator.state import EXEC, M0, SCC, VCC, Cohort, Step
-from wavecc.runners.simulator.values import Half, Value, Word, blend, constant, join, only, plain
-
-Source: TypeAlias = Callable[[Cohort], Value]
-Sink: TypeAlias = Callable[[Cohort, Value], None]
-Decoder: TypeAlias = Callable[["Operands", mir.Instruction], Step | None]
+from wavecc.runners.simulator.state import EXEC, M0, SCC, VCC
 
 VCC_REGISTER, EXEC_REGISTER, M0_REGISTER = mir.Register("$vcc"), mir.Register("$exec"), mir.Register("$m0")
 
@@ -82,6 +76,11 @@ def expect(instruction: mir.Instruction, results: int, count: int, or_more: bool
     return given
 
 
+def named(instruction: mir.Instruction, results: int = 1, or_more: bool = False) -> dict[str, mir.Operand]:
+    expect(instruction, results, len(instruction.op.operands), or_more)
+    return instruction.named
+
+
 def whole(operand: mir.Operand) -> tuple[mir.Operand, str]:
     """For one half of a physical register: all of it, and "lo16" or "hi16"."""
     if isinstance(operand, mir.Register) and not operand.is_virtual and operand.subregister in ("lo16", "hi16"):
@@ -104,17 +103,16 @@ def register(operand: mir.Operand) -> mir.Register:
 class Operands:
     """The operands of one function."""
 
-    def __init__(self, module: mir.Module, function: mir.Function, flow: Flow) -> None:
+    def __init__(self, module: mir.Module, function: mir.Function, addresses: layout.Addresses) -> None:
         self.module = module
         self.function = function
-        self.flow = flow
+        self.addresses = addresses
+        self.flow = Flow(function)
         self.target = module.target
         self.wave = module.target.wave
         self.code_object = module if isinstance(module, CodeObject) else None
         self.resources = resources_of(module, function)
-        self.frame, self.flushes_subnormals = self.resources.frame, self.resources.flushes_subnormals
         self.pc_distance = 0  # from the last S_GETPC_B64 to the literal of the instruction being decoded
-        self.watch: Callable[..., Any] | None = None  # `Guesses.watching`, if the types of arguments are guessed
         self._virtual: dict[str, Place] = {}
 
     def place(self, operand: mir.Operand) -> Place:
@@ -154,13 +152,14 @@ class Operands:
             case int():
                 return operand
             case mir.Register():
-                return _CONSTANTS.get(operand.name)
-            case mir.StackSlot() if operand in self.frame.offsets:
-                return self.frame.offsets[operand]
+                number = _CONSTANTS.get(operand.name)
+                return number >> 32 if number and operand.subregister == "sub1" else number
+            case mir.StackSlot() if operand in self.resources.frame.offsets:
+                return self.resources.frame.offsets[operand]
             case mir.Opaque() if "<mcsymbol" in operand.text:
                 return 0  # the distance of a long branch, which is found by its block's successor instead
             case mir.Symbol():
-                address = layout.symbol_address(self.module.ir, operand)
+                address = self.addresses.of_symbol(self.module.ir, operand)
                 address -= self.pc_distance if "rel32" in operand.relocation else 0
                 return address >> 32 if operand.relocation.endswith("-hi") else address
         raise Fault("malformed instruction: an operand is neither a register nor a number")
@@ -178,117 +177,16 @@ class Operands:
             raise Fault(f"{register(operand).name} has {len(slots) * 32} bits, where {bits} are expected")
         return slots
 
-    def source(self, operand: mir.Operand, bits: int = 32) -> Source:
-        """Reads 32 or 64 bits."""
-        if (number := self.number(operand)) is not None:
-            if isinstance(operand, mir.Register) and operand.subregister == "sub1":
-                number >>= 32
-            value = constant(number, bits)
-            return lambda cohort: value
-        slots = self.slots(operand, bits)
-        low, high = slots[0], slots[-1]
-        if bits == 32:
-            return lambda cohort: plain(cohort.registers[low])
-        return lambda cohort: join(cohort.registers[low], cohort.registers[high], cohort.active)
-
-    def scalar_source(self, operand: mir.Operand, bits: int = 32) -> Source:
+    def require_scalar(self, operand: mir.Operand) -> mir.Operand:
         if self.is_vector(operand):
             raise Fault(f"{register(operand).name} is a vector register, where a scalar one is expected")
-        return self.source(operand, bits)
-
-    def mask_source(self, operand: mir.Operand) -> Source:
-        return self.scalar_source(operand, self.wave)
-
-    def words(self, operand: mir.Operand, count: int) -> Callable[[Cohort], list[Word]]:
-        """Reads an operand of any width, one slot at a time."""
-        if (number := self.number(operand)) is not None:
-            if isinstance(operand, mir.Register) and operand.subregister == "sub1":
-                number >>= 32
-            words: list[Word] = [constant(number >> 32 * index) for index in range(count)]
-            return lambda cohort: words
-        slots = self.slots(operand, 32 * count)
-        return lambda cohort: [cohort.registers[slot] for slot in slots]
-
-    def scalar_sink(self, operand: mir.Operand, bits: int = 32) -> Sink:
-        if self.is_vector(operand):
-            raise Fault(f"a scalar instruction cannot write the vector register {register(operand).name}")
-        if self.number(operand) is not None:
-            return lambda cohort, value: None
-        slots = self.slots(operand, bits)
-        write = _unmasked_sink(slots)
-        if slots[0] not in EXEC:
-            return write
-
-        def write_exec(cohort: Cohort, value: Value) -> None:
-            write(cohort, value)
-            cohort.reload_exec()
-
-        return write_exec
-
-    def mask_sink(self, operand: mir.Operand) -> Sink:
-        return self.scalar_sink(operand, self.wave)
+        return operand
 
     def vector_slots(self, operand: mir.Operand, bits: int) -> tuple[str, ...]:
         if not self.place(operand).is_vector:
             raise Fault(f"{register(operand).name} is a scalar register, where a vector one is expected")
         return self.slots(operand, bits)
 
-    def every_lane_sink(self, operand: mir.Operand, bits: int = 32) -> Sink:
-        """Writes a vector register without regard to EXEC."""
-        return _unmasked_sink(self.vector_slots(operand, bits))
-
     def keeps_inactive_lanes(self, operand: mir.Operand) -> bool:
         operand = register(operand)
         return not operand.is_virtual or self.flow.keeps_inactive_lanes(operand.name)
-
-    def vector_sink(self, operand: mir.Operand, bits: int = 32) -> Sink:
-        """Writes the active lanes. In a new virtual register, the others are undefined."""
-        slots = self.vector_slots(operand, bits)
-        write = _unmasked_sink(slots)
-        if not self.keeps_inactive_lanes(operand):
-            return lambda cohort, value: write(cohort, only(value, cohort.active))
-
-        def write_active(cohort: Cohort, value: Value) -> None:
-            if cohort.active.full:
-                write(cohort, value)
-            else:
-                merge_words(cohort, slots, [value] if bits == 32 else [Half(value, 0), Half(value, 32)])
-
-        return write_active
-
-    def words_sink(self, operand: mir.Operand, count: int) -> Callable[[Cohort, list[Word]], None]:
-        """Writes a register of any width and either kind."""
-        slots = self.slots(operand, 32 * count)
-        is_vector, keeps = self.place(operand).is_vector, self.keeps_inactive_lanes(operand)
-
-        def write(cohort: Cohort, words: list[Word]) -> None:
-            if not is_vector or cohort.active.full:
-                cohort.registers.update(zip(slots, words, strict=True))
-                if slots[0] in EXEC:
-                    cohort.reload_exec()
-            elif keeps:
-                merge_words(cohort, slots, words)
-            else:
-                for slot, word in zip(slots, words, strict=True):
-                    cohort.registers[slot] = only(plain(word), cohort.active)
-
-        return write
-
-
-def merge_words(cohort: Cohort, slots: tuple[str, ...], words: list[Word]) -> None:
-    """Writes the active lanes and keeps the others."""
-    registers, active = cohort.registers, cohort.active
-    for slot, word in zip(slots, words, strict=True):
-        registers[slot] = word if active.full else blend(plain(word), plain(registers[slot]), active)
-
-
-def _unmasked_sink(slots: tuple[str, ...]) -> Sink:
-    low, high = slots[0], slots[-1]
-
-    def write(cohort: Cohort, value: Value) -> None:
-        cohort.registers[low] = value
-
-    def write_pair(cohort: Cohort, value: Value) -> None:
-        cohort.registers[low], cohort.registers[high] = Half(value, 0), Half(value, 32)
-
-    return write if len(slots) == 1 else write_pair

@@ -1,4 +1,4 @@
-"""A function as the engine runs it: straight segments of steps, each decoded when a wave first reaches it."""
+"""A function as the engine runs it: straight segments of steps, each bound when a wave first reaches it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,26 +8,24 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Branch, Condition, Effect, Unit
 from wavecc.backend.objects import code as objects
-from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.faults import Fault
-from wavecc.runners.simulator.flow import Flow, phi_inputs
-from wavecc.runners.simulator.isa import control, moves
-from wavecc.runners.simulator.isa.decoding import decode, is_issued
-from wavecc.runners.simulator.operands import Operands
-from wavecc.runners.simulator.state import Cohort, Step
+from wavecc.runners.simulator.flow import phi_inputs
+from wavecc.runners.simulator.isa import binding, control, moves
+from wavecc.runners.simulator.isa.machine import Binder, Machine, Step, Wave
+from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import all_lanes
 
-# These keep the real EXEC even where they feed a whole-wave computation.
-_NEVER_WHOLE_WAVE = ("V_SET_INACTIVE", "INLINEASM", "SI_", "S_")
-_ENDS_SEGMENT = control.BRANCHES | control.JUMPS | control.RETURNS | control.BARRIERS
+_BRANCHES = (Effect.BRANCH, Effect.JUMP)
+_ENDS_SEGMENT = (*_BRANCHES, Effect.CALL, Effect.RETURN, Effect.BARRIER)
 
 
 class Action(NamedTuple):
     instruction: mir.Instruction  # the one to blame for a fault
     step: Step | None
     is_shown: bool = True  # to an observer. The copies that feed PHIs are not.
-    fault: Fault | None = None  # if it could not be decoded. The step then raises this.
+    fault: Fault | None = None  # if it could not be bound. The step then raises this.
 
 
 @dataclass(eq=False)
@@ -40,16 +38,16 @@ class Segment:
     starts_block: bool
     feeds_phis: bool = False
     following: "Segment | None" = None
-    is_decoded: bool = False
+    is_bound: bool = False
     actions: list[Action] = field(default_factory=list)
     last: mir.Instruction | None = None  # the branch, barrier or return
-    branch: control.Branch | None = None
+    branch: control.Edge | None = None
     jump: control.Jump | None = None  # in a code object, to an address in registers
     issued: int = 0
 
 
 @contextmanager
-def _decoding(instruction: mir.Instruction) -> Iterator[None]:
+def _binding(instruction: mir.Instruction) -> Iterator[None]:
     try:
         try:
             yield
@@ -61,11 +59,9 @@ def _decoding(instruction: mir.Instruction) -> Iterator[None]:
 
 
 class Executable:
-    def __init__(self, module: mir.Module, function: mir.Function, keeps_registers: bool) -> None:
-        self.module = module
-        self.function = function
-        self.flow = Flow(function)
-        self.operands = Operands(module, function, self.flow)
+    def __init__(self, machine: Machine, keeps_registers: bool, bind: Binder = binding.bind) -> None:
+        self.machine, self._bind = machine, bind
+        self.module, self.function, self.flow = machine.module, machine.function, machine.flow
         self._keeps_registers = keeps_registers  # otherwise one is dropped after its last use
         self.segments: list[Segment] = []
         self.heads: dict[int, Segment] = {}
@@ -74,7 +70,7 @@ class Executable:
     def segment_at(self, address: int) -> Segment:
         """Where a call or an indirect jump leads."""
         assert isinstance(self.module, objects.CodeObject)
-        start = address - layout.window_address(layout.IMAGE_WINDOW)
+        start = address - self.machine.addresses.image
         if start not in self.module.image.code or start % 4:
             raise Fault(f"a jump to {address:#x}, where there is no code")
         if start not in self.heads:
@@ -90,26 +86,29 @@ class Executable:
         """Makes the block's segments, and returns the last."""
         pieces: list[list[mir.Instruction]] = [[]]
         for instruction in self.flow.blocks[block]:
-            if pieces[-1] and pieces[-1][-1].opcode in _ENDS_SEGMENT:
+            if pieces[-1] and pieces[-1][-1].op.effect in _ENDS_SEGMENT:
                 pieces.append([])
             pieces[-1].append(instruction)
         segments = [Segment(len(self.segments) + index, block, piece, not index) for index, piece in enumerate(pieces)]
         for segment, following in pairwise(segments):
             segment.following = following
-        branching = (s for s in segments if s.instructions and s.instructions[-1].opcode in control.BRANCHES)
+        branching = (s for s in segments if s.instructions and s.instructions[-1].op.effect in _BRANCHES)
         next(branching, segments[-1]).feeds_phis = True
         self.segments += segments
         self.heads[block] = segments[0]
         return segments[-1]
 
-    def decode(self, segment: Segment) -> None:
+    def bind(self, segment: Segment) -> None:
         body = list(segment.instructions)
-        segment.issued = sum(is_issued(instruction.opcode) for instruction in body)
-        if body and body[-1].opcode in _ENDS_SEGMENT:
+        segment.issued = sum(instruction.op.is_issued for instruction in body)
+        if body and body[-1].op.effect in _ENDS_SEGMENT:
             segment.last = body.pop()
-        self._refuse_calls(segment)
+        last, code_object = segment.last, self.machine.code_object
+        if last and last.op.effect is Effect.CALL and not code_object:
+            with _binding(last):  # which refuses it first, so that the report is not about the code that prepares it
+                self._bind(self.machine, last)
         closing: list[mir.Instruction] = []  # changes of EXEC that belong to the branch
-        while body and body[-1].opcode.endswith("_term"):
+        while body and body[-1].op.belongs_to_branch:
             closing.insert(0, body.pop())
 
         segment.actions = [
@@ -120,78 +119,74 @@ class Executable:
         ]
         if not self._keeps_registers:
             self._drop_dead_registers(segment)
-        if segment.last and segment.last.opcode in control.JUMPS and self.operands.code_object:
-            with _decoding(segment.last):
-                segment.jump = control.decode_jump(self.operands, segment.last)
-        elif segment.last and segment.last.opcode in control.BRANCHES:
-            with _decoding(segment.last):
-                segment.branch = control.decode_branch(self.operands, segment.last, segment.block)
-        segment.is_decoded = True
-
-    def _refuse_calls(self, segment: Segment) -> None:
-        """First, so that the report is about the call and not about the code that prepares it."""
-        for instruction in segment.instructions:
-            if instruction.opcode.startswith(("SI_CALL", "SI_TCRETURN", "S_SWAPPC")) and not self.operands.code_object:
-                with _decoding(instruction):
-                    decode(self.operands, instruction)
+        if last:
+            with _binding(last):
+                if code_object and last.op.effect in (Effect.JUMP, Effect.CALL):
+                    segment.jump = control.bind_jump(self.machine, last)
+                elif last.op.effect in _BRANCHES:
+                    segment.branch = control.bind_branch(self.machine, last, segment.block)
+        segment.is_bound = True
 
     def _head(self, segment: Segment, body: list[mir.Instruction]) -> Iterator[Action]:
         """Takes from the body what LLVM will put at the head of the block: PHIs, then what turns lanes back on."""
-        while body and body[0].opcode == "PHI":
-            with _decoding(phi := body.pop(0)):
-                step = moves.enter_phi(self.operands, phi, segment.block in self.flow.loops)
+        while body and body[0].op.effect is Effect.PHI:
+            with _binding(phi := body.pop(0)):
+                step = moves.enter_phi(self.machine, phi, segment.block in self.flow.loops)
             yield Action(phi, self._in_mode(phi, step))
         defined = {register.name for instruction in body for register in instruction.written if register.is_virtual}
-        for instruction in [i for i in body if i.opcode == "SI_END_CF"]:
+        for instruction in [i for i in body if i.op.effect is Effect.END_IF]:
             if not any(register.name in defined for register in instruction.read):
                 body.remove(instruction)
                 yield from self._body([instruction])
         for instruction in self.flow.blocks[segment.block]:
-            if instruction.opcode == "SI_ELSE":
-                with _decoding(instruction):
-                    step = control.rejoin_for_else(self.operands, instruction)
+            if isinstance(op := instruction.op, Branch) and op.condition is Condition.ELSE:
+                with _binding(instruction):
+                    step = control.rejoin_for_else(self.machine, instruction)
                 yield Action(instruction, step, is_shown=False)
 
     def _body(self, instructions: list[mir.Instruction]) -> Iterator[Action]:
         distance = None  # in bytes, from the end of the last S_GETPC_B64
         for instruction in instructions:
-            self.operands.pc_distance = 0 if distance is None else distance + 4
+            self.machine.pc_distance = 0 if distance is None else distance + 4
             try:
-                with _decoding(instruction):
-                    step = decode(self.operands, instruction)
+                with _binding(instruction):
+                    step = self._bind(self.machine, instruction)
             except Fault as fault:
                 # In its turn, since something before it may fail first.
-                yield Action(instruction, partial(_fail, fault), fault=fault)
+                yield Action(instruction, partial(fail, fault), fault=fault)
             else:
                 yield Action(instruction, step and self._in_mode(instruction, step))
-            if instruction.opcode == "S_GETPC_B64":
+            if instruction.op.effect is Effect.PROGRAM_COUNTER:
                 distance = 0
             elif distance is not None:
                 distance += 8 if any(isinstance(operand, mir.Symbol) for operand in instruction.operands) else 4
 
     def _in_mode(self, instruction: mir.Instruction, step: Step) -> Step:
-        if not runs_whole_wave(self.flow, instruction):
+        op = instruction.op
+        # Some keep the real EXEC even where they feed a whole-wave computation.
+        keeps_exec = op.unit in (Unit.SCALAR, Unit.CONTROL) or op.effect in (Effect.SET_INACTIVE, Effect.ASSEMBLY)
+        if keeps_exec or instruction not in self.flow.whole_wave:
             return step
-        everyone = all_lanes(self.operands.wave)
+        everyone = self.machine.lane_set(all_lanes(self.machine.wave))
 
-        def with_all_lanes(cohort: Cohort) -> None:
-            active, cohort.active = cohort.active, everyone
-            step(cohort)
-            cohort.active = active
+        def with_all_lanes(wave: Wave) -> None:
+            active, wave.active = wave.active, everyone
+            step(wave)
+            wave.active = active
 
         return with_all_lanes
 
     def _feed_phis(self, block: int) -> Iterator[Action]:
         for successor in dict.fromkeys(self.flow.successors[block]):
-            phis = [instruction for instruction in self.flow.blocks[successor] if instruction.opcode == "PHI"]
+            phis = self.flow.phis(successor)
             # A lane that leaves such a loop never reads its PHIs again.
             keeps_other_lanes = bool(phis) and not self.flow.is_structured_loop(successor)
             for phi in phis:
-                with _decoding(phi):
+                with _binding(phi):
                     sources = [source for source, predecessor in phi_inputs(phi) if predecessor == block]
                     if not sources:
                         raise Fault(f"malformed instruction: this PHI has no value for %bb.{block}")
-                    step = moves.feed_phi(self.operands, phi, sources[0], keeps_other_lanes)
+                    step = moves.feed_phi(self.machine, phi, sources[0], keeps_other_lanes)
                 yield Action(phi, step, is_shown=False)
 
     def _drop_dead_registers(self, segment: Segment) -> None:
@@ -203,22 +198,18 @@ class Executable:
         actions = []
         for action in reversed(segment.actions):
             instruction, slots = action.instruction, list[str]()
-            is_phi = instruction.opcode == "PHI"
+            is_phi = instruction.op.effect is Effect.PHI
             for register in instruction.read if not is_phi or not action.is_shown else []:
                 if register.is_virtual and register.name not in seen:
                     seen.add(register.name)
                     if self.flow.is_local(register.name, segment.block):
-                        slots += self.operands.known_slots(register.name)
+                        slots += self.machine.known_slots(register.name)
             actions.append(action._replace(step=_then_drop(action.step, slots)) if slots and action.step else action)
         segment.actions = actions[::-1]
 
 
-def runs_whole_wave(flow: Flow, instruction: mir.Instruction) -> bool:
-    return instruction in flow.whole_wave and not instruction.opcode.startswith(_NEVER_WHOLE_WAVE)
-
-
-def _fail(fault: Fault, cohort: Cohort) -> None:
-    raise fault
+def fail(error: Exception, wave: Wave) -> None:
+    raise error
 
 
 def _then_drop(step: Step, slots: list[str]) -> Step:

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Effect, Unit
 from wavecc.backend.objects import code as objects
 from wavecc.backend.objects.kernels import Allocation, Kernel
-from wavecc.common.diagnostics import Location, SimulationError
+from wavecc.common.diagnostics import SimulationError
 from wavecc.runners.simulator.layout import Frame, frame_of, info_number
 
 DYNAMIC_STACK_BYTES = 16 << 10  # what a lane gets beyond its kernel's own frame, where the compiler knew no bound
@@ -29,9 +30,8 @@ def resources_of(module: mir.Module, function: mir.Function) -> Resources:
     preloads = any("inreg" in parameter.attributes for parameter in source.parameters)
     frame = frame_of(function)
     if isinstance(function, objects.Function):  # nothing states a plain function's frame, but each spill takes a store
-        stores = sum(
-            instruction.opcode.startswith(("SCRATCH_ST", "BUFFER_ST")) for instruction in function.instructions()
-        )
+        ops = (instruction.op for instruction in function.instructions())
+        stores = sum(op.effect is Effect.STORE and op.unit in (Unit.SCRATCH, Unit.BUFFER) for op in ops)
         frame = Frame({}, frame.size + 16 * stores + info_number(function, "maxAlignment"), [])
     return Resources(
         function.inputs,
@@ -50,8 +50,7 @@ def _described(module: objects.CodeObject, kernel: Kernel) -> Resources:
             raise ValueError(f"the simulator does not model {mode}")
         inputs = descriptor.inputs(target)
     except ValueError as error:
-        place = Location(module.file) if module.file else None
-        raise SimulationError(f"'{kernel.name}' cannot be started: {error}", place) from None
+        raise SimulationError(f"'{kernel.name}' cannot be started: {error}", module.place) from None
     return Resources(
         inputs,
         descriptor.preloaded_words,

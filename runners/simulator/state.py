@@ -1,8 +1,8 @@
 """The state of waves in flight. Waves that stand at the same instruction form a cohort and step together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Batch:
     broken_sites: set[int] = field(default_factory=set)
     launch_groups: int = 1  # in all its batches
     on_access: list[Callable[..., None]] = field(default_factory=list)  # see `Accesses.announce`
-    on_barrier: list[Callable[[], None]] = field(default_factory=list)  # as all waves that still run leave one
+    on_barrier: list[Callable[[Array | None], None]] = field(default_factory=list)  # as these waves, or all, leave one
 
 
 class Registers(dict[str, Word]):
@@ -74,7 +74,7 @@ class Move(NamedTuple):
 class Cohort:
     __slots__ = ("_remembered", "active", "batch", "move", "registers", "rows", "size", "wave")
 
-    def __init__(self, batch: Batch, rows: Array, written: dict[str, Word]) -> None:
+    def __init__(self, batch: Batch, rows: Array, written: Mapping[str, Word]) -> None:
         self.batch = batch
         self.rows = rows  # ascending places in the batch
         self.size = len(rows)
@@ -108,6 +108,10 @@ class Cohort:
         number = int(self.batch.numbers[self.rows[row]])
         return Culprit(number, self.batch.name_wave(number))
 
+    def name_lanes(self, row: int) -> Culprit:
+        """The active lanes of one wave."""
+        return self.name_wave(row)._replace(lanes=int(expand(self.active.mask, self.size, 1)[row, 0]))
+
     def name_first(self, masks: Array) -> Culprit:
         """The lanes of the first wave whose mask is not empty."""
         row = int(np.flatnonzero(masks)[0])
@@ -125,20 +129,17 @@ class Cohort:
             raise self.name_wave(int(np.flatnonzero(value.unknown)[0])).fault(message)
         return value.bits
 
+    def part(self, rows: Array) -> "Cohort":
+        """A copy of some of the waves."""
+        written = {slot: plain(self.registers[slot]).take(rows) for slot in self.registers.written()}
+        return Cohort(self.batch, self.rows[rows], written)
+
     def split(self, taken: Array) -> tuple["Cohort", "Cohort"]:
         """The waves whose flag is set, and the others."""
-        written = self.registers.written()
         if self.size == len(self.batch.numbers):
-            self.batch.registers.update((slot, self.registers[slot]) for slot in written)
-            written = []
-        first, second = (
-            Cohort(self.batch, self.rows[rows], {slot: plain(self.registers[slot]).take(rows) for slot in written})
-            for rows in (np.flatnonzero(taken), np.flatnonzero(~taken))
-        )
-        return first, second
-
-
-Step: TypeAlias = Callable[[Cohort], None]
+            self.batch.registers.update(self.registers)
+            self.registers.clear()
+        return self.part(np.flatnonzero(taken)), self.part(np.flatnonzero(~taken))
 
 
 def merge(cohorts: list[Cohort]) -> Cohort:

@@ -219,12 +219,13 @@ def only(value: Value, lanes: Lanes) -> Value:
 
 
 def zero_outside(value: Value, lanes: Lanes) -> Value:
-    """A 32-bit value in these lanes, and 0 in the others."""
+    """The value in these lanes, and 0 in the others."""
     if lanes.full:
         return value
-    unknown = None if value.unknown is None else unless_zero(value.unknown & lanes.words)
+    kept = lanes.words if value.bits.dtype == U32 else fill(lanes.flags, value.bits.dtype)
+    unknown = None if value.unknown is None else unless_zero(value.unknown & kept)
     holes = None if value.holes is None else unless_zero(value.holes & lanes.mask)
-    return Value(value.bits & lanes.words, unknown, holes)
+    return Value(value.bits & kept, unknown, holes)
 
 
 def blend(new: Value, old: Value, lanes: Lanes) -> Value:
@@ -246,7 +247,7 @@ def blend(new: Value, old: Value, lanes: Lanes) -> Value:
 
 def blend_wide(new: Value, old: Value, lanes: Lanes) -> Value:
     """As `blend`, for 32 or 64 bits."""
-    if new.bits.dtype == U32:
+    if lanes.full or new.bits.dtype == U32:
         return blend(new, old, lanes)
     low, high = (blend(new.field(start, U32), old.field(start, U32), lanes) for start in (0, 32))
     return join(low, high, all_lanes(8 * lanes.mask.itemsize))

@@ -8,14 +8,15 @@ import numpy as np
 
 from support.simulation import written
 from support.tools import need
+from wavecc.backend.mir.machine_code import translate
 from wavecc.backend.objects.disassembly import Disassembler
 from wavecc.backend.objects.elf import Image
-from wavecc.backend.objects.opcodes import translate
 from wavecc.common.targets import find_target
-from wavecc.runners.simulator.flow import Flow
-from wavecc.runners.simulator.isa.decoding import decode
+from wavecc.runners.simulator.host import Host
+from wavecc.runners.simulator.isa.arrays import ArrayMachine
+from wavecc.runners.simulator.isa.binding import bind
+from wavecc.runners.simulator.layout import Addresses
 from wavecc.runners.simulator.memory import Memory
-from wavecc.runners.simulator.operands import Operands
 from wavecc.runners.simulator.state import Batch, Cohort
 from wavecc.runners.simulator.values import Value, plain
 
@@ -39,17 +40,18 @@ def assemble(lines, target, wave):
     disassembler = Disassembler(
         Image(len(code), [(0, code)], 0, {}, range(len(code)), {}, {}, b"", False), machine, "lines"
     )
-    return {line: translate(disassembler.at(address), address, machine) for line, address in addresses.items()}
+    found = {line: (disassembler.at(address), address) for line, address in addresses.items()}
+    return {line: translate(x.opcode, x.operands, x.text, address, machine) for line, (x, address) in found.items()}
 
 
 @functools.cache
-def _operands(target, wave):
+def _machine(target, wave):
     module = written("SI_RETURN", target, wave)
-    return Operands(module, module.functions["f"], Flow(module.functions["f"]))
+    return ArrayMachine(module, module.functions["f"], Addresses())
 
 
 def step_of(instruction, target, wave):
-    return decode(_operands(target, wave), instruction)
+    return bind(_machine(target, wave), instruction)
 
 
 class Waves:
@@ -63,8 +65,9 @@ class Waves:
                 slots[name] = Value(array != 0)
             else:
                 slots[name], slots[_next(name)] = Value(array.astype(np.uint32)), Value((array >> 32).astype(np.uint32))
-        memory = Memory(lambda window: None, 512, _operands(target, wave).frame)
-        memory.start_batch(count, count, count * wave)
+        memory = Memory(
+            lambda start: None, 512, _machine(target, wave).resources.frame, Host(), count, count, count * wave
+        )
         self.cohort = Cohort(Batch(wave, np.arange(count), 1, slots, memory, str), np.arange(count), {})
 
     def run(self, *steps):

@@ -12,8 +12,8 @@ from wavecc import cli
 from wavecc.checker import reference
 from wavecc.checker.cases import Subject, generate
 from wavecc.common.operations import parse_reduction
-from wavecc.runners.simulator import launch
 from wavecc.runners.simulator.findings import Findings
+from wavecc.runners.simulator.runner import Simulator
 
 PREFIX = "__builtin_amdgcn_wave_reduce_wrt_divergent_mask_"
 STRATEGIES = (0, 1, 2)
@@ -75,7 +75,7 @@ def call(program, name, *arguments, exec, stage):
     if stage == "mir":
         return program.call(name, *arguments, exec=exec)
     need("llc-22")
-    simulator = launch.Simulator(program._compilation.module(stage), findings=Findings(are_errors=True))
+    simulator = Simulator(program._compilation.module(stage), findings=Findings(are_errors=True))
     return simulator.call(name, arguments, exec)[0]
 
 

@@ -12,7 +12,7 @@ from wavecc.backend.llvm import tools
 from wavecc.backend.mir.parser import parse_module
 from wavecc.backend.mir.printer import print_module
 from wavecc.backend.objects.code import CodeObject
-from wavecc.runners.simulator.launch import Simulator
+from wavecc.runners.simulator.runner import Simulator
 
 STAGES = {"selected": "finalize-isel", "allocated": "branch-relaxation", "final": "finalize-isel"}
 KERNEL_MACROS = """\

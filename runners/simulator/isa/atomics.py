@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wavecc.backend.mir.opcodes import Access
 from wavecc.common.targets import Feature, Target
 from wavecc.runners.simulator.accesses import Accesses, Part, elements, prepare_write, resolve
 from wavecc.runners.simulator.isa import ieee
@@ -20,10 +21,6 @@ class Atomic(NamedTuple):
     @property
     def size(self) -> int:
         return self.dtype.itemsize
-
-    @property
-    def operands(self) -> int:
-        return 1 if self.combine else 2
 
 
 def _exchange(old: Array, new: Array) -> Array:
@@ -57,31 +54,16 @@ INTEGER: dict[str, Function | None] = {
 }
 
 
-def for_lds(name: str, kind: str, bits: str, target: Target) -> Atomic | None:
-    if bits == "16":
-        return Atomic(U32, _add_bfloats if kind == "BF" else _add_halves) if name == "PK_ADD" else None
-    dtype = np.dtype(f"{'u' if kind == 'B' else kind.lower()}{int(bits) // 8}")
-    if kind != "F":
-        return Atomic(dtype, INTEGER[name]) if name in INTEGER else None
-    if name in ("MIN", "MAX"):
-        return Atomic(
-            dtype,
-            partial(
-                ieee.extreme, greatest=name == "MAX", nan="signalling" if target.has(Feature.IEEE_MODE) else "none"
-            ),
-        )
-    return Atomic(dtype, np.add) if name == "ADD" else None
-
-
-def for_memory(name: str, target: Target) -> Atomic | None:
-    bits = "64" if name.endswith("_X2") else "32"
-    name = name.removesuffix("_X2").removesuffix("_U32").replace("_NUM", "")
-    operation, _, type = name.rpartition("_")
-    if type in ("BF16", "F16", "F32", "F64"):
-        return for_lds(operation, type[:-2], type[-2:], target)
-    if name[1:] in ("MIN", "MAX") and name[0] in "SUF":
-        return for_lds(name[1:], name[0].replace("S", "I"), bits, target)
-    return for_lds(name, "U", bits, target)
+def find(op: Access, target: Target) -> Atomic | None:
+    if op.number in ("f16", "bf16"):
+        return Atomic(U32, _add_halves if op.number == "f16" else _add_bfloats) if op.update == "PK_ADD" else None
+    dtype = np.dtype(f"{op.number}{op.size}")
+    if dtype.kind != "f":
+        return Atomic(dtype, INTEGER[op.update]) if op.update in INTEGER else None
+    if op.update in ("MIN", "MAX"):
+        nan = "signalling" if target.has(Feature.IEEE_MODE) else "none"
+        return Atomic(dtype, partial(ieee.extreme, greatest=op.update == "MAX", nan=nan))
+    return Atomic(dtype, np.add) if op.update == "ADD" else None
 
 
 def update(space: Space, accesses: Accesses, atomic: Atomic, data: list[Value], wants_old: bool) -> list[Value]:

@@ -3,197 +3,134 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from wavecc.backend.mir import model as mir
-from wavecc.runners.simulator import layout
+from wavecc.backend.mir.opcodes import Branch, Condition, Effect
 from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.isa.arrays import UNDEFINED_BRANCH, ArrayMachine
 from wavecc.runners.simulator.isa.integers import SCALAR
-from wavecc.runners.simulator.isa.scalar import read_scc
-from wavecc.runners.simulator.operands import EXEC_REGISTER, VCC_REGISTER, Decoder, Operands, expect
-from wavecc.runners.simulator.state import Cohort, Step
-from wavecc.runners.simulator.values import Array, Value
+from wavecc.runners.simulator.isa.machine import Binder, Datum, Machine, Step, Truth, Wave
+from wavecc.runners.simulator.operands import EXEC_REGISTER, VCC_REGISTER, expect
+from wavecc.runners.simulator.state import Cohort
+from wavecc.runners.simulator.values import Array
 
-Condition = Callable[[Cohort], Array]
+Test = Callable[[Wave], Truth]
 Jump = Callable[[Cohort], Array]  # gives each wave's next address
-_UNDEFINED = "a branch depends on an undefined value"
-_ALWAYS = np.ones((1, 1), bool)
-_SKIPPED_LANES = "skipped"  # a slot: from the head of a block to its SI_ELSE, the lanes that ran the other arm
+_SKIPPED_LANES = ("skipped.0", "skipped.1")  # from the head of a block to its SI_ELSE, the lanes that ran the other arm
 
 
-class Branch(NamedTuple):
-    taken: Condition  # a flag for each wave
+class Edge(NamedTuple):
+    """Where a branch leads, and when."""
+
+    taken: Test
     block: int
 
 
-def _no_lanes(cohort: Cohort) -> Array:
-    return cohort.active.mask == 0
-
-
-def _any_lanes(cohort: Cohort) -> Array:
-    return cohort.active.mask != 0
-
-
-def _scc(cohort: Cohort) -> Array:
-    return cohort.require_scalar(read_scc(cohort), _UNDEFINED)
-
-
-def _undefined(cohort: Cohort) -> Array:
-    raise Fault(f"{_UNDEFINED} in {cohort.name_wave(0)}")
-
-
-def _vcc(operands: Operands) -> Condition:
-    read = operands.mask_source(VCC_REGISTER)
-
-    def any_set(cohort: Cohort) -> Array:
-        mask = read(cohort)
-        if mask.unknown is not None and np.count_nonzero(doubt := mask.unknown * (mask.bits & ~mask.unknown == 0)):
-            raise Fault(f"{_UNDEFINED} in {cohort.name_first(doubt)}")
-        return mask.bits != 0
-
-    return any_set
-
-
-def _negated(condition: Condition) -> Condition:
-    return lambda cohort: ~condition(cohort)
-
-
 class _Masks:
-    """Lane-mask arithmetic in the function's wave size."""
+    """The arithmetic that a pseudo does on lane masks."""
 
-    def __init__(self, operands: Operands) -> None:
-        self.operands = operands
-        self.exec = operands.mask_source(EXEC_REGISTER)
-        self.set_exec = operands.mask_sink(EXEC_REGISTER)
+    def __init__(self, machine: Machine, instruction: mir.Instruction) -> None:
+        self.exec, self._set_exec = machine.mask_source(EXEC_REGISTER), machine.mask_sink(EXEC_REGISTER)
+        rows = {name: SCALAR[f"{name}_B{machine.wave}"] for name in ("AND", "ANDN2", "OR", "XOR")}
+        self.apply = {name: machine.arithmetic(instruction, row) for name, row in rows.items()}
+        self.skipped = _SKIPPED_LANES[: machine.wave // 32]
 
-    def apply(self, name: str, cohort: Cohort, first: Value, second: Value) -> Value:
-        return SCALAR[f"{name}_B{cohort.wave}"].apply([first, second], cohort.active)
-
-
-def _if(operands: Operands, instruction: mir.Instruction) -> Condition:
-    read, masks = operands.mask_source(expect(instruction, 1, 2)[0]), _Masks(operands)
-    write = operands.mask_sink(instruction.results[0])
-
-    def taken(cohort: Cohort) -> Array:
-        before = masks.exec(cohort)
-        masks.set_exec(cohort, masks.apply("AND", cohort, before, read(cohort)))
-        write(cohort, Value(before.bits ^ cohort.active.mask))
-        return _no_lanes(cohort)
-
-    return taken
+    def change_exec(self, wave: Wave, name: str, operand: Datum) -> Datum:
+        """Returns EXEC as it was."""
+        before = self.exec(wave)
+        self._set_exec(wave, self.apply[name]([before, operand], wave))
+        return before
 
 
-def rejoin_for_else(operands: Operands, instruction: mir.Instruction) -> Step:
+def _if(machine: Machine, instruction: mir.Instruction) -> Step:
+    read, masks = machine.mask_source(expect(instruction, 1, 2)[0]), _Masks(machine, instruction)
+    write = machine.mask_sink(instruction.results[0])
+    return lambda wave: write(
+        wave, masks.apply["XOR"]([masks.change_exec(wave, "AND", read(wave)), masks.exec(wave)], wave)
+    )
+
+
+def rejoin_for_else(machine: Machine, instruction: mir.Instruction) -> Step:
     """The first half of SI_ELSE, which LLVM puts at the head of the block: both arms' lanes run what follows."""
-    read, masks = operands.mask_source(expect(instruction, 1, 2)[0]), _Masks(operands)
-
-    def step(cohort: Cohort) -> None:
-        cohort.registers[_SKIPPED_LANES] = before = masks.exec(cohort)
-        masks.set_exec(cohort, masks.apply("OR", cohort, before, read(cohort)))
-
-    return step
+    read, masks = machine.mask_source(expect(instruction, 1, 2)[0]), _Masks(machine, instruction)
+    save = machine.writer(masks.skipped)
+    return lambda wave: save(wave, masks.change_exec(wave, "OR", read(wave)))
 
 
-def _else(operands: Operands, instruction: mir.Instruction) -> Condition:
+def _else(machine: Machine, instruction: mir.Instruction) -> Step:
     expect(instruction, 1, 2)
-    write, masks = operands.mask_sink(instruction.results[0]), _Masks(operands)
+    write, masks = machine.mask_sink(instruction.results[0]), _Masks(machine, instruction)
 
-    def taken(cohort: Cohort) -> Array:
-        done = cohort.registers.pop(_SKIPPED_LANES, None)
-        if not isinstance(done, Value):
-            raise Fault("malformed block: SI_ELSE must be its first branch")
-        write(cohort, done)
-        masks.set_exec(cohort, Value(cohort.active.mask & ~done.bits))
-        return _no_lanes(cohort)
-
-    return taken
-
-
-def _loop(operands: Operands, instruction: mir.Instruction) -> Condition:
-    read, masks = operands.mask_source(expect(instruction, 0, 2)[0]), _Masks(operands)
-
-    def taken(cohort: Cohort) -> Array:
-        masks.set_exec(cohort, masks.apply("ANDN2", cohort, masks.exec(cohort), read(cohort)))
-        return _any_lanes(cohort)
-
-    return taken
-
-
-def _if_break(operands: Operands, instruction: mir.Instruction) -> Step:
-    read_condition, read_left = map(operands.mask_source, expect(instruction, 1, 2))
-    write, masks = operands.mask_sink(instruction.results[0]), _Masks(operands)
-
-    def step(cohort: Cohort) -> None:
-        leaving = masks.apply("AND", cohort, masks.exec(cohort), read_condition(cohort))
-        write(cohort, masks.apply("OR", cohort, leaving, read_left(cohort)))
+    def step(wave: Wave) -> None:
+        done = machine.load(wave, masks.skipped)
+        wave.registers.update(dict.fromkeys(masks.skipped, machine.undefined))
+        write(wave, done)
+        masks.change_exec(wave, "ANDN2", done)
 
     return step
 
 
-def _end_control_flow(operands: Operands, instruction: mir.Instruction) -> Step:
-    read, masks = operands.mask_source(*expect(instruction, 0, 1)), _Masks(operands)
-    return lambda cohort: masks.set_exec(cohort, masks.apply("OR", cohort, masks.exec(cohort), read(cohort)))
+def _changing_exec(name: str, count: int) -> Callable[[Machine, mir.Instruction], Step]:
+    def bind(machine: Machine, instruction: mir.Instruction) -> Step:
+        read, masks = machine.mask_source(expect(instruction, 0, count)[0]), _Masks(machine, instruction)
+        return lambda wave: masks.change_exec(wave, name, read(wave))
+
+    return bind
 
 
-def _program_counter(operands: Operands, instruction: mir.Instruction) -> Step:
-    """MIR has no addresses. There the counter reads 0, and an offset from it is the symbol's address."""
-    code = operands.code_object
-    address = layout.window_address(layout.IMAGE_WINDOW) + code.address_after(instruction) if code else 0
-    read, write = operands.source(address, 64), operands.scalar_sink(instruction.results[0], 64)
-    return lambda cohort: write(cohort, read(cohort))
+def _if_break(machine: Machine, instruction: mir.Instruction) -> Step:
+    read_condition, read_left = map(machine.mask_source, expect(instruction, 1, 2))
+    write, masks = machine.mask_sink(instruction.results[0]), _Masks(machine, instruction)
+
+    def step(wave: Wave) -> None:
+        leaving = masks.apply["AND"]([masks.exec(wave), read_condition(wave)], wave)
+        write(wave, masks.apply["OR"]([leaving, read_left(wave)], wave))
+
+    return step
 
 
-def _symbol_address(operands: Operands, instruction: mir.Instruction) -> Step:
-    read = operands.source(expect(instruction, 1, 2)[0], 64)
-    write = operands.scalar_sink(instruction.results[0], 64)
-    return lambda cohort: write(cohort, read(cohort))
+_PSEUDOS = {Condition.IF: _if, Condition.ELSE: _else, Condition.LOOP: _changing_exec("ANDN2", 2)}
 
 
-def _call(operands: Operands, instruction: mir.Instruction) -> Step:
-    names = [operand.name for operand in instruction.operands if isinstance(operand, mir.Symbol)]
-    callee = f"'{names[0]}'" if names else "through a pointer"
-    raise Fault(f"the simulator cannot call {callee}: only inlined functions run")
+def _test(machine: Machine, instruction: mir.Instruction, condition: Condition) -> Test:
+    """Whether what the branch tests is not zero."""
+    if condition is Condition.ALWAYS:
+        return lambda wave: machine.always
+    if condition is Condition.UNDEFINED:
+        return lambda wave: machine.is_nonzero(wave, machine.undefined_flag, is_flag=True)
+    if condition is Condition.EXEC:
+        return machine.is_any_active
+    if condition not in _PSEUDOS:
+        read = machine.read_scc if condition is Condition.SCC else machine.mask_source(VCC_REGISTER)
+        return lambda wave: machine.is_nonzero(wave, read(wave), is_flag=condition is Condition.SCC)
+    change_exec = _PSEUDOS[condition](machine, instruction)
+
+    def test(wave: Wave) -> Truth:
+        change_exec(wave)
+        return machine.is_any_active(wave)
+
+    return test
 
 
-_CONDITIONS: dict[str, Callable[[Operands, mir.Instruction], Condition]] = {
-    **dict.fromkeys(("S_BRANCH", "S_SETPC_B64"), lambda operands, instruction: lambda cohort: _ALWAYS),
-    "SI_BR_UNDEF": lambda operands, instruction: _undefined,
-    "S_CBRANCH_SCC1": lambda operands, instruction: _scc,
-    "S_CBRANCH_SCC0": lambda operands, instruction: _negated(_scc),
-    "S_CBRANCH_VCCNZ": lambda operands, instruction: _vcc(operands),
-    "S_CBRANCH_VCCZ": lambda operands, instruction: _negated(_vcc(operands)),
-    "S_CBRANCH_EXECZ": lambda operands, instruction: _no_lanes,
-    "S_CBRANCH_EXECNZ": lambda operands, instruction: _any_lanes,
-    "SI_WATERFALL_LOOP": lambda operands, instruction: _any_lanes,
-    "SI_IF": _if,
-    "SI_ELSE": _else,
-    "SI_LOOP": _loop,
-}
-BRANCHES = frozenset(_CONDITIONS)
-JUMPS = frozenset({"S_SETPC_B64", "S_SWAPPC_B64"})
-RETURNS = frozenset({"S_ENDPGM", "SI_RETURN", "S_SETPC_B64_return"})
-BARRIERS = frozenset({"S_BARRIER", "S_BARRIER_WAIT"})
-
-
-def decode_branch(operands: Operands, instruction: mir.Instruction, block: int) -> Branch:
-    target = instruction.explicit[-1:]
-    if instruction.opcode == "S_SETPC_B64" and len(successors := operands.flow.successors[block]) == 1:
+def bind_branch(machine: Machine, instruction: mir.Instruction, block: int) -> Edge:
+    """In MIR, a jump is a branch that is too long for S_BRANCH."""
+    op, target = instruction.op, instruction.explicit[-1:]
+    if op.effect is Effect.JUMP and len(successors := machine.flow.successors[block]) == 1:
         target = [mir.BlockRef(successors[0])]
-    if not target or not isinstance(target[0], mir.BlockRef) or target[0].number not in operands.flow.blocks:
-        raise Fault(
-            "a branch leaves the code"
-            if instruction.text
-            else "malformed instruction: it names no block of this function"
-        )
-    return Branch(_CONDITIONS[instruction.opcode](operands, instruction), target[0].number)
+    if not target or not isinstance(target[0], mir.BlockRef) or target[0].number not in machine.flow.blocks:
+        in_mir = "malformed instruction: it names no block of this function"
+        raise Fault("a branch leaves the code" if instruction.text else in_mir)
+    if not isinstance(op, Branch):
+        return Edge(_test(machine, instruction, Condition.ALWAYS), target[0].number)
+    test = _test(machine, instruction, op.condition)
+    return Edge((lambda wave: ~test(wave)) if op.if_zero else test, target[0].number)
 
 
-def decode_jump(operands: Operands, instruction: mir.Instruction) -> Jump:
-    read = operands.scalar_source(expect(instruction, len(instruction.results), 1)[0], 64)
-    link = _program_counter(operands, instruction) if instruction.results else None
+def bind_jump(machine: Machine, instruction: mir.Instruction) -> Jump:
+    read = machine.scalar_source(expect(instruction, len(instruction.results), 1)[0], 64)
+    link = _program_counter(machine, instruction) if instruction.results else None
 
     def jump(cohort: Cohort) -> Array:
-        addresses = cohort.require_scalar(read(cohort), _UNDEFINED)
+        addresses = cohort.require_scalar(read(cohort), UNDEFINED_BRANCH)
         if link:
             link(cohort)
         return addresses
@@ -201,11 +138,24 @@ def decode_jump(operands: Operands, instruction: mir.Instruction) -> Jump:
     return jump
 
 
-DECODERS: dict[str, Decoder] = {
-    "SI_IF_BREAK": _if_break,
-    "SI_END_CF": _end_control_flow,
-    "S_GETPC_B64": _program_counter,
-    "S_GETPC_B64_pseudo": _program_counter,
-    "SI_PC_ADD_REL_OFFSET": _symbol_address,
-    **dict.fromkeys(("SI_CALL", "SI_CALL_ISEL", "SI_TCRETURN", "S_SWAPPC_B64"), _call),
-}
+def _program_counter(machine: Machine, instruction: mir.Instruction) -> Step:
+    """MIR has no addresses. There the counter reads 0, and an offset from it is the symbol's address."""
+    code = machine.code_object
+    address = machine.addresses.image + code.address_after(instruction) if code else 0
+    read, write = machine.source(address, 64), machine.scalar_sink(instruction.results[0], 64)
+    return lambda cohort: write(cohort, read(cohort))
+
+
+def _symbol_address(machine: ArrayMachine, instruction: mir.Instruction) -> Step:
+    read, write = machine.source(expect(instruction, 1, 2)[0], 64), machine.scalar_sink(instruction.results[0], 64)
+    return lambda cohort: write(cohort, read(cohort))
+
+
+def _call(machine: Machine, instruction: mir.Instruction) -> Step:
+    names = [operand.name for operand in instruction.operands if isinstance(operand, mir.Symbol)]
+    callee = f"'{names[0]}'" if names else "through a pointer"
+    raise Fault(f"the simulator cannot call {callee}: only inlined functions run")
+
+
+BINDERS: dict[Effect, Binder] = {Effect.IF_BREAK: _if_break, Effect.END_IF: _changing_exec("OR", 1), Effect.CALL: _call}
+ARRAY_BINDERS: dict[Effect, Binder] = {Effect.PROGRAM_COUNTER: _program_counter, Effect.SYMBOL_ADDRESS: _symbol_address}

@@ -6,23 +6,23 @@ from functools import partial
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Effect, Indexed
+from wavecc.runners.simulator.isa.arrays import ArrayMachine
+from wavecc.runners.simulator.isa.machine import Binder, Step, Words
 from wavecc.runners.simulator.operands import (
     M0_REGISTER,
-    Decoder,
-    Operands,
     expect,
     integer,
-    merge_words,
-    register,
+    named,
     subregister_range,
 )
-from wavecc.runners.simulator.state import Cohort, Step
-from wavecc.runners.simulator.values import UNDEFINED, Array, Word, plain, select_waves
+from wavecc.runners.simulator.state import Cohort
+from wavecc.runners.simulator.values import UNDEFINED, Array, plain, select_waves
 
 
-def _index_source(operands: Operands, instruction: mir.Instruction, index: mir.Operand) -> Callable[[Cohort], Array]:
-    read = operands.scalar_source(index)
-    is_byte = "indirect" in instruction.opcode  # S_SET_GPR_IDX_ON keeps only 8 bits
+def _index_source(machine: ArrayMachine, instruction: mir.Instruction, index: mir.Operand) -> Callable[[Cohort], Array]:
+    read = machine.scalar_source(index)
+    is_byte = instruction.op_as(Indexed).has_byte_index  # S_SET_GPR_IDX_ON keeps only 8 bits
 
     def indices(cohort: Cohort) -> Array:
         bits = cohort.require_scalar(read(cohort), "an array index is undefined")
@@ -32,27 +32,25 @@ def _index_source(operands: Operands, instruction: mir.Instruction, index: mir.O
 
 
 def _tuple_and_start(
-    operands: Operands, instruction: mir.Instruction, first: mir.Operand
+    machine: ArrayMachine, instruction: mir.Instruction, first: mir.Operand
 ) -> tuple[tuple[str, ...], int]:
-    slot = operands.place(first).slots[0]
-    if operands.code_object:  # which no longer tells one array from the next
-        allocation = operands.resources.allocation
+    slot = machine.place(first).slots[0]
+    if machine.code_object:  # which no longer tells one array from the next
+        allocation = machine.resources.allocation
         return tuple(f"{slot[0]}{n}" for n in range(getattr(allocation, slot[0], 256))), int(slot[1:])
-    tuples = [operands.place(r).slots for r in instruction.read if r.is_implicit and r.name not in ("$mode", "$exec")]
+    tuples = [machine.place(r).slots for r in instruction.read if r.is_implicit and r.name not in ("$mode", "$exec")]
     slots = max((slots for slots in tuples if slot in slots), key=len)
     return slots, slots.index(slot)
 
 
-def _read_indexed(operands: Operands, instruction: mir.Instruction) -> Step:
-    given = expect(instruction, 1, 1, or_more=True)
-    if "INDIRECT_REG" in instruction.opcode:
-        slots, start = operands.place(given[0]).slots, _subregister_number(given[2])
-        read_index = _index_source(operands, instruction, given[1])
+def _read_indexed(machine: ArrayMachine, instruction: mir.Instruction) -> Step:
+    if given := named(instruction, or_more=True):
+        slots, start = machine.place(given["tuple"]).slots, _subregister_number(given["subregister"])
     else:
-        slots, start = _tuple_and_start(operands, instruction, given[0])
-        read_index = _index_source(operands, instruction, M0_REGISTER)
-    count = len(operands.place(instruction.results[0]).slots)
-    write = operands.words_sink(instruction.results[0], count)
+        slots, start = _tuple_and_start(machine, instruction, instruction.explicit[0])
+    read_index = _index_source(machine, instruction, given.get("index", M0_REGISTER))
+    count = len(machine.place(instruction.results[0]).slots)
+    write = machine.words_sink(instruction.results[0], count)
 
     def step(cohort: Cohort) -> None:
         indices, results = read_index(cohort), [UNDEFINED] * count
@@ -65,19 +63,16 @@ def _read_indexed(operands: Operands, instruction: mir.Instruction) -> Step:
     return step
 
 
-def _write_indexed(operands: Operands, instruction: mir.Instruction) -> Step:
-    given, index = instruction.explicit, M0_REGISTER
-    if "INDIRECT_REG" in instruction.opcode:
-        whole, data = given[:2]
-        sources, start = operands.place(whole).slots, _subregister_number(given[-1])
-        result, index = instruction.results[0], register(given[2]) if "GPR_IDX" in instruction.opcode else index
-        write = operands.words_sink(result, len(sources))
+def _write_indexed(machine: ArrayMachine, instruction: mir.Instruction) -> Step:
+    if given := named(instruction, len(instruction.results), or_more=True):
+        sources, start = machine.place(given["tuple"]).slots, _subregister_number(given["subregister"])
+        data, write = given["data"], machine.words_sink(instruction.results[0], len(sources))
     else:
-        first, data = [*instruction.results, *given][:2]
-        sources, start = _tuple_and_start(operands, instruction, first)
-        write = partial(_write_changed, sources, operands.is_vector(first))
-    count = 2 if "_B64" in instruction.opcode else 1
-    read, read_index = operands.words(data, count), _index_source(operands, instruction, index)
+        first, data = [*instruction.results, *instruction.explicit][:2]
+        sources, start = _tuple_and_start(machine, instruction, first)
+        write = partial(_write_changed, machine, sources, machine.is_vector(first))
+    count = instruction.op_as(Indexed).words
+    read, read_index = machine.words(data, count), _index_source(machine, instruction, given.get("index", M0_REGISTER))
 
     def step(cohort: Cohort) -> None:
         indices, words = read_index(cohort), [plain(cohort.registers[slot]) for slot in sources]
@@ -95,10 +90,12 @@ def _write_indexed(operands: Operands, instruction: mir.Instruction) -> Step:
     return step
 
 
-def _write_changed(slots: tuple[str, ...], is_vector: bool, cohort: Cohort, words: list[Word]) -> None:
+def _write_changed(
+    machine: ArrayMachine, slots: tuple[str, ...], is_vector: bool, cohort: Cohort, words: Words
+) -> None:
     changed = {slot: word for slot, word in zip(slots, words, strict=True) if word is not plain(cohort.registers[slot])}
     if is_vector:
-        merge_words(cohort, tuple(changed), list(changed.values()))
+        machine.merge(cohort, tuple(changed), list(changed.values()))
     else:
         cohort.registers.update(changed)
 
@@ -114,19 +111,13 @@ def _subregister_number(operand: mir.Operand) -> int:
 _SUBREGISTER_INDICES = [3, *range(11, 172, 10), *range(180, 244, 9), 251, 259, 266, 272, 277, 281]
 
 
-def _set_index(operands: Operands, instruction: mir.Instruction) -> Step:
-    read, write = operands.scalar_source(expect(instruction, 0, 2)[0]), operands.scalar_sink(M0_REGISTER)
+def _set_index(machine: ArrayMachine, instruction: mir.Instruction) -> Step:
+    read, write = machine.scalar_source(expect(instruction, 0, 2)[0]), machine.scalar_sink(M0_REGISTER)
     return lambda cohort: write(cohort, read(cohort))
 
 
-_DECODERS: dict[tuple[str, ...], Decoder] = {
-    ("V_INDIRECT_REG_READ_", "V_MOVRELS_B32", "S_MOVRELS_", "V_MOV_B32_indirect_read"): _read_indexed,
-    ("V_INDIRECT_REG_WRITE_", "S_INDIRECT_REG_WRITE_", "V_MOV_B32_indirect_write"): _write_indexed,
-    ("V_MOVRELD_B32", "S_MOVRELD_"): _write_indexed,
-    ("S_SET_GPR_IDX_ON",): _set_index,
+ARRAY_BINDERS: dict[Effect, Binder] = {
+    Effect.READ_INDEXED: _read_indexed,
+    Effect.WRITE_INDEXED: _write_indexed,
+    Effect.INDEX_ON: _set_index,
 }
-
-
-def decode(operands: Operands, instruction: mir.Instruction) -> Step | None:
-    found = [decoder for prefixes, decoder in _DECODERS.items() if instruction.opcode.startswith(prefixes)]
-    return found[0](operands, instruction) if found else None

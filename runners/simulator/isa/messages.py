@@ -3,10 +3,12 @@
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Effect
 from wavecc.runners.simulator.host import BUFFER_BYTES
+from wavecc.runners.simulator.isa.arrays import ArrayMachine
+from wavecc.runners.simulator.isa.machine import Binder, Step
 from wavecc.runners.simulator.memory import Space
-from wavecc.runners.simulator.operands import Decoder, Operands
-from wavecc.runners.simulator.state import Cohort, Step
+from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import U64, expand, spread
 
 _INTERRUPT = 1
@@ -23,8 +25,8 @@ def _serve(cohort: Cohort) -> None:
         )
 
 
-def _send_message(operands: Operands, instruction: mir.Instruction) -> Step | None:
-    return _serve if instruction.operands[0] == _INTERRUPT else None
+def _send_message(machine: ArrayMachine, instruction: mir.Instruction) -> Step:
+    return _serve if instruction.operands[0] == _INTERRUPT else lambda cohort: None
 
 
 def _trap(cohort: Cohort) -> None:
@@ -40,7 +42,4 @@ def _trap(cohort: Cohort) -> None:
     raise fault
 
 
-DECODERS: dict[str, Decoder] = {
-    "S_SENDMSG": _send_message,
-    **dict.fromkeys(("S_TRAP", "SIMULATED_TRAP", "ENDPGM_TRAP"), lambda operands, instruction: _trap),
-}
+ARRAY_BINDERS: dict[Effect, Binder] = {Effect.MESSAGE: _send_message, Effect.TRAP: lambda machine, instruction: _trap}

@@ -4,27 +4,23 @@ from collections.abc import Callable
 from functools import cache
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Effect
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa.ieee import F32, flush
+from wavecc.runners.simulator.isa.machine import Binder, Machine, Step
 from wavecc.runners.simulator.isa.operation import Formula
-from wavecc.runners.simulator.operands import Decoder, Operands, expect, integer
-from wavecc.runners.simulator.state import Cohort, Step
+from wavecc.runners.simulator.operands import expect, integer
+from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import Array, Value, plain
 
 _SLOT = "subnormals"  # MODE's two bits for f32: 3 keeps subnormals. Unset, the function's own mode holds.
 _SINGLE_SUBNORMALS = 1 | 4 << 6 | 1 << 11  # S_SETREG's field: MODE, from bit 4, two bits
 _FLAT_SCRATCH = (20, 21)
-_NEVER_FLUSHED = ("CMP_CLASS", "DIV_SCALE")
 
 
-def applier(operands: Operands, name: str, operation: Formula) -> Callable[[list[Value], Cohort], Value]:
-    apply = _in_mode(operands, name, operation)
-    return operands.watch(operation, apply) if operands.watch else apply
-
-
-def _in_mode(operands: Operands, name: str, operation: Formula) -> Callable[[list[Value], Cohort], Value]:
+def in_mode(operation: Formula, flushes: bool) -> Callable[[list[Value], Cohort], Value]:
     """The operation in the function's mode. One that flushes subnormals still keeps them during a division."""
-    flushing = _flushing(name, operation) if operands.flushes_subnormals else operation
+    flushing = _flushing(operation) if flushes else operation
     if flushing is operation:
         return lambda values, cohort: operation.apply(values, cohort.active)
 
@@ -36,8 +32,8 @@ def _in_mode(operands: Operands, name: str, operation: Formula) -> Callable[[lis
 
 
 @cache
-def _flushing(name: str, operation: Formula) -> Formula:
-    if name.startswith(_NEVER_FLUSHED) or all(type.dtype != F32 for type in (operation.result, *operation.operands)):
+def _flushing(operation: Formula) -> Formula:
+    if all(type.dtype != F32 for type in (operation.result, *operation.operands)):
         return operation
 
     def flushed(*operands: Array) -> Array:
@@ -47,23 +43,23 @@ def _flushing(name: str, operation: Formula) -> Formula:
     return Formula(operation.types, flushed, operation.rule)
 
 
-def _set_subnormals(operands: Operands, operand: mir.Operand) -> Step:
-    if not operands.flushes_subnormals:
+def _set_subnormals(machine: Machine, operand: mir.Operand) -> Step:
+    if not machine.resources.flushes_subnormals:
         raise Fault("the simulator does not model this change of the floating-point mode")
-    read = operands.scalar_source(operand)
+    read = machine.scalar_source(operand)
     return lambda cohort: cohort.registers.update({_SLOT: read(cohort)})
 
 
-def _set_register(operands: Operands, instruction: mir.Instruction) -> Step:
+def _set_register(machine: Machine, instruction: mir.Instruction) -> Step:
     value, field = expect(instruction, 0, 2)
     if integer(field) & 63 in _FLAT_SCRATCH:  # a lane's scratch is found by its number
         return lambda cohort: None
     if integer(field) & 0xFFFF != _SINGLE_SUBNORMALS:
         raise Fault(f"the simulator does not model hardware register {integer(field) & 63}")
-    return _set_subnormals(operands, value)
+    return _set_subnormals(machine, value)
 
 
-DECODERS: dict[str, Decoder] = {
-    **{f"S_SETREG{form}_B32{suffix}": _set_register for form in ("", "_IMM32") for suffix in ("", "_mode")},
-    "S_DENORM_MODE": lambda operands, instruction: _set_subnormals(operands, *expect(instruction, 0, 1)),
+ARRAY_BINDERS: dict[Effect, Binder] = {
+    Effect.SET_REGISTER: _set_register,
+    Effect.SET_SUBNORMALS: lambda machine, instruction: _set_subnormals(machine, *expect(instruction, 0, 1)),
 }

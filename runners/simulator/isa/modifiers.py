@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from wavecc.runners.simulator.faults import Fault
-from wavecc.runners.simulator.isa.operation import Formula, Rule, Type
-from wavecc.runners.simulator.operands import Source
+from wavecc.runners.simulator.isa.machine import Source
+from wavecc.runners.simulator.isa.operation import Formula, Rule
 from wavecc.runners.simulator.values import U8, U16, U32, Array, Value, either, settle, unless_zero
 
 # The bits of a source's modifier operand. Packed instructions use ABS to negate the high half, and the first source
@@ -15,15 +15,9 @@ NEGATE, ABS, SELECT_HIGH, SELECT_FOR_HIGH, SIGN_EXTEND = 1, 2, 4, 8, 16
 
 # SDWA's selectors, as the first bit and the type of the part.
 _PARTS = [(0, U8), (8, U8), (16, U8), (24, U8), (0, U16), (16, U16), (0, U32)]
+LOW_WORD, HIGH_WORD = 4, 5
 PAD, EXTEND, PRESERVE = range(3)
 _OUTPUT_FACTORS = [1.0, 2.0, 4.0, 0.5]
-
-
-def narrowed(read: Source, type: Type, modifiers: int) -> Source:
-    """The operand as the operation takes it, from 32 or 64 bits."""
-    if type.bits == 16:
-        read = part(read, 16 if modifiers & SELECT_HIGH else 0, U16)
-    return signed(read, type.bits, modifiers)
 
 
 def part(read: Source, start: int, dtype: np.dtype) -> Source:

@@ -1,133 +1,100 @@
 """Copies, register tuples, PHIs, and the marks around call sites."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import sites
+from wavecc.backend.mir.opcodes import Effect
 from wavecc.runners.simulator.contract import check_masks
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa import modifiers
-from wavecc.runners.simulator.isa.scalar import read_scc, write_scc
-from wavecc.runners.simulator.operands import (
-    Decoder,
-    Operands,
-    expect,
-    merge_words,
-    register,
-    subregister_range,
-    whole,
-)
-from wavecc.runners.simulator.state import Cohort, Step
-from wavecc.runners.simulator.values import (
-    U16,
-    UNDEFINED,
-    UNSIGNED,
-    Value,
-    Word,
-    fill,
-    settle,
-)
+from wavecc.runners.simulator.isa.arrays import ArrayMachine
+from wavecc.runners.simulator.isa.integers import SCALAR
+from wavecc.runners.simulator.isa.machine import Binder, Machine, Step, Wave, Words
+from wavecc.runners.simulator.operands import expect, register, subregister_range, whole
+from wavecc.runners.simulator.state import SCC, Cohort
+from wavecc.runners.simulator.values import U16
 
-Words = Callable[[Cohort], list[Word]]
+Read = Callable[[Wave], Words]
 
 
-def _width(operands: Operands, result: mir.Register, source: mir.Operand) -> int:
-    """In slots. In wave32, `$vcc` and `$exec` may stand for their low halves."""
-    count = len(operands.place(result).slots)
-    if result.name in ("$vcc", "$exec") and operands.number(source) is None:
-        return min(count, len(operands.place(source).slots))
-    return count
+def _size(machine: Machine, operand: mir.Operand) -> int:
+    return len(machine.place(operand).slots)
 
 
-def _words_for(operands: Operands, result: mir.Register, source: mir.Operand, count: int) -> Words:
-    if operands.is_vector(source) and not operands.is_vector(result):
+def _words_for(machine: Machine, result: mir.Register, source: mir.Operand, count: int) -> Read:
+    if machine.is_vector(source) and not machine.is_vector(result):
         raise Fault(f"the vector register {register(source).name} cannot be copied to a scalar one")
-    return operands.words(source, count)
+    return machine.words(source, count, for_vector=machine.is_vector(result))
 
 
-def _copier(operands: Operands, result: mir.Register, read: Words, count: int) -> Step:
+def _copier(machine: Machine, result: mir.Register, read: Read, count: int, takes_all_lanes: bool = True) -> Step:
     """A copy to a new virtual register takes the inactive lanes along, as it does when the two share a register."""
-    if operands.keeps_inactive_lanes(result):
-        write = operands.words_sink(result, count)
-        return lambda cohort: write(cohort, read(cohort))
-    slots = operands.slots(result, 32 * count)
-    return lambda cohort: cohort.registers.update(zip(slots, read(cohort), strict=True))
+    if machine.keeps_inactive_lanes(result) or not takes_all_lanes:
+        write = machine.words_sink(result, count)
+        return lambda wave: write(wave, read(wave))
+    slots = machine.slots(result, 32 * count)
+    return lambda wave: wave.registers.update(zip(slots, read(wave), strict=True))
 
 
-def _copy(operands: Operands, instruction: mir.Instruction) -> Step:
+def _copy(machine: Machine, instruction: mir.Instruction) -> Step:
     (source,), result = expect(instruction, 1, 1), instruction.results[0]
     if result.name == "$scc" or register(source).name == "$scc":
-        return _copy_scc(operands, result, register(source))
-    count = _width(operands, result, source)
-    read = _words_for(operands, result, source, count)
-    if operands.is_vector(source) and instruction.opcode == "COPY":
-        return _copier(operands, result, read, count)
-    write = operands.words_sink(result, count)
-    return lambda cohort: write(cohort, read(cohort))
+        return _copy_scc(machine, instruction, result, source)
+    count = _size(machine, result)
+    if result.name in ("$vcc", "$exec") and machine.number(source) is None:  # which may stand for their low halves
+        count = min(count, _size(machine, source))
+    takes_all_lanes = instruction.op.effect is Effect.COPY and machine.is_vector(source)
+    return _copier(machine, result, _words_for(machine, result, source, count), count, takes_all_lanes)
 
 
-def _copy_scc(operands: Operands, result: mir.Register, source: mir.Register) -> Step:
-    bits = 32 * len(operands.place(source if result.name == "$scc" else result).slots)
-    if result.name != "$scc":
-        write = operands.scalar_sink(result, bits)
-
-        def from_scc(cohort: Cohort) -> None:
-            flag = read_scc(cohort)
-            unknown = None if flag.unknown is None else fill(flag.unknown, UNSIGNED[bits])
-            write(cohort, Value(flag.bits.astype(UNSIGNED[bits]), unknown))
-
-        return from_scc
-    read = operands.scalar_source(source, bits)
-
-    def to_scc(cohort: Cohort) -> None:
-        value = read(cohort)
-        write_scc(cohort, settle(value.bits != 0, None if value.unknown is None else value.unknown != 0))
-
-    return to_scc
+def _copy_scc(machine: Machine, instruction: mir.Instruction, result: mir.Register, source: mir.Operand) -> Step:
+    if result.name == "$scc":
+        bits = 32 * _size(machine, source)
+        row, write = SCALAR.get(f"CMP_LG_U{bits}"), machine.writer([SCC])
+        reads = [machine.scalar_source(source, bits), machine.scalar_source(0, bits)]
+    else:
+        bits = 32 * _size(machine, result)
+        row, write = SCALAR.get(f"CSELECT_B{bits}"), machine.scalar_sink(result, bits)
+        reads = [machine.scalar_source(1, bits), machine.scalar_source(0, bits), machine.read_scc]
+    if row is None:
+        raise Fault("malformed instruction: SCC is copied to and from 32 or 64 bits")
+    apply = machine.arithmetic(instruction, row)
+    return lambda wave: write(wave, apply([read(wave) for read in reads], wave))
 
 
-def _implicit_def(operands: Operands, instruction: mir.Instruction) -> Step:
-    expect(instruction, 1, 0)
-    result = instruction.results[0]
-    count = len(operands.place(result).slots)
-    undefined: list[Word] = [UNDEFINED] * count
-    return _copier(operands, result, lambda cohort: undefined, count)
-
-
-def _assemble(operands: Operands, result: mir.Register, base: Words, parts: list[mir.Operand]) -> Step:
-    count, pieces = len(operands.place(result).slots), []
+def _assemble(machine: Machine, instruction: mir.Instruction) -> Step:
+    """Builds a tuple from its parts, on top of another tuple or of undefined words."""
+    effect = instruction.op.effect
+    parts = expect(instruction, 1, {Effect.UNDEFINE: 0, Effect.INSERT: 3}.get(effect, 2), effect is Effect.ASSEMBLE)
+    count, pieces = _size(machine, result := instruction.results[0]), []
+    if effect is Effect.INSERT:
+        pieces.append((slice(0, count), _words_for(machine, result, parts.pop(0), count)))
     for source, index in zip(parts[::2], parts[1::2], strict=True):
         if not isinstance(index, mir.SubregisterIndex):
             raise Fault("malformed instruction: a subregister index is expected")
         where = subregister_range(index.name)
         if not where.start < where.stop <= count:
             raise Fault(f"{result.name} has no subregister {index.name}")
-        pieces.append((where, _words_for(operands, result, source, where.stop - where.start)))
+        pieces.append((where, _words_for(machine, result, source, where.stop - where.start)))
 
-    def read(cohort: Cohort) -> list[Word]:
-        words = list(base(cohort))
+    def read(wave: Wave) -> Words:
+        words = [machine.undefined] * count
         for where, piece in pieces:
-            words[where] = piece(cohort)
+            words[where] = piece(wave)
         return words
 
-    return _copier(operands, result, read, count)
+    return _copier(machine, result, read, count)
 
 
-def _register_sequence(operands: Operands, instruction: mir.Instruction) -> Step:
-    parts = expect(instruction, 1, 2, or_more=True)
-    undefined: list[Word] = [UNDEFINED] * len(operands.place(instruction.results[0]).slots)
-    return _assemble(operands, instruction.results[0], lambda cohort: undefined, parts)
+def _copy_mask(machine: Machine, instruction: mir.Instruction) -> Step:
+    read = machine.words(expect(instruction, 1, 1)[0], machine.wave // 32)
+    return _copier(machine, instruction.results[0], read, machine.wave // 32)
 
 
-def _insert_subregister(operands: Operands, instruction: mir.Instruction) -> Step:
-    whole, *part = expect(instruction, 1, 3)
-    result = instruction.results[0]
-    return _assemble(operands, result, _words_for(operands, result, whole, len(operands.place(result).slots)), part)
-
-
-def _swap(operands: Operands, instruction: mir.Instruction) -> Step:
-    reads = [operands.source(operand) for operand in expect(instruction, 2, 2)]
-    writes = [operands.vector_sink(result) for result in instruction.results]
+def _swap(machine: ArrayMachine, instruction: mir.Instruction) -> Step:
+    reads = [machine.source(operand) for operand in expect(instruction, 2, 2)]
+    writes = [machine.vector_sink(result) for result in instruction.results]
 
     def step(cohort: Cohort) -> None:
         for write, value in zip(writes, [read(cohort) for read in reads], strict=True):
@@ -136,103 +103,99 @@ def _swap(operands: Operands, instruction: mir.Instruction) -> Step:
     return step
 
 
-def _swap_halves(operands: Operands, instruction: mir.Instruction) -> Step:
-    halves = [(operand, half == "hi16") for operand, half in map(whole, instruction.results)]
-    places = [(operands.source(operand), operands.vector_sink(operand), is_high) for operand, is_high in halves]
+def _swap_half_words(machine: ArrayMachine, instruction: mir.Instruction) -> Step:
+    reads, writes = [], []
+    for operand, half in map(whole, instruction.results):
+        start, selector = (16, modifiers.HIGH_WORD) if half == "hi16" else (0, modifiers.LOW_WORD)
+        reads.append(modifiers.part(machine.source(operand), start, U16))
+        writes.append(machine.part_sink(machine.vector_sink(operand), operand, selector, modifiers.PRESERVE))
 
     def step(cohort: Cohort) -> None:
-        values = [read(cohort).field(16 * is_high, U16) for read, _, is_high in places]
-        for (read, write, is_high), value in zip(places, values[::-1], strict=True):
-            write(cohort, modifiers.place_sub_word(value, read(cohort), 5 if is_high else 4, modifiers.PRESERVE))
+        for write, value in zip(writes, [read(cohort) for read in reads[::-1]], strict=True):
+            write(cohort, value)
 
     return step
 
 
-# A PHI is two copies, as LLVM will make it: one to a register of its own at the end of each predecessor, under the
-# EXEC there, and one from that register at the head of its block.
+# A PHI is two copies, as LLVM will make it: one to slots of its own at the end of each predecessor, under the EXEC
+# there, and one from those at the head of its block.
 
 
-def _incoming(operands: Operands, phi: mir.Instruction) -> tuple[str, ...]:
+def incoming_slots(slots: Iterable[str]) -> list[str]:
+    return [f"{slot}'" for slot in slots]
+
+
+def feed_phi(machine: Machine, phi: mir.Instruction, source: mir.Register, keeps_other_lanes: bool) -> Step:
+    slots = incoming_slots(machine.place(result := phi.results[0]).slots)
+    read = _words_for(machine, result, source, len(slots))
+    if keeps_other_lanes and machine.is_vector(result) and phi not in machine.flow.whole_wave:
+        return lambda wave: machine.merge(wave, slots, read(wave))
+    return lambda wave: wave.registers.update(zip(slots, read(wave), strict=True))
+
+
+def enter_phi(machine: Machine, phi: mir.Instruction, is_loop_header: bool) -> Step:
     expect(phi, 1, 2, or_more=True)
-    return tuple(f"{slot}'" for slot in operands.place(phi.results[0]).slots)
-
-
-def feed_phi(operands: Operands, phi: mir.Instruction, source: mir.Register, keeps_other_lanes: bool) -> Step:
-    slots, result = _incoming(operands, phi), phi.results[0]
-    read = _words_for(operands, result, source, len(slots))
-    if keeps_other_lanes and operands.is_vector(result) and phi not in operands.flow.whole_wave:
-        return lambda cohort: merge_words(cohort, slots, read(cohort))
-    return lambda cohort: cohort.registers.update(zip(slots, read(cohort), strict=True))
-
-
-def enter_phi(operands: Operands, phi: mir.Instruction, is_loop_header: bool) -> Step:
-    incoming, result = _incoming(operands, phi), phi.results[0]
+    incoming = incoming_slots(machine.place(result := phi.results[0]).slots)
     if is_loop_header:
-        return _copier(operands, result, lambda cohort: [cohort.registers[slot] for slot in incoming], len(incoming))
-    pairs = list(zip(operands.place(result).slots, incoming, strict=True))
-    return lambda cohort: cohort.registers.update([(slot, cohort.registers[source]) for slot, source in pairs])
+        return _copier(machine, result, lambda wave: [wave.registers[slot] for slot in incoming], len(incoming))
+    pairs = list(zip(machine.place(result).slots, incoming, strict=True))
+    return lambda wave: wave.registers.update([(slot, wave.registers[source]) for slot, source in pairs])
 
 
 def is_real_assembly(instruction: mir.Instruction) -> bool:
     """Whether it is inline assembly with more than comments."""
-    lines = (sites.assembly_text(instruction) or "").split("\\0A") if instruction.opcode == "INLINEASM" else []
+    lines = (sites.assembly_text(instruction) or "").split("\\0A")
     return any(line.strip() and not line.strip().startswith((";", "//")) for line in lines)
 
 
-def _inline_assembly(operands: Operands, instruction: mir.Instruction) -> Step:
-    mark = sites.read_mark(instruction)
-    if isinstance(mark, sites.Begin):
-        return _begin(operands, mark)
+def _comment(machine: Machine, instruction: mir.Instruction) -> Step:
+    """A comment changes no register, so an output is its tied input, and is otherwise undefined."""
     text = sites.assembly_text(instruction)
-    if text is None or (mark is None and "wavecc." in text):
+    if text is None or ("wavecc." in text and not sites.read_mark(instruction)):
         raise Fault("malformed instruction: this is not a well-formed mark of a call site")
     if is_real_assembly(instruction):
         raise Fault("the simulator does not model inline assembly in MIR", "it runs at stage final: add --stage final")
-
-    # A comment changes no register, so an output is its tied input, and is otherwise undefined.
-    given = instruction.operands
     tied = {int(op.suffix[len("(tied-def ") : -1]): op for op in instruction.read if op.suffix.startswith("(tied-def ")}
     copies = [
-        _copy(operands, mir.Instruction("COPY", [result], [tied[index]]))
-        for index, result in enumerate(given)
-        if isinstance(result, mir.Register) and result.is_virtual and index in tied
+        _copy(machine, mir.Instruction("COPY", [result], [tied[index]]))
+        if index in tied
+        else _assemble(machine, mir.Instruction("IMPLICIT_DEF", [result]))
+        for index, result in enumerate(instruction.operands)
+        if isinstance(result, mir.Register) and result.is_virtual and result.is_written
     ]
 
-    def step(cohort: Cohort) -> None:
+    def step(wave: Wave) -> None:
         for copy in copies:
-            copy(cohort)
+            copy(wave)
 
     return step
 
 
-def _begin(operands: Operands, mark: sites.Begin) -> Step:
+def _comment_or_mark(machine: ArrayMachine, instruction: mir.Instruction) -> Step:
+    if not isinstance(mark := sites.read_mark(instruction), sites.Begin):
+        return _comment(machine, instruction)
     copies = []
     for result, source in ((mark.value, mark.value_in), (mark.mask, mark.mask_in)):
-        count = len(operands.place(result).slots)
-        copies.append((operands.words_sink(result, count), _words_for(operands, result, source, count)))
-    read_mask = operands.source(mark.mask, 32 if len(operands.place(mark.mask).slots) == 1 else 64)
+        count = _size(machine, result)
+        copies.append(_copier(machine, result, _words_for(machine, result, source, count), count, False))
+    read_mask = machine.source(mark.mask, 32 if _size(machine, mark.mask) == 1 else 64)
 
     def step(cohort: Cohort) -> None:
-        for write, read in copies:
-            write(cohort, read(cohort))
+        for copy in copies:
+            copy(cohort)
         check_masks(cohort, mark.site, read_mask(cohort))
 
     return step
 
 
-def _inverse_ballot(operands: Operands, instruction: mir.Instruction) -> Step:
-    read, write = operands.mask_source(*expect(instruction, 1, 1)), operands.mask_sink(instruction.results[0])
-    return lambda cohort: write(cohort, read(cohort))
-
-
-DECODERS: dict[str, Decoder] = {
-    **dict.fromkeys(("COPY", "WWM_COPY", "STRICT_WWM", "WWM", "SOFT_WQM"), _copy),
-    "IMPLICIT_DEF": _implicit_def,
-    "REG_SEQUENCE": _register_sequence,
-    "INSERT_SUBREG": _insert_subregister,
-    "INLINEASM": _inline_assembly,
-    "V_SWAP_B32": _swap,
-    "V_SWAP_B16": _swap_halves,
-    "S_INVERSE_BALLOT_U32": _inverse_ballot,
-    "S_INVERSE_BALLOT_U64": _inverse_ballot,
+BINDERS: dict[Effect, Binder] = {
+    **dict.fromkeys((Effect.COPY, Effect.MODE_COPY, Effect.LEAVE_REGION), _copy),
+    **dict.fromkeys((Effect.UNDEFINE, Effect.ASSEMBLE, Effect.INSERT), _assemble),
+    Effect.COPY_MASK: _copy_mask,
+    Effect.ASSEMBLY: _comment,
+}
+ARRAY_BINDERS: dict[Effect, Binder] = {
+    Effect.ASSEMBLY: _comment_or_mark,
+    Effect.SWAP: _swap,
+    Effect.SWAP_HALF_WORDS: _swap_half_words,
 }

@@ -7,6 +7,7 @@ import numpy as np
 from wavecc.backend.amdgpu.shared_variables import Variable, read_variable
 from wavecc.backend.ir.model import ORDERINGS
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Access
 from wavecc.runners.simulator.accesses import Accesses, Part, Stored
 from wavecc.runners.simulator.memory import Space
 from wavecc.runners.simulator.program import Action, Executable, Segment
@@ -39,7 +40,7 @@ def _declared_alignment(instruction: mir.Instruction, size: int) -> int:
     stated = re.search(r", align (\d{1,10})", instruction.memory)
     alignment = int(stated[1]) if stated else int(whole[1] or 1) * int(whole[2]) // 8
     alignment = alignment & -alignment or 1
-    return min(alignment, size) if re.match(r"DS_[A-Z]+2", instruction.opcode) else alignment
+    return min(alignment, size) if isinstance(op := instruction.op, Access) and op.is_pair else alignment
 
 
 class Addresses:

@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Effect
 from wavecc.runners.simulator.accesses import Accesses, Part, Stored
-from wavecc.runners.simulator.isa import control
 from wavecc.runners.simulator.memory import Space
 from wavecc.runners.simulator.program import Action, Executable, Segment
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
@@ -34,7 +34,7 @@ class Barriers:
         batch.on_access.append(self._access)
 
     def enter(self, cohort: Cohort, segment: Segment, actions: list[Action]) -> list[Action]:
-        if segment.last is None or segment.last.opcode not in control.BARRIERS:
+        if segment.last is None or segment.last.op.effect is not Effect.BARRIER:
             return actions
         return [*actions, Action(segment.last, partial(self._arrive, segment.last, segment.block), is_shown=False)]
 

@@ -17,7 +17,8 @@ from wavecc.runners.simulator.state import Batch, Cohort
 
 
 class Check(Protocol):
-    def start(self, batch: Batch) -> None: ...
+    def start(self, batch: Batch) -> None:
+        """Each batch gets a shallow copy of the check, on which this sets whatever belongs to that batch alone."""
 
     def enter(self, cohort: Cohort, segment: Segment, actions: list[Action]) -> list[Action]:
         """The cohort is about to run these actions, and then `segment.last`. Returns those that it is to run."""

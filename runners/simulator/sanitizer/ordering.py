@@ -20,32 +20,39 @@ _FLAG_CLOCKS = 4093
 _EXACT_PAIRS = 2048  # of a wave and a flag in one instruction. Beyond that, all its waves and flags count as meeting.
 
 
+class Clocks:
+    """What all batches of a launch share."""
+
+    def __init__(self) -> None:
+        self.now = 1
+        self.flags: Array | None = None  # a clock for each: what has been released through it
+        self.scopes = [Scope.DEVICE]  # each has clocks of its own. The workgroup's are used once they can matter.
+
+
 class Order:
-    def __init__(self, groups: int, group_waves: int) -> None:
-        self._group_waves = group_waves
+    """As the waves of one batch see it."""
+
+    def __init__(self, batch: Batch, clocks: Clocks) -> None:
+        groups, group_waves = batch.launch_groups, batch.group_waves
+        self._clocks, self._group_waves = clocks, group_waves
         self._instruction_shift = _GROUP_SHIFT + groups.bit_length()
         self.time_shift = self._instruction_shift + _INSTRUCTION_BITS
         self.group_mask = (1 << self._instruction_shift) - (1 << _GROUP_SHIFT)
         self.wave_mask = (1 << self._instruction_shift) - (1 << _WAVE_SHIFT)
         self._entries = group_waves * min(groups, _CLOCK_ENTRIES // group_waves)
-        self._flags: Array | None = None  # a clock for each: what has been released through it
-        self._scopes = [Scope.DEVICE]  # each has clocks of its own. The workgroup's are used once they can matter.
-        self._now = 1
-
-    def start(self, batch: Batch) -> None:
         self._numbers = batch.numbers.astype(np.int64)
         self._groups, waves = np.divmod(self._numbers, self._group_waves)
         self.waves = self._groups << _GROUP_SHIFT | waves << _WAVE_SHIFT  # their part of a stamp
-        self._barrier = 0  # the time of the last, which all waves that still run have passed
+        self._barrier: Array | int = 0  # the time of each wave's last, or of that which all have passed
         self._fenced = np.zeros((len(Scope), len(waves)), np.int64)  # the time of each wave's last release fence
         self._acquired: Array | None = None  # each wave's clock
         self._pending: Array | None = None  # what it has seen released, and the next fence will acquire
 
     def stamp(self, instruction: int) -> int | None:
         """Without the thread's part. None once the fields have run out."""
-        if instruction >> _INSTRUCTION_BITS or self._now.bit_length() > min(63 - self.time_shift, 30):
+        if instruction >> _INSTRUCTION_BITS or self._clocks.now.bit_length() > min(63 - self.time_shift, 30):
             return None
-        return self._now << self.time_shift | instruction << self._instruction_shift
+        return self._clocks.now << self.time_shift | instruction << self._instruction_shift
 
     def instructions(self, stamps: Array) -> Array:
         return stamps >> self._instruction_shift & (1 << _INSTRUCTION_BITS) - 1
@@ -54,61 +61,69 @@ class Order:
         groups = (stamps & self.group_mask) >> _GROUP_SHIFT
         return groups * self._group_waves + (stamps >> _WAVE_SHIFT & (1 << _GROUP_SHIFT - _WAVE_SHIFT) - 1)
 
+    def _rows(self, stamps: Array) -> Array:
+        return self._numbers.searchsorted(self.wave_numbers(stamps))
+
     def unordered(self, earlier: Array, present: Array) -> Array:
         """For each pair of stamps, whether nothing puts the earlier first. 0 stands for no access."""
-        apart = np.where(earlier < self._barrier << self.time_shift, self.group_mask, self.wave_mask)
+        barrier = self._barrier if isinstance(self._barrier, int) else self._barrier[self._rows(present)]
+        apart = np.where(earlier < barrier << self.time_shift, self.group_mask, self.wave_mask)
         racing: Array = ((earlier ^ present) & apart != 0) & (earlier != 0)
         if self._acquired is not None and len(places := np.flatnonzero(racing)):
-            earlier, rows = earlier[places], self._numbers.searchsorted(self.wave_numbers(present[places]))
+            earlier, rows = earlier[places], self._rows(present[places])
             racing[places] = (
                 self._acquired[rows, self.wave_numbers(earlier) % self._entries] <= earlier >> self.time_shift
             )
         return racing
 
     def tick(self) -> None:
-        self._now += 1
+        self._clocks.now += 1
 
-    def pass_barrier(self) -> None:
+    def pass_barrier(self, passing: Array | None) -> None:
+        """`passing` has a flag for each wave, unless all that still run do."""
         self.tick()
-        self._barrier = self._now
-        self._fenced[Scope.GROUP] = 0  # the workgroup now knows all that
-        self._share(self._fenced[Scope.DEVICE])
+        self._barrier = self._clocks.now if passing is None else np.where(passing, self._clocks.now, self._barrier)
+        rows = slice(None) if passing is None else passing
+        self._fenced[Scope.GROUP, rows] = 0  # the workgroup now knows all that
+        self._fenced[Scope.DEVICE, rows] = self._shared(self._fenced[Scope.DEVICE, rows])
         if self._acquired is not None and self._pending is not None:
-            np.maximum(self._acquired, self._pending, out=self._acquired)
-            self._share(self._acquired)
+            self._acquired[rows] = self._shared(np.maximum(self._acquired[rows], self._pending[rows]))
 
-    def _share(self, values: Array) -> None:
-        by_group = values.reshape(-1, self._group_waves, *values.shape[1:])
-        by_group[...] = by_group.max(axis=1, keepdims=True)
+    def _shared(self, values: Array) -> Array:
+        return values.reshape(-1, self._group_waves, *values.shape[1:]).max(axis=1).repeat(self._group_waves, axis=0)
 
     def fence(self, rows: Array, sync: Sync) -> None:
         if sync.acquires and self._acquired is not None and self._pending is not None:
             self._acquired[rows] = np.maximum(self._acquired[rows], self._pending[rows])
         if sync.releases:
             self.tick()
-            self._fenced[sync.releases, rows] = self._now
+            self._fenced[sync.releases, rows] = self._clocks.now
 
     def may_matter(self, sync: Sync, writes: bool) -> bool:
         """Whether an atomic access has anything to release or to acquire."""
-        return self._flags is not None or (writes and bool(sync.releases or self._fenced.any()))
+        return self._clocks.flags is not None or (writes and bool(sync.releases or self._fenced.any()))
 
     def meet(self, rows: Array, flags: Array, sync: Sync, reads: bool, writes: bool) -> None:
         """Atomic accesses by these waves, in order. `flags` has a number for each one's address."""
         is_new = np.append(True, (rows[1:] != rows[:-1]) | (flags[1:] != flags[:-1]))
         rows, flags = rows[is_new], flags[is_new]
-        if self._flags is None:
-            self._flags = np.zeros((2 * _FLAG_CLOCKS, self._entries), np.int32)
+        if self._clocks.flags is None:
+            self._clocks.flags = np.zeros((2 * _FLAG_CLOCKS, self._entries), np.int32)
         if self._acquired is None or self._pending is None:
             self._acquired, self._pending = np.zeros((2, len(self._numbers), self._entries), np.int32)
         firsts = np.append(True, rows[1:] != rows[:-1])
         waves = rows[firsts]
         if self._group_waves > 1 and (Scope.GROUP in sync or self._fenced[Scope.GROUP].any()):
-            self._scopes = [Scope.GROUP, Scope.DEVICE]
-        for scope in self._scopes:
+            self._clocks.scopes = [Scope.GROUP, Scope.DEVICE]
+        for scope in self._clocks.scopes:
             own = (flags + 61 * self._groups[rows]) % _FLAG_CLOCKS + _FLAG_CLOCKS
             places = own if scope is Scope.GROUP else flags % _FLAG_CLOCKS
-            times = np.full(len(waves), self._now + 1) if sync.releases >= scope else self._fenced[scope:, waves].max(0)
-            seen = _exchange(self._flags, places, firsts, self._offers(waves, times if writes else 0 * times))
+            times = (
+                np.full(len(waves), self._clocks.now + 1)
+                if sync.releases >= scope
+                else self._fenced[scope:, waves].max(0)
+            )
+            seen = _exchange(self._clocks.flags, places, firsts, self._offers(waves, times if writes else 0 * times))
             if reads:
                 clocks = self._acquired if sync.acquires >= scope else self._pending
                 clocks[waves] = np.maximum(clocks[waves], seen)
@@ -120,7 +135,8 @@ class Order:
         offers[times == 0] = 0
         by_group = offers.reshape(len(waves), -1, self._group_waves)
         group, entry = self._groups[waves] % by_group.shape[1], self._numbers[waves] % self._entries
-        by_group[each, group] = np.maximum(by_group[each, group], np.minimum(times, self._barrier)[:, None])
+        barrier = self._barrier if isinstance(self._barrier, int) else self._barrier[waves]
+        by_group[each, group] = np.maximum(by_group[each, group], np.minimum(times, barrier)[:, None])
         offers[each, entry] = np.maximum(offers[each, entry], times)
         return offers
 

@@ -12,7 +12,7 @@ from wavecc.runners.simulator.memory import Region, Space
 from wavecc.runners.simulator.program import Action, Executable, Segment
 from wavecc.runners.simulator.sanitizer.addresses import variable_of
 from wavecc.runners.simulator.sanitizer.history import History, Kind
-from wavecc.runners.simulator.sanitizer.ordering import LANE, SHARED, Order
+from wavecc.runners.simulator.sanitizer.ordering import LANE, SHARED, Clocks, Order
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.sanitizer.traits import Sync, Traits, is_load, is_store
 from wavecc.runners.simulator.state import Batch, Cohort
@@ -34,9 +34,9 @@ class Visit(NamedTuple):
 class Races:
     def __init__(self, program: Executable, reporter: Reporter) -> None:
         self._program, self._reporter, self._traits = program, reporter, Traits(program)
-        self._order: Order
-        self._histories: dict[Region, History] = {}
-        self._flag_bases: dict[Region, int] = {}
+        self._clocks = Clocks()
+        self._histories: dict[Space, dict[Region, History]] = {Space.GLOBAL: {}}  # each batch adds its own LDS
+        self._flag_bases: dict[Space, dict[Region, int]] = {Space.GLOBAL: {}}
         self._instructions: list[mir.Instruction] = []  # by the number in their stamps
         self._numbers: dict[mir.Instruction, int] = {}
         self._atomics: set[mir.Instruction] = set()
@@ -45,12 +45,8 @@ class Races:
         self._actions: dict[Segment, list[Action]] = {}
 
     def start(self, batch: Batch) -> None:
-        if not hasattr(self, "_order"):
-            self._order = Order(batch.launch_groups, batch.group_waves)
-        self._order.start(batch)
-        for table in (self._histories, self._flag_bases):
-            for region in [region for region in table if region.space is Space.LDS]:
-                del table[region]
+        self._order, self._actions = Order(batch, self._clocks), {}
+        self._histories, self._flag_bases = self._histories | {Space.LDS: {}}, self._flag_bases | {Space.LDS: {}}
         batch.on_access.append(self._access)
         batch.on_barrier.append(self._order.pass_barrier)
 
@@ -65,7 +61,7 @@ class Races:
 
     def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
         instruction, region, order = accesses.instruction, part.region, self._order
-        if not region.is_common or (region.read_only and region.writable_from >= region.size):
+        if not (region.is_common and region.is_writable):
             return
         if instruction not in self._numbers:
             self._numbers[instruction] = len(self._instructions)
@@ -79,15 +75,15 @@ class Races:
             self._atomics.add(instruction)
             if order.may_matter(sync, writes):
                 rows = accesses.cohort.rows[accesses.all_positions()[part.chosen] // accesses.lanes]
-                base = self._flag_bases.setdefault(region, 977 * len(self._flag_bases))
+                base = self._flag_bases[region.space].setdefault(region, 977 * sum(map(len, self._flag_bases.values())))
                 order.meet(rows, base + (starts >> 2), sync, reads, writes)
             order.tick()
 
-        if region not in self._histories:
-            self._histories[region] = History(len(region.data), order)
+        if region not in (histories := self._histories[region.space]):
+            histories[region] = History(len(region.data), order)
         # LLVM rounds a scalar load up to a power of two, so only the first half and one word are surely meant.
         size = min(accesses.size, accesses.size // 2 + 4) if accesses.lanes == 1 else accesses.size
-        history = self._histories[region]
+        history = histories[region]
         if (cells := history.cells(starts, size)) is None:
             return
         stamps = threads | stamp
@@ -227,7 +223,7 @@ class Races:
             notes.append(("each computed its value from this load, so one update is lost", load))
         guilty = visit.stamps[places]
         guilty = guilty[self._order.wave_numbers(guilty) == waves[0]] & LANE
-        mask = sum(1 << lane for lane in {*guilty.tolist(), *lanes[1:] * (waves[0] == waves[1])})
+        mask = sum(1 << lane for lane in {*guilty.tolist(), *(lanes[1:] if waves[0] == waves[1] else ())})
         masks = np.where(batch.numbers[cohort.rows] == waves[0], np.uint64(mask), np.uint64(0))[:, None]
         self._reporter.give(KIND, message, instruction, cohort, masks, notes)
 

@@ -6,19 +6,21 @@ undefined in its result is stray too. So a select or a mask drops a stray value 
 
 import copy
 from collections.abc import Callable
-from functools import cached_property, partial, reduce
+from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Access, Effect
 from wavecc.runners.simulator.accesses import Accesses, Part, Stored
 from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.isa.machine import Step
 from wavecc.runners.simulator.program import Action, Executable, Segment
 from wavecc.runners.simulator.sanitizer.dataflow import Dataflow, slots_of
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.sanitizer.traits import uses_memory
-from wavecc.runners.simulator.state import EXEC, Batch, Cohort, Step
+from wavecc.runners.simulator.state import EXEC, Batch, Cohort
 from wavecc.runners.simulator.values import (
     U32,
     ZERO,
@@ -35,8 +37,9 @@ from wavecc.runners.simulator.values import (
 )
 
 KIND = "inactive lane"
-_SHUFFLES = ("DS_BPERMUTE_B32", "DS_SWIZZLE_B32")
-_FILLS_INACTIVE_LANES = ("STRICT_WWM", "WWM", "V_WRITELANE_B32", "V_SET_INACTIVE_B32")
+_COPIES = (Effect.COPY, Effect.PHI, Effect.ASSEMBLE)
+_SHUFFLES = (Effect.FETCH, Effect.SWIZZLE)
+_FILL_ALL_LANES = (Effect.LEAVE_REGION, Effect.WRITE_LANE, Effect.SET_INACTIVE)
 # Beside a register's slot, these prefixes name two more, so that they follow their waves from cohort to cohort.
 _BITS, _ORIGINS = "stray ", "origin "
 
@@ -72,10 +75,11 @@ class Strays:
         self._actions: dict[Segment, list[Action]] = {}
         self._has_shuffle: dict[Segment, bool] = {}
         self._accesses: Accesses | None = None  # of the running instruction, unless to the stack
+        self._whole_wave = cache(self._find_whole_wave)
         self._last: mir.Instruction | None = None
 
     def start(self, batch: Batch) -> None:
-        self._slots = set()
+        self._slots, self._actions = set(), {}
         batch.on_access.append(self._access)
         if batch.on_return:
             batch.on_return = partial(self._return, batch.on_return)
@@ -95,17 +99,16 @@ class Strays:
 
     def _may_shuffle(self, instruction: mir.Instruction) -> bool:
         """LLVM makes `v_readlane` of a shuffle from one lane. In machine code, that has other jobs too."""
-        if instruction.opcode == "V_READLANE_B32":
+        if instruction.op.effect is Effect.READ_LANE:
             return any(register.is_virtual for register in instruction.read[:1])
-        return instruction.opcode in _SHUFFLES
+        return instruction.op.effect in _SHUFFLES
 
-    @cached_property
-    def _whole_wave(self) -> set[mir.Instruction]:
+    def _find_whole_wave(self) -> set[mir.Instruction]:
         """The instructions that may read inactive lanes, since those were given values."""
         dataflow, found = Dataflow(self._flow), set(self._flow.whole_wave)
-        for source in (i for block in self._flow.blocks.values() for i in block if i.opcode in _FILLS_INACTIVE_LANES):
-            uses = dataflow.uses(source, lambda use: use.instruction.opcode in ("COPY", "PHI", "REG_SEQUENCE"))
-            found.update(user for user, _ in uses if user.opcode not in _SHUFFLES)
+        for source in (i for block in self._flow.blocks.values() for i in block if i.op.effect in _FILL_ALL_LANES):
+            uses = dataflow.uses(source, lambda use: use.instruction.op.effect in _COPIES)
+            found.update(user for user, _ in uses if user.op.effect not in _SHUFFLES)
         return found
 
     def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
@@ -113,7 +116,7 @@ class Strays:
             self._accesses = accesses
 
     def _step(self, instruction: mir.Instruction, step: Step, cohort: Cohort) -> None:
-        is_shuffle = not cohort.active.full and self._may_shuffle(instruction) and instruction not in self._whole_wave
+        is_shuffle = not cohort.active.full and self._may_shuffle(instruction) and instruction not in self._whole_wave()
         if not self._slots and not is_shuffle:
             step(cohort)
             return
@@ -220,7 +223,7 @@ class Strays:
     ) -> dict[str, Stray]:
         """Returns what stays stray in the lanes that a load leaves alone. Values are not followed through the stack."""
         if accesses := self._accesses:
-            is_load, start = accesses.verb == "load", 16 * ("D16_HI" in instruction.opcode)
+            is_load, start = accesses.verb == "load", instruction.op_as(Access).half or 0
             stored = 0xFFFF_FFFF if is_load else (1 << 8 * min(accesses.size, 4)) - 1 << start
             # A load also reads the registers that it writes, for their inactive lanes.
             used = {slot: s for slot, s in inputs.items() if slot not in written or self._is_operand(instruction, slot)}
@@ -231,7 +234,7 @@ class Strays:
         return {slot: stray._replace(bits=stray.bits & ~cohort.active.words) for slot, stray in kept}
 
     def _is_operand(self, instruction: mir.Instruction, slot: str) -> bool:
-        return "D16" not in instruction.opcode and any(slot in slots_of(register) for register in instruction.read)
+        return instruction.op_as(Access).half is None and any(slot in slots_of(read) for read in instruction.read)
 
     def _branch(self, branch: mir.Instruction, decide: Callable[[Cohort], object], cohort: Cohort) -> None:
         self._try(branch, decide, "a branch", cohort)

@@ -10,23 +10,19 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import PERMLANES, Access, Arithmetic, Effect, Unit
 from wavecc.backend.objects.code import CodeObject
 from wavecc.common.targets import Feature
 from wavecc.runners.simulator.accesses import Accesses
-from wavecc.runners.simulator.isa import control
 from wavecc.runners.simulator.program import Executable
 from wavecc.runners.simulator.sanitizer.dataflow import Dataflow, Use, slots_of
 
-_MEMORY = re.compile(r"(FLAT|GLOBAL|SCRATCH|BUFFER)_(LOAD|STORE|ATOMIC)|S_LOAD|DS_(?!B?PERMUTE|SWIZZLE|NOP)")
 _ORDERED = re.compile(
     r'\b(?:load|store) (?:syncscope\("([^"]*)"\) )?((?:(?:unordered|monotonic|acquire|release|acq_rel|seq_cst) )+)'
 )
 _CACHE_BITS = re.compile(r" (glc|sc0|sc1|scope:)")
-_INVALIDATES = re.compile(r"BUFFER_(GL\d_INV|INV|WBINV)|GLOBAL_(INV|WBINV)")
-_SELECTS = re.compile(r"V_(DUAL_\w*)?CNDMASK|S_CSELECT|S_(AND|OR)(N2)?_B")
-_COMPARES_AND_SWAPS = re.compile(r"CMPSWAP|CMPST")
-_UPDATES_A_BYTE = re.compile(r"(CMPSWAP|CMPST|CMPSTORE|_AND|_OR|_XOR)(?!.*(X2|64))")
-_SMALL = re.compile(r"BYTE|SHORT|_[BUI](8|16)")
+_COMBINE_MASKS = {f"{name}_B{bits}" for name in ("AND", "ANDN2", "OR", "ORN2") for bits in (32, 64)}
+_MOVE_LANES = (Effect.FETCH, Effect.SEND, Effect.SWIZZLE, Effect.READ_LANE, *PERMLANES)
 _FENCE_ORDERINGS = {4: "acquire", 5: "release", 6: "acq_rel", 7: "seq_cst"}
 
 
@@ -44,15 +40,15 @@ class Sync(NamedTuple):
 
 
 def uses_memory(instruction: mir.Instruction) -> bool:
-    return bool(_MEMORY.match(instruction.opcode))
+    return isinstance(instruction.op, Access)
 
 
 def is_store(instruction: mir.Instruction) -> bool:
-    return bool(re.match(r"[A-Z]+_(STORE|WRITE)", instruction.opcode))
+    return instruction.op.effect is Effect.STORE
 
 
 def is_load(instruction: mir.Instruction) -> bool:
-    return bool(re.match(r"[A-Z]+_(LOAD|READ)", instruction.opcode))
+    return instruction.op.effect is Effect.LOAD
 
 
 def is_ordered(instruction: mir.Instruction) -> bool:
@@ -70,11 +66,11 @@ def _sync(scope: str, orderings: list[str]) -> Sync:
 
 
 def _data(instruction: mir.Instruction) -> list[mir.Operand]:
-    return instruction.explicit[1 : 3 if instruction.opcode.startswith("DS_") else 2]
+    return [operand for name, operand in instruction.named.items() if name in ("data", "data2", "expected")]
 
 
 def _steers(instruction: mir.Instruction) -> bool:
-    return instruction.opcode in control.BRANCHES or any(r.name.startswith("$exec") for r in instruction.written)
+    return instruction.op.effect in (Effect.BRANCH, Effect.JUMP) or instruction.writes_exec
 
 
 def _is_arithmetic(use: Use) -> bool:
@@ -83,7 +79,7 @@ def _is_arithmetic(use: Use) -> bool:
 
 def _computes(use: Use) -> bool:
     """Whether its result is computed from the lane's own operand."""
-    return _is_arithmetic(use) and not re.search("PERM(UTE|LANE)|SWIZZLE|READLANE|_dpp", use.instruction.opcode)
+    return _is_arithmetic(use) and not use.instruction.op.dpp and use.instruction.op.effect not in _MOVE_LANES
 
 
 class Traits:
@@ -112,9 +108,9 @@ class Traits:
         return self._known[instruction]
 
     def fence(self, instruction: mir.Instruction) -> Sync | None:
-        if _INVALIDATES.match(instruction.opcode):
+        if instruction.op.effect in (Effect.INVALIDATE, Effect.COUNTED_INVALIDATE):
             return Sync(Scope.NONE, Scope.DEVICE)
-        if instruction.opcode != "ATOMIC_FENCE":
+        if instruction.op.effect is not Effect.FENCE:
             return None
         # MIR gives the scope a number that only LLVM's context could resolve, so it is taken from the IR.
         ordering = next((_FENCE_ORDERINGS.get(n, "") for n in instruction.operands if isinstance(n, int)), "")
@@ -127,18 +123,21 @@ class Traits:
         """Whether it may belong to an atomic update of a byte or a short, which LLVM makes through the whole word."""
         if instruction.memory:
             return "%ir.AlignedAddr" in instruction.memory
-        is_part = self.feeds_swap(instruction) if is_load(instruction) else _UPDATES_A_BYTE.search(instruction.opcode)
-        return bool(is_part) and any(_SMALL.search(other.opcode) for other in self._accesses())
+        op = instruction.op_as(Access)
+        updates_bits = op.size == 4 and (op.is_swap or op.update in ("AND", "OR", "XOR"))
+        is_part = self.feeds_swap(instruction) if is_load(instruction) else updates_bits
+        return is_part and any(other.op_as(Access).size < 4 for other in self._accesses())
 
     def feeds_swap(self, load: mir.Instruction) -> bool:
         """Such a load is only the first guess of a compare-and-swap."""
         uses = self._dataflow.uses(load, _computes) if self._flow.compares_and_swaps else ()
-        return any(_COMPARES_AND_SWAPS.search(user.opcode) and operand in _data(user) for user, operand in uses)
+        return any(isinstance(user.op, Access) and user.op.is_swap and operand in _data(user) for user, operand in uses)
 
     def feeds(self, load: mir.Instruction, store: mir.Instruction) -> bool:
         """Whether each lane computes what it stores from what it loaded."""
         if (load, store) not in self._answers:
-            uses = () if "D16" in load.opcode else self._dataflow.uses(load, _computes)  # halves are not told apart
+            is_whole = load.op_as(Access).half is None  # halves are not told apart
+            uses = self._dataflow.uses(load, _computes) if is_whole else ()
             self._answers[load, store] = any(user is store and operand in _data(store) for user, operand in uses)
         return self._answers[load, store]
 
@@ -148,19 +147,18 @@ class Traits:
             return False
         has_line = self._module.location(load) is not None
         for user, _ in self._dataflow.uses(load, self._passes_unselected):
-            is_needed = uses_memory(user) or _steers(user) or user.opcode in control.RETURNS
+            is_needed = uses_memory(user) or _steers(user) or user.op.effect is Effect.RETURN
             if is_needed and (has_line or self._dataflow.block_of(user) == self._dataflow.block_of(load)):
                 return False
         return True
 
     def _passes_unselected(self, use: Use) -> bool:
-        user = use.instruction
-        if not _SELECTS.match(user.opcode):
+        if not isinstance(op := use.instruction.op, Arithmetic):
             return _is_arithmetic(use)
-        is_condition = use.register.name in ("$scc", "$vcc", "$vcc_lo") or (
-            user.opcode.endswith("_e64") and use.register is user.explicit[-1]
-        )
-        return is_condition and ("CNDMASK" in user.opcode or "CSELECT" in user.opcode)
+        if not op.selects:
+            return not (op.unit is Unit.SCALAR and op.row in _COMBINE_MASKS and "$exec" not in op.writes)
+        is_last = op.names_mask and use.register is use.instruction.explicit[-1]
+        return is_last or use.register.name in ("$scc", "$vcc", "$vcc_lo")
 
     def _atomic(self, instruction: mir.Instruction, size: int) -> Sync | None:
         found, is_update = _ORDERED.search(instruction.memory), not is_load(instruction) and not is_store(instruction)
@@ -172,21 +170,21 @@ class Traits:
 
     def _may_be_atomic(self, instruction: mir.Instruction, size: int) -> bool:
         """For a load or a store without a memory operand."""
-        opcode, target = instruction.opcode, self._module.target
-        if size > 8 or re.match(r"S_|DS_[A-Z]+2", opcode):
+        op, target = instruction.op_as(Access), self._module.target
+        if size > 8 or op.unit is Unit.SCALAR or op.is_pair:
             return False
         if _CACHE_BITS.search(instruction.text):
             return True
         if not self._is_foreign:
             source = self._module.ir.functions[self._program.function.name]
             return not instruction.text or source.may_have("load atomic", "store atomic")
-        family = opcode.startswith("DS_")
-        if not family and target.has(Feature.SCOPE_BITS):
+        in_lds = op.unit is Unit.LDS
+        if not in_lds and target.has(Feature.SCOPE_BITS):
             return False
-        if not family and (is_store(instruction) or target.has(Feature.GFX10_INSTS)):
+        if not in_lds and (is_store(instruction) or target.has(Feature.GFX10_INSTS)):
             return is_store(instruction)
         # What is left looks the same either way. It counts as plain in code that shows no sign of atomics.
-        others = [other for other in self._accesses() if other.opcode.startswith("DS_") == family]
+        others = [other for other in self._accesses() if (other.op.unit is Unit.LDS) == in_lds]
         if any(self._polls(other) if is_load(other) else not is_store(other) for other in others):
             return True
         if size <= 4:
@@ -205,7 +203,7 @@ class Traits:
             changed = {slot for member in body for register in member.written for slot in slots_of(register)}
             self._answers[load] = (
                 bool(body)
-                and not any(member.opcode in control.BARRIERS for member in body)
+                and not any(member.op.effect is Effect.BARRIER for member in body)
                 and all(changed.isdisjoint(slots_of(register)) for register in load.read)
                 and any(_steers(user) and user in body for user, _ in self._dataflow.uses(load, _is_arithmetic))
             )

@@ -31,10 +31,11 @@ from support.trials import (
     type_of,
 )
 from support.typed_numbers import Number, integer
+from wavecc.backend.mir import decoder, model
 from wavecc.common.targets import find_target
 from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.faults import Fault
-from wavecc.runners.simulator.isa import atomics, crosslane, decoding, floats, integers
+from wavecc.runners.simulator.isa import atomics, floats, integers
 
 # gfx900 has a few opcodes that gfx950 dropped. Those that move lanes are judged in both wave sizes.
 MACHINES = [("cdna", "gfx950", 64), ("cdna", "gfx900", 64), ("rdna3", "gfx1151", 32), ("rdna4", "gfx1201", 64)]
@@ -257,7 +258,7 @@ def rows():
         *(f"S_{name}" for name in integers.SCALAR),
         *floats.float_operations(find_target()),
         *(f"atomic {name}" for name in atomics.INTEGER),
-        *crosslane.DECODERS,
+        *decoder.LANE_MOVES,
     }
 
 
@@ -326,7 +327,9 @@ def test_a_new_row_is_noticed(monkeypatch, verdict):
 
 def test_a_wrong_move_between_lanes_is_noticed(monkeypatch):
     pytest.importorskip("tinygrad")
-    monkeypatch.setitem(decoding._BY_NAME, "V_PERMLANE16_SWAP_B32_e32", crosslane.DECODERS["V_PERMLANE32_SWAP_B32_e32"])
+    monkeypatch.setattr(
+        model, "decode", lambda name: decoder.decode(name.replace("PERMLANE16_SWAP", "PERMLANE32_SWAP"))
+    )
     verdict = Verdict()
     judge_lane_moves(verdict, *MACHINES[0])
     assert verdict.differences

@@ -8,8 +8,8 @@ from functools import cache
 from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import PERMLANES, Effect, Unit
 from wavecc.common.targets import Feature, Target
-from wavecc.runners.simulator.isa.control import JUMPS
 from wavecc.runners.simulator.sanitizer.pipeline import registers
 from wavecc.runners.simulator.sanitizer.pipeline.paths import Clash, Scan
 
@@ -18,38 +18,42 @@ _EXEC = -1  # in place of an operand
 
 class _Rule(NamedTuple):
     feature: Feature
-    opcodes: str
+    effects: tuple[Effect, ...]  # of the instructions that it is for. Without any, it is for DPP.
     operand: int  # its place among the explicit ones
     states: int
     use: str
 
 
+_READ, _FIRST, _WRITE = Effect.READ_LANE, Effect.READ_FIRST, Effect.WRITE_LANE
 _RULES = [
     # LLVM also guards the other operands, but AMD's own sequences write those just before.
-    _Rule(Feature.DATA_DEP_HAZARD, r"V_\w+_dpp", 0, 2, "DPP reads"),
-    _Rule(Feature.DATA_DEP_HAZARD, r"V_\w+_dpp", _EXEC, 5, "DPP reads"),
-    _Rule(Feature.DATA_DEP_HAZARD, r"V_(READ|WRITE)LANE", 1, 4, "a lane is selected by"),
-    _Rule(Feature.VDEC_COEXEC_HAZARD, r"V_READ(FIRST)?LANE", 0, 1, "a lane is read from"),
-    _Rule(Feature.VDEC_COEXEC_HAZARD, r"V_WRITELANE", 0, 2, "a lane is written from"),
-    _Rule(Feature.VDEC_COEXEC_HAZARD, r"V_(READ|READFIRST|WRITE)LANE", _EXEC, 4, "a lane is moved under"),
-    _Rule(Feature.VDEC_COEXEC_HAZARD, r"V_PERMLANE", 0, 2, "permlane reads"),
-    _Rule(Feature.VDEC_COEXEC_HAZARD, r"V_PERMLANE", 1, 2, "permlane reads"),
-    _Rule(Feature.VDEC_COEXEC_HAZARD, r"V_PERMLANE", _EXEC, 4, "permlane reads"),
+    _Rule(Feature.DATA_DEP_HAZARD, (), 0, 2, "DPP reads"),
+    _Rule(Feature.DATA_DEP_HAZARD, (), _EXEC, 5, "DPP reads"),
+    _Rule(Feature.DATA_DEP_HAZARD, (_READ, _WRITE), 1, 4, "a lane is selected by"),
+    _Rule(Feature.VDEC_COEXEC_HAZARD, (_READ, _FIRST), 0, 1, "a lane is read from"),
+    _Rule(Feature.VDEC_COEXEC_HAZARD, (_WRITE,), 0, 2, "a lane is written from"),
+    _Rule(Feature.VDEC_COEXEC_HAZARD, (_READ, _FIRST, _WRITE), _EXEC, 4, "a lane is moved under"),
+    _Rule(Feature.VDEC_COEXEC_HAZARD, PERMLANES, 0, 2, "permlane reads"),
+    _Rule(Feature.VDEC_COEXEC_HAZARD, PERMLANES, 1, 2, "permlane reads"),
+    _Rule(Feature.VDEC_COEXEC_HAZARD, PERMLANES, _EXEC, 4, "permlane reads"),
 ]
+_JUMPS = (Effect.JUMP, Effect.CALL)
 _REACH = max(rule.states for rule in _RULES)
 
 _Write = tuple[mir.Instruction, int]  # of the vector ALU, with a number of wait states
 
 
 @cache
-def _rules(opcode: str, features: frozenset[Feature]) -> list[_Rule]:
-    return [rule for rule in _RULES if rule.feature in features and re.match(rule.opcodes, opcode)]
+def _rules(effect: Effect, is_dpp: bool, features: frozenset[Feature]) -> list[_Rule]:
+    return [
+        rule for rule in _RULES if rule.feature in features and (effect in rule.effects if rule.effects else is_dpp)
+    ]
 
 
 def _used(instruction: mir.Instruction, operand: int) -> int:
     if operand == _EXEC:
         return registers.EXEC
-    if not instruction.opcode.endswith("_dpp"):
+    if not instruction.op.dpp:
         return registers.among(instruction.explicit[operand:][:1], 64)
     # Some opcodes list the result's old value among the operands. The assembly does not.
     sources = re.findall(r"\bv\[?(\d+):?(\d*)", instruction.text)[len(instruction.results) :][:1]
@@ -67,12 +71,12 @@ class WaitStates:
     def scan(self, state: tuple[_Write, ...], instructions: list[mir.Instruction]) -> Scan:
         writes, now, clashes = [(write, -since) for write, since in state], 0, []
         for instruction in instructions:
-            if (opcode := instruction.opcode)[0] != "V":
-                now += _REACH if opcode in JUMPS else 1  # LLVM counts on a call or a return to take long enough
-                if opcode == "S_NOP" and isinstance(count := instruction.operands[0], int):
+            if (op := instruction.op).unit is not Unit.VECTOR:
+                now += _REACH if op.effect in _JUMPS else 1  # LLVM counts on a call or a return to take long enough
+                if op.effect is Effect.NOP and isinstance(count := instruction.operands[0], int):
                     now += count
                 continue
-            for rule in _rules(opcode, self._features):
+            for rule in _rules(op.effect, bool(op.dpp), self._features):
                 used = _used(instruction, rule.operand)
                 for write, end in reversed(writes[-rule.states :]):
                     if now - end < rule.states and (found := registers.among(write.written, 64) & used):
@@ -92,10 +96,10 @@ class PermlaneAfterCompare:
     def scan(self, state: tuple[mir.Instruction, ...], instructions: list[mir.Instruction]) -> Scan:
         clashes = []
         for instruction in instructions:
-            if (opcode := instruction.opcode).startswith("V_CMPX"):
+            if (op := instruction.op).unit is Unit.VECTOR and "$exec" in op.writes:
                 state = (instruction,)
-            elif state and (opcode in JUMPS or (opcode[0] == "V" and not opcode.startswith("V_NOP"))):
-                if opcode.startswith("V_PERMLANE"):
+            elif state and (op.effect in _JUMPS or (op.unit is Unit.VECTOR and op.effect is not Effect.NOP)):
+                if op.effect in PERMLANES:
                     message = "permlane follows a v_cmpx, and needs a VALU instruction other than v_nop in between"
                     clashes.append(Clash(instruction, state[0], message))
                 state = ()

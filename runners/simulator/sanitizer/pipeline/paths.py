@@ -10,9 +10,10 @@ import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.objects.code import CodeObject
+from wavecc.runners.simulator.isa.machine import Step
 from wavecc.runners.simulator.program import Action, Segment
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
-from wavecc.runners.simulator.state import Batch, Cohort, Step
+from wavecc.runners.simulator.state import Batch, Cohort
 from wavecc.runners.simulator.values import Array
 
 

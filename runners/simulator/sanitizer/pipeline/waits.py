@@ -13,18 +13,19 @@ from typing import NamedTuple
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.decoder import decode
+from wavecc.backend.mir.opcodes import Access, Effect, Indexed, Unit
 from wavecc.common.targets import Feature, Target
 from wavecc.runners.simulator import layout
+from wavecc.runners.simulator.isa.machine import Step
 from wavecc.runners.simulator.operands import physical
 from wavecc.runners.simulator.sanitizer.pipeline import registers
 from wavecc.runners.simulator.sanitizer.pipeline.paths import Clash, Scan
-from wavecc.runners.simulator.state import M0, Cohort, Step
+from wavecc.runners.simulator.state import M0, Cohort
 from wavecc.runners.simulator.values import Array, ballot, expand, plain
 
 VECTOR, LDS, SCALAR = QUEUES = range(3)
 _COUNTERS = {"vmcnt": (VECTOR,), "lgkmcnt": (LDS, SCALAR), "loadcnt": (VECTOR,), "dscnt": (LDS,), "kmcnt": (SCALAR,)}
-_CACHE_CONTROL = re.compile(r"BUFFER_(GL\d_INV|INV|WB)")  # which no counter counts, unlike gfx12's GLOBAL_INV
-_SHORT_ACCESS = re.compile(r"(LOAD_[US]?(BYTE|SHORT)|READ_[UI](8|16))_D16|STORE_(BYTE|SHORT)|WRITE_B(8|16)")
 
 
 class _Load(NamedTuple):
@@ -37,25 +38,23 @@ class _Load(NamedTuple):
 
 
 class _Form(NamedTuple):
-    is_wait: bool
     queues: tuple[int, ...]  # that it joins
     half: int  # the halves of its data that it touches, if not both
-    is_indexed: bool
 
 
 @cache
 def _form(opcode: str, has_result: bool, counts_stores_apart: bool) -> _Form:
-    family, queues = opcode.partition("_")[0], list[int]()
-    is_access = family in ("FLAT", "GLOBAL", "SCRATCH", "BUFFER") and not _CACHE_CONTROL.match(opcode)
-    if opcode == "GLOBAL_INV" or (is_access and (has_result or not counts_stores_apart)):
+    op, queues = decode(opcode), list[int]()
+    is_vector_access = isinstance(op, Access) and op.unit not in (Unit.SCALAR, Unit.LDS)
+    if op.effect is Effect.COUNTED_INVALIDATE or (is_vector_access and (has_result or not counts_stores_apart)):
         queues.append(VECTOR)
-    if family in ("FLAT", "DS"):
+    if op.unit in (Unit.FLAT, Unit.LDS):
         queues.append(LDS)
-    if opcode.startswith("S_LOAD"):
+    if op.unit is Unit.SCALAR and op.effect is Effect.LOAD:
         queues.append(SCALAR)
-    half = registers.HIGH_HALVES if "_D16_HI" in opcode else registers.LOW_HALVES
-    is_indexed = "MOVREL" in opcode or "_indirect" in opcode
-    return _Form(opcode.startswith("S_WAIT"), tuple(queues), half if _SHORT_ACCESS.search(opcode) else 0, is_indexed)
+    if isinstance(op, Access) and op.size < 4 and (op.half is not None or op.effect is Effect.STORE):
+        return _Form(tuple(queues), registers.HIGH_HALVES if op.half else registers.LOW_HALVES)
+    return _Form(tuple(queues), 0)
 
 
 @cache
@@ -92,7 +91,7 @@ class Waits:
         loads, clashes, probes = list(state), list[Clash](), dict[mir.Instruction, Step]()
         for instruction in instructions:
             form = _form(instruction.opcode, bool(instruction.results), self._counts_stores_apart)
-            if loads and form.is_wait:
+            if loads and instruction.op.effect is Effect.WAIT:
                 counts = _counts(instruction.text, self._is_extended)
                 loads = [load for load in loads if load.later < counts.get(load.queue, 64)]
             elif loads:
@@ -115,7 +114,7 @@ class Waits:
         return kept
 
     def _clashes(self, instruction: mir.Instruction, form: _Form, loads: list[_Load]) -> Iterator[Clash]:
-        if form.is_indexed:
+        if isinstance(instruction.op, Indexed):
             yield from self._indexed_clashes(instruction, loads)
             return
         wave = self._target.wave
@@ -128,7 +127,7 @@ class Waits:
                 yield self._clash(instruction, load, read, "read")
             elif written & load.registers and not (load.queue in form.queues and load.queue in self._writes_in_order):
                 yield self._clash(instruction, load, written, "overwritten")
-        if instruction.opcode == "S_SETPC_B64" and instruction.read:
+        if instruction.op.effect is Effect.JUMP and instruction.read:
             for load in reversed(loads):
                 clash = self._clash(instruction, load, -1, "returned")
                 yield clash._replace(is_real=partial(_returns_to_launcher, instruction))
@@ -142,13 +141,13 @@ class Waits:
         if instruction.results:
             read.pop(-2)  # the other half of the result, before EXEC
             return registers.among(read, wave), written & form.half
-        data = read.pop(0 if instruction.opcode.startswith(("SCRATCH", "BUFFER")) else 1)
+        data = read.pop(instruction.op.operands.index("data"))
         return registers.among(read, wave) | registers.named(data.name) & form.half, written
 
     def _indexed_clashes(self, instruction: mir.Instruction, loads: list[_Load]) -> Iterator[Clash]:
         """M0 tells which register one of the two operands is."""
         named = [registers.among([op], self._target.wave) for op in [*instruction.results, *instruction.explicit][:2]]
-        is_write = "MOVRELD" in instruction.opcode or instruction.opcode.endswith("write")
+        is_write = instruction.op.effect is Effect.WRITE_INDEXED
         for load in reversed(loads):
             for base, verb, is_indexed in zip(named, ("overwritten", "read"), (is_write, not is_write), strict=False):
                 if is_indexed and base:

@@ -22,7 +22,7 @@ from support.stock_clang import INPUTS, PROGRAMS, TARGETS, clang
 from support.tools import need
 from wavecc.backend.objects.code import CodeObject
 from wavecc.runners.simulator.findings import Findings
-from wavecc.runners.simulator.launch import Simulator
+from wavecc.runners.simulator.runner import Simulator
 
 pytestmark = pytest.mark.findings
 

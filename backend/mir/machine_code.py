@@ -1,4 +1,4 @@
-"""From a disassembled instruction to the one that MIR has for it, so that one set of semantics serves both.
+"""The decoder's part for machine code: finds the MIR instruction for a disassembled one, so one meaning serves both.
 
 LLVM names an instruction after the processor's encoding, and lists its results and sources as one. It leaves out the
 implicit operands, and some that are tied to the result.
@@ -8,11 +8,9 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from wavecc.backend.mir.model import BlockRef, Instruction, Opaque, Operand, Register
-from wavecc.backend.objects.disassembly import Decoded
+from wavecc.backend.mir.decoder import INVALID
+from wavecc.backend.mir.model import Block, BlockRef, Instruction, Opaque, Operand, Register, implicit_operands
 from wavecc.common.targets import Feature, Target
-
-INVALID = "INVALID_ENCODING"
 
 # Applied in order to what is left of a name without its processor's suffix.
 _RENAMINGS = [
@@ -32,23 +30,19 @@ _RENAMINGS = [
     (r"^V_CVT_PK_NORM", "V_CVT_PKNORM"),
     (r"^V_DOT2ACC", "V_DOT2C"),
     (r"^(V_CMPX?)_T_F", r"\1_TRU_F"),
-    (r"^S_LOAD_B(\d+)", lambda found: f"S_LOAD_DWORDX{int(found[1]) // 32}".replace("X1", "X1" * (found[1] != "32"))),
+    (r"^S_LOAD_B(\d+)", lambda found: f"S_LOAD_DWORDX{int(found[1]) // 32}".removesuffix("X1")),
     (r"^(V_(?:READ|READFIRST|WRITE)LANE_B32|V_PERMLANE64_B32|V_SWAP_B\d\d)_e\d\d", r"\1"),
 ]
 _HAS_ONE_ENCODING = re.compile(
     r"V_(\w+LANE_B32|PERMLANE64|SWAP|PK_|DOT\d_|\w+_MIX|\w{3}[AM]K_|ACCVGPR_MOV|DUAL)|.*_(e32|e64|sdwa|dpp)"
 )
 _HAS_CARRY = re.compile(r"V_(ADD|SUB|SUBREV)_CO_|V_(ADDC|SUBB|SUBBREV)_|V_DIV_SCALE|V_MAD_[IU]64")
-_READS_VCC = re.compile(r"V_(ADDC|SUBB|SUBBREV|CNDMASK)_(?!.*e64)|V_DUAL.*CNDMASK|V_DIV_FMAS|S_CBRANCH_VCC")
-_WRITES_SCC = re.compile(
-    r"S_(BIT)?CMP|S_(ADD[CK]?|SUBB?|MIN|MAX|ABS|ABSDIFF|LSHL\d_ADD)_[IU]32|S_(N?AND|X?N?OR|NOT|LSH|ASHR|BFE|BCNT|WQM)"
-)
-_READS_SCC = re.compile(r"S_(ADDC|SUBB|CSELECT|CMOV|CBRANCH_SCC)")
 _WITHOUT_RESULT = re.compile(
     r"S_((BIT)?CMP|SET|WAIT|STORE|DCACHE|PREFETCH|BARRIER|SLEEP|RFE)|V_NOP|V_CMPX\w*_nosdst|V_CMP(?!.*_(e64|sdwa))"
     r"|(DS|FLAT|GLOBAL|SCRATCH|BUFFER)_(?!LOAD|READ|B?PERMUTE|SWIZZLE|.*_RTN)"
 )
 _READS_RESULT = re.compile(r"S_BITSET|(DS|FLAT|GLOBAL|SCRATCH|BUFFER)_.*(LOAD|READ).*_D16")
+_INDEXED_MOVES = {1: "V_MOV_B32_indirect_read", 8: "V_MOV_B32_indirect_write"}  # by the mode of S_SET_GPR_IDX_ON
 
 
 class _Form(NamedTuple):
@@ -70,21 +64,7 @@ def _form(name: str, target: Target) -> _Form:
     has_carry, is_long = bool(_HAS_CARRY.match(opcode)), "_e64" in opcode
     has_two = (has_carry and is_long) or opcode.startswith("V_DUAL") or ("SWAP_B" in opcode[:21] and opcode[0] == "V")
     results = 0 if _WITHOUT_RESULT.match(opcode) else 2 if has_two else 1
-    written = {
-        "$vcc": (has_carry and not is_long) or (opcode.startswith("V_CMP") and not results and "nosdst" not in opcode),
-        "$exec": opcode.startswith("V_CMPX") or "SAVEEXEC" in opcode or "WREXEC" in opcode,
-        "$scc": _WRITES_SCC.match(opcode),
-    }
-    read = {
-        "$vcc": _READS_VCC.match(opcode),
-        "$exec": "EXEC" in opcode or not opcode.startswith(("S_", "V_READLANE", "V_WRITELANE")),
-        "$scc": _READS_SCC.match(opcode),
-        "$m0": "MOVREL" in opcode,
-    }
-    implicit = [(name, "implicit-def") for name in written if written[name]] + [
-        (n, "implicit") for n in read if read[n]
-    ]
-    return _Form(opcode, results, tuple(Register(name, flags=(flag,)) for name, flag in implicit))
+    return _Form(opcode, results, implicit_operands(opcode))
 
 
 @cache
@@ -98,12 +78,11 @@ def _operand(text: str) -> Operand:
     return int(number[1], 0) if number and kind in ("Imm", "Expr") else Opaque(value)
 
 
-def translate(decoded: Decoded, address: int, target: Target) -> Instruction:
-    """Its `line` is its address, as is the number of a block."""
-    if not decoded.opcode:
-        return Instruction(INVALID, line=address, text=decoded.text)
-    (opcode, count, implicit), text = _form(decoded.opcode, target), decoded.text
-    given = list(map(_operand, decoded.operands))
+def translate(name: str, listed: list[str], text: str, address: int, target: Target) -> Instruction:
+    """Takes what the disassembler gives. The instruction's `line` is its address, as is the number of a block."""
+    if not name:
+        return Instruction(INVALID, line=address, text=text)
+    (opcode, count, implicit), given = _form(name, target), list(map(_operand, listed))
     results = [operand for operand in given[:count] if isinstance(operand, Register)]
     operands = given[len(results) :]
 
@@ -113,7 +92,7 @@ def translate(decoded: Decoded, address: int, target: Target) -> Instruction:
     elif opcode.startswith(("FLAT_", "GLOBAL_", "SCRATCH_")) and (negative := re.search(r"offset:(-\d+)", text)):
         operands[next(n for n, operand in enumerate(operands) if isinstance(operand, int))] = int(negative[1])
     elif opcode.startswith("DS_"):
-        opcode += "_GDS" * text.endswith(" gds")
+        opcode = f"{opcode}_GDS" if text.endswith(" gds") else opcode
         operands = _lds_operands(opcode, operands)
     elif "_I64" in opcode:  # a literal has 32 bits, and only a signed operand extends its sign
         operands = [o - (1 << 32) if isinstance(o, int) and o >> 31 == 1 else o for o in operands]
@@ -135,3 +114,14 @@ def _lds_operands(opcode: str, given: list[Operand]) -> list[Operand]:
     first = next((n for n, operand in enumerate(given) if isinstance(operand, int)), len(given))
     count = 1 if "PERMUTE" in opcode else 3 if re.match(r"DS_[A-Z]+2", opcode) else 2
     return [*given[:first], *[*(operand for operand in given[first:] if isinstance(operand, int)), 0, 0][:count]]
+
+
+def name_indexed_moves(block: Block) -> None:
+    """On gfx9 a mode makes plain moves index the registers. MIR has opcodes for those moves, and for nothing else."""
+    mode: Operand = 0
+    for instruction in block.instructions:
+        if instruction.opcode.startswith("S_SET_GPR_IDX_O"):
+            mode = instruction.operands[1] if instruction.opcode.endswith("ON") else 0
+        elif mode and instruction.opcode.startswith("V_") and "_indirect" not in instruction.opcode:
+            is_known = instruction.opcode == "V_MOV_B32_e32" and isinstance(mode, int) and mode in _INDEXED_MOVES
+            instruction.opcode = _INDEXED_MOVES[int(str(mode))] if is_known else f"{instruction.opcode}_indirect"

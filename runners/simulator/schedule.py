@@ -1,0 +1,124 @@
+"""Where the waves of one batch stand: ready to run, at a barrier, or asleep in a loop that waits for memory."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from wavecc.backend.mir import model as mir
+from wavecc.runners.simulator.faults import Culprit, Fault
+from wavecc.runners.simulator.program import Segment
+from wavecc.runners.simulator.sanitizer.checks import Check
+from wavecc.runners.simulator.spinning import Sleepers
+from wavecc.runners.simulator.state import Batch, Cohort, merge
+from wavecc.runners.simulator.values import Array
+
+_MOST_NOTES = 4
+
+
+class Schedule:
+    def __init__(self, batch: Batch, checks: list[Check]) -> None:
+        self.batch, self.checks = batch, checks
+        self.steps = np.zeros(len(batch.numbers), np.int64)  # of each wave, towards the limit
+        self.ready: dict[int, list[Cohort]] = {}  # by segment number, with those that have waited longest first
+        self.at_barrier: dict[Segment, list[Cohort]] = {}
+        self.sleepers: list[Sleepers] = []
+        self.was_forced = False  # the last waves that woke had no reason to
+
+    @property
+    def has_waiting_waves(self) -> bool:
+        return bool(self.ready or self.at_barrier or self.sleepers)
+
+    def add(self, cohort: Cohort, segment: Segment) -> None:
+        self.ready.setdefault(segment.number, []).append(cohort)
+
+    def wake(self, is_forced: bool = False) -> bool:
+        """Forcing wakes those whose loop may end by itself, such as one that counts its attempts."""
+        has_woken = False
+        for sleepers in self.sleepers:
+            if cohort := sleepers.wake(is_forced and not sleepers.is_sure):
+                self.add(cohort, sleepers.segment)
+                has_woken, self.was_forced = True, is_forced
+        self.sleepers = [sleepers for sleepers in self.sleepers if sleepers.asleep.any()]
+        return has_woken
+
+    def release_barriers(self, following: Callable[[Cohort, Segment], Segment]) -> None:
+        """A workgroup of which no wave can still arrive must be whole at one barrier."""
+        if not (waiting := self.at_barrier):
+            return
+        group_waves = self.batch.group_waves
+        may_arrive = self._flags([c.rows for cohorts in self.ready.values() for c in cohorts])
+        may_arrive |= self._flags([sleepers.cohort.rows[sleepers.asleep] for sleepers in self.sleepers])
+        must_wait = may_arrive.reshape(-1, group_waves).any(axis=1).repeat(group_waves) if may_arrive.any() else None
+        self.at_barrier, has_released = {}, False
+        for segment, cohorts in waiting.items():
+            if must_wait is not None:
+                cohort = merge(cohorts)
+                stays = must_wait[cohort.rows]
+                if stays.any():
+                    self.at_barrier[segment] = [cohort if stays.all() else cohort.part(np.flatnonzero(stays))]
+                if stays.all():
+                    continue
+                cohorts = [cohort.part(np.flatnonzero(~stays))]
+            arrived = self._flags([cohort.rows for cohort in cohorts]).reshape(-1, group_waves)
+            if len(missing := np.flatnonzero(arrived.any(axis=1, keepdims=True) & ~arrived)):
+                raise self._missed_barrier(segment, int(missing[0]), arrived, waiting)
+            self.ready.setdefault(following(cohorts[0], segment).number, []).extend(cohorts)
+            has_released = True
+        for listener in self.batch.on_barrier if has_released else ():
+            listener(None if must_wait is None else ~must_wait)
+
+    def _flags(self, rows: list[Array]) -> Array:
+        flags = np.zeros(len(self.steps), bool)
+        for some in rows:
+            flags[some] = True
+        return flags
+
+    def _missed_barrier(
+        self, segment: Segment, row: int, arrived: Array, waiting: dict[Segment, list[Cohort]]
+    ) -> Fault:
+        batch = self.batch
+        elsewhere = any(row in cohort.rows for cohorts in waiting.values() for cohort in cohorts)
+        wave = Culprit(number := int(batch.numbers[row]), batch.name_wave(number))
+        fault = Fault(
+            f"{wave} never reaches this barrier: it {'waits at another' if elsewhere else 'has ended'}, while "
+            f"{arrived[row // batch.group_waves].sum()} of the workgroup's {batch.group_waves} waves wait here",
+            culprit=wave,
+        )
+        fault.instruction = segment.last
+        return fault
+
+
+class _Waiting(NamedTuple):
+    first: Culprit
+    what_for: str
+    waves: int
+
+
+def deadlock(schedules: list[Schedule], max_steps: int, notes: list[str]) -> Fault:
+    """Names the first wave at each place where any wait, and what it waits for."""
+    places: dict[mir.Instruction, _Waiting] = {}
+
+    def add(instruction: mir.Instruction, waiting: _Waiting) -> None:
+        known = places.get(instruction, waiting._replace(waves=0))
+        places[instruction] = known._replace(waves=known.waves + waiting.waves)
+
+    for sleepers in (sleepers for schedule in schedules for sleepers in schedule.sleepers):
+        row, poll = int(sleepers.asleep.argmax()), sleepers.polls[0]
+        offset = int(poll.places[(poll.rows == row).argmax(), 0]) % (poll.region.stride or len(poll.region.data))
+        what_for = f"for a change at offset {offset} of {poll.region.name}"
+        add(poll.accesses.instruction, _Waiting(sleepers.cohort.name_lanes(row), what_for, int(sleepers.asleep.sum())))
+    for segment, cohorts in (item for schedule in schedules for item in schedule.at_barrier.items()):
+        count = sum(cohort.size for cohort in cohorts)
+        add(segment.instructions[-1], _Waiting(cohorts[0].name_wave(0), "at this barrier", count))
+
+    def describe(first: Culprit, what_for: str, count: int) -> str:
+        others = f"; {count:,} waves wait here in all" if count > 1 else ""
+        return f"{first} {'wait' if first.lanes.bit_count() > 1 else 'waits'} {what_for}{others}"
+
+    (instruction, waiting), *others = places.items()
+    opening = f"deadlock, found before the step limit of {max_steps:,} instructions was reached"
+    fault = Fault(f"{opening}: {describe(*waiting)}", *notes, culprit=waiting.first)
+    fault.instruction = instruction
+    fault.elsewhere = [(describe(*each), place) for place, each in others[:_MOST_NOTES]]
+    return fault

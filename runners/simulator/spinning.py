@@ -1,0 +1,122 @@
+"""Notices waves that spin: they go round a loop in which they read the same values, and change no memory.
+
+Such waves sleep until what they read has changed. If their registers repeat too, nothing else can end the loop.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wavecc.runners.simulator.accesses import Accesses, Part
+from wavecc.runners.simulator.memory import Region
+from wavecc.runners.simulator.program import Segment
+from wavecc.runners.simulator.state import Cohort
+from wavecc.runners.simulator.values import Array, Value, Word, plain
+
+FIRST_LOOK, INTERVAL = 16, 1_000  # in segments. The looks grow further apart, up to the interval.
+_LONGEST_ROUND = 256
+
+
+class Poll(NamedTuple):
+    """The bytes that one access in the loop found."""
+
+    accesses: Accesses
+    region: Region
+    rows: Array  # for each place, its wave's row in the cohort
+    places: Array  # [accesses, size], in the region's data
+    found: Array
+
+
+class Sleepers:
+    """A cohort that spins at a segment. It stays whole, and the waves that wake are copied out of it."""
+
+    def __init__(self, cohort: Cohort, segment: Segment, polls: list[Poll], is_sure: bool, wasted: int) -> None:
+        self.cohort, self.segment, self.polls = cohort, segment, polls
+        self.is_sure = is_sure  # that only a change of memory ends the loop
+        self.wasted = wasted  # the instructions of each wave that did nothing but wait
+        self.asleep = np.ones(cohort.size, bool)
+
+    def wake(self, is_forced: bool = False) -> Cohort | None:
+        """Takes out the waves for which memory has changed, or all."""
+        waking = np.full(self.cohort.size, is_forced)
+        for poll in self.polls:
+            waking[poll.rows[(poll.region.data[poll.places] != poll.found).any(axis=1)]] = True
+        rows = np.flatnonzero(waking & self.asleep)
+        self.asleep[rows] = False
+        return self.cohort.part(rows) if len(rows) else None
+
+
+class Watcher:
+    """Follows one cohort while it runs undivided. A look takes three rounds, and most end early in the second."""
+
+    def __init__(self, cohort: Cohort, first_look: int, known: set[Segment]) -> None:
+        self._cohort, self._count, self._next_look = cohort, 0, first_look
+        self._known = known  # where waves have spun before, so that a look starts at once
+        self._start: Segment | None = None  # of the rounds, during a look
+        self._deadline, self._has_differed = 0, False
+
+    def spins_at(self, segment: Segment, steps: int) -> Sleepers | None:
+        """To be called before each segment, with the instructions so far."""
+        self._count += 1
+        if segment is self._start:
+            return self._end_round(segment, steps)
+        if self._start and (self._has_differed or self._count > self._deadline):
+            self.stop()
+        elif not self._start and (self._count >= self._next_look or segment in self._known):
+            self._known, self._next_look = set(), self._count + min(4 * self._count + FIRST_LOOK, INTERVAL)
+            self._start, self._deadline, self._has_differed = segment, self._count + _LONGEST_ROUND, False
+            self._rounds: list[list[tuple[Accesses, Part, Array | None]]] = [[]]
+            self._ends: list[tuple[int, dict[str, Word]]] = []
+            self._cohort.batch.on_access.append(self._access)
+        return None
+
+    def stop(self) -> None:
+        if self._start:
+            self._start = None
+            self._cohort.batch.on_access.remove(self._access)
+
+    def _access(self, accesses: Accesses, part: Part, stored: object) -> None:
+        *earlier, seen = self._rounds
+        found = None
+        if earlier and not self._has_differed:
+            _, before, known = earlier[-1][len(seen)] if len(seen) < len(earlier[-1]) else (None, None, None)
+            if before and before.region is part.region and np.array_equal(before.starts, part.starts):
+                found = np.array(part.read(part.region.data, accesses.size))
+            self._has_differed = found is None or not (known is None or np.array_equal(known, found))
+        seen.append((accesses, part, found))
+
+    def _end_round(self, segment: Segment, steps: int) -> Sleepers | None:
+        if self._has_differed or len(self._rounds[-1]) != len(self._rounds[0]):
+            self.stop()
+            return None
+        self._ends.append((steps, dict(self._cohort.registers)))
+        if len(self._rounds) < 3:
+            self._rounds.append([])
+            self._deadline = self._count + _LONGEST_ROUND
+            return None
+        self.stop()
+        (first_end, first), (_, second), (_, third) = self._ends
+        is_sure = _is_same(first, second) and _is_same(second, third)
+        polls = [_poll(accesses, part) for accesses, part, _ in self._rounds[-1] if _may_change(accesses, part.region)]
+        return Sleepers(self._cohort, segment, polls, is_sure, steps - first_end) if is_sure or polls else None
+
+
+def _may_change(accesses: Accesses, region: Region) -> bool:
+    return accesses.verb != "store" and region.is_common and region.is_writable
+
+
+def _poll(accesses: Accesses, part: Part) -> Poll:
+    rows = accesses.all_positions()[part.chosen] // accesses.lanes
+    if accesses.lanes == len(accesses.addresses) == 1:  # a scalar load at one address for all waves
+        rows = np.arange(accesses.cohort.size)
+    starts = np.broadcast_to(part.starts, rows.shape)
+    is_new = np.append(True, (rows[1:] != rows[:-1]) | (starts[1:] != starts[:-1]))
+    places = np.minimum(starts[is_new, None] + np.arange(accesses.size), len(part.region.data) - 1)
+    return Poll(accesses, part.region, rows[is_new], places, part.region.data[places])
+
+
+def _is_same(before: dict[str, Word], after: dict[str, Word]) -> bool:
+    def is_equal(a: Value, b: Value) -> bool:
+        return a is b or all(np.array_equal(getattr(a, name), getattr(b, name)) for name in Value.__slots__)
+
+    return all(slot in before and is_equal(plain(word), plain(before[slot])) for slot, word in after.items())

@@ -1,0 +1,110 @@
+"""A device whose memory and modules last from one launch to the next."""
+
+import struct
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wavecc
+from support.reductions import STAGES
+from support.tools import need
+from wavecc.runners.simulator.device import Device
+from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.launch import Launch, LaunchOptions
+from wavecc.runners.simulator.loading import LoadedModule
+
+SOURCE = """#include <gpuintrin.h>
+int launches = 10;
+__gpu_kernel void add(int *to, const int *from) { to[__gpu_thread_id_x()] = from[__gpu_thread_id_x()] + launches; }
+__gpu_kernel void count(void) { launches++; }
+__gpu_kernel void gather(int *to, int **from) { to[__gpu_thread_id_x()] = *from[__gpu_thread_id_x()]; }
+"""
+
+
+@pytest.fixture(scope="module", params=STAGES)
+def module(request):
+    need("llc-22")
+    return wavecc.compile(SOURCE, "gfx942")._compilation.module(request.param)
+
+
+def launch(loaded, name, *addresses, block=1):
+    Launch(loaded, name, LaunchOptions()).run(struct.pack(f"<{len(addresses)}Q", *addresses), block=block)
+
+
+def upload(device, numbers, dtype="i4"):
+    address = device.allocate(len(data := np.array(numbers, dtype).tobytes()), "an upload")
+    device.write(address, data)
+    return address
+
+
+def download(device, address, count):
+    """None stands for an undefined number."""
+    numbers, undefined = (array.view("i4").tolist() for array in device.read(address, 4 * count))
+    return [None if bits else number for number, bits in zip(numbers, undefined, strict=True)]
+
+
+def test_memory_and_variables_last_and_each_module_has_its_own(module):
+    device = Device()
+    first, second = LoadedModule(device, module), LoadedModule(device, module)
+    given, result = upload(device, [1, 2, 3]), device.allocate(16, "the result")
+    launch(first, "count"), launch(first, "count")
+    launch(first, "add", result, given, block=3)
+    assert download(device, result, 4) == [13, 14, 15, None]
+    launch(second, "add", given, result, block=2)
+    assert download(device, given, 3) == [23, 24, 3]
+    assert [download(device, each.address_of("launches"), 1) for each in (first, second)] == [[12], [10]]
+
+
+def test_what_is_undefined_stays_so_through_a_launch(module):
+    loaded = LoadedModule(device := Device(), module)
+    given, result = device.allocate(8, "half written"), upload(device, [7, 7])
+    device.write(given + 4, struct.pack("<i", 5))
+    launch(loaded, "add", result, given, block=2)
+    assert download(device, result, 2) == [None, 15]
+
+
+def test_each_of_many_allocations_has_its_bounds(module):
+    loaded = LoadedModule(device := Device(), module)
+    addresses = [device.allocate(4, f"cell {number}") for number in range(100_000)]
+    assert len(set(addresses)) == 100_000 and max(addresses) < 1 << 47
+    numbers = [0, 99_999, 300, 70_000]
+    for number in numbers:
+        device.write(addresses[number], struct.pack("<i", number))
+    result = device.allocate(16, "the result")
+    launch(loaded, "gather", result, upload(device, [addresses[number] for number in numbers], "u8"), block=4)
+    assert download(device, result, 4) == numbers
+    for number in numbers:
+        with pytest.raises(wavecc.Error, match=f"at offset 4 of cell {number}, which has 4 bytes"):
+            launch(loaded, "add", result, addresses[number], block=2)
+    assert device.reserve(20 << 30, None) < 1 << 47  # there is still room for a large one
+
+
+def test_mistakes_are_named(module):
+    loaded = LoadedModule(device := Device(), module)
+    device.free(freed := device.allocate(8, "freed"))
+    live = device.allocate(8, "live")
+    with pytest.raises(wavecc.Error, match="which is in no buffer"):
+        launch(loaded, "add", live, freed)
+    with pytest.raises(wavecc.Error, match="'add' takes 16 bytes of arguments, not 8"):
+        launch(loaded, "add", live)
+    for mistake, message in (
+        (lambda: device.free(freed), "no allocation starts at"),
+        (lambda: device.free(live + 4), "no allocation starts at"),
+        (lambda: device.read(freed, 1), "is in no allocation"),
+        (lambda: device.write(live + 4, bytes(5)), "5 bytes at offset 4 do not lie in live, which has 8 bytes"),
+        (lambda: device.allocate(1 << 40, "huge"), "no room"),
+    ):
+        with pytest.raises(Fault, match=message):
+            mistake()
+
+
+@given(st.lists(st.tuples(st.booleans(), st.binary(max_size=40)), max_size=30))
+def test_allocations_keep_their_bytes_while_others_come_and_go(steps):
+    device, live = Device(), {}
+    for frees, data in steps:
+        if frees and live:
+            device.free(live.popitem()[0])
+        live[upload(device, list(data), "u1")] = data
+    assert {address: device.read(address, len(data))[0].tobytes() for address, data in live.items()} == live
