@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
-from wavecc.backend import inlining, plan
+from wavecc.backend.expansion import plan
+from wavecc.backend.intake import inlining
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir.parser import parse_module
 from wavecc.backend.ir.printer import print_module

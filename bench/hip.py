@@ -18,7 +18,7 @@ def build(name: str, target: str, wave: int, *flags: str) -> tuple[wavecc.Progra
         f"--offload-arch={target}",
         "--offload-device-only",
         f"-DWAVE={wave}",
-        *["-mwavefrontsize64"] * (wave == 64),
+        *(["-mwavefrontsize64"] if wave == 64 else []),
     ]
     command = ["clang++-22", *device, *FLAGS, *flags, "-S", Path(__file__).with_name(name), "-o", "-"]
     assembly = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout

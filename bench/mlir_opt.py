@@ -65,7 +65,7 @@ def clusters(combine: Any, size: int, stride: int = 1) -> Callable[[Any], Any]:
 def subgroup(words: str, values: Any, meaning: Callable[[Any], Any], more_capabilities: str = "") -> Case:
     kind, _, rest = words.partition(" ")
     type = "f32" if values is WITH_NAN else "i32"
-    title = f"`subgroup_reduce {words}`" + ", with a NaN" * (values is WITH_NAN)
+    title = f"`subgroup_reduce {words}`" + (", with a NaN" if values is WITH_NAN else "")
     body = f"%r = gpu.subgroup_reduce {kind} %v {rest} : ({type}) -> {type}"
     return Case(title, body, values, meaning, more_capabilities)
 
@@ -139,13 +139,17 @@ def by_mlir_opt(case: Case) -> str:
         return verdict(case, binary, np.frombuffer(process.run(job).outputs[0], case.values.dtype))
     except jobs.Failure:
         dropped = "cluster(" in case.body and "cluster_size" not in module
-        return "drops the size; " * dropped + "fails `spirv-val`; " * (not is_valid(binary)) + "does not run"
+        return (
+            ("drops the size; " if dropped else "")
+            + ("fails `spirv-val`; " if not is_valid(binary) else "")
+            + "does not run"
+        )
 
 
 def by_wavecc(case: Case) -> str:
     program, values = wavecc.compile(case.source, language="mlir"), case.values.copy()
     program.run("k", values)
-    return verdict(case, program.emit("spv"), values) + ", with a warning" * bool(program.warnings)
+    return verdict(case, program.emit("spv"), values) + (", with a warning" if program.warnings else "")
 
 
 def table() -> str:

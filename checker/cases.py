@@ -44,7 +44,7 @@ class Subject(NamedTuple):
     @property
     def assumptions(self) -> tuple[str, ...]:
         """What the cases keep to, in words."""
-        value = ("a uniform value",) * self.uniform_value
+        value = ("a uniform value",) if self.uniform_value else ()
         if self.key_bits is not None:
             return (f"keys that differ in the bits {self.key_bits:#x}",)
         if self.lane_bits is None:

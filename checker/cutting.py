@@ -60,7 +60,7 @@ def _copy(result: Register, source: Register, origin: Instruction) -> Instructio
 class Cutter:
     """What all the sites of one function need to know about it."""
 
-    def __init__(self, function: mir.Function) -> None:
+    def __init__(self, function: mir.MachineFunction) -> None:
         self.function = function
         flow = Flow(function)
         self.blocks, self.successors, self.following = flow.blocks, flow.successors, flow.following
@@ -78,7 +78,7 @@ class Cutter:
                 for register in instruction.written:
                     self.definitions[register.name].append(instruction)
 
-    def cut(self, marks: Marks) -> mir.Function:
+    def cut(self, marks: Marks) -> mir.MachineFunction:
         """Raises CannotCut if the expansion is not a function of its value, its mask and EXEC alone."""
         return _Cut(self, marks).function()
 
@@ -143,7 +143,7 @@ class _Cut:
                     raise CannotCut("a path from the begin mark comes back to it without passing the end mark", first)
                 if successor not in region:
                     region[successor] = whole.blocks[successor][: stop.position if successor == stop.block else None]
-                    pending += [successor] * (successor != stop.block)
+                    pending += [successor] if successor != stop.block else []
         if stop.block not in region or stop.block == start.block:
             raise CannotCut("no path leads from the begin mark to the end mark", last)
         for number in region.keys() - {start.block}:
@@ -226,7 +226,7 @@ class _Cut:
             is_phi = instruction.opcode == "PHI"
             yield _copy(instruction.results[0], instruction.read[0], instruction) if is_phi else instruction
 
-    def function(self) -> mir.Function:
+    def function(self) -> mir.MachineFunction:
         whole, marks, needed = self.whole, self.marks, self._needed()
         start, stop = whole.places[marks.first].block, whole.places[marks.last].block
         head = list(self._head(needed))

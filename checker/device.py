@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wavecc.backend.expansion.plan import Expansion
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.ir.builder import Builder, i32
+from wavecc.backend.ir.builder import IrBuilder, i32
 from wavecc.backend.ir.printer import print_module
 from wavecc.backend.llvm import jobs
-from wavecc.backend.plan import Expansion
 from wavecc.backend.spirv.code import SpirvCode
 from wavecc.backend.strategies.choice import Choice, Method
 from wavecc.checker import reference, search
@@ -156,7 +156,7 @@ def _function(site: _Site) -> str:
         [block]
     )
     module = ir.Module([f'target datalayout = "{DATA_LAYOUT}"', f'target triple = "{TRIPLE}"'], {}, {"site": function})
-    build = Builder(module, function)
+    build = IrBuilder(module, function)
 
     mask, values = _mask(build, site.subject, given), []
     for (reduction, _), word in zip(site.calls, words, strict=True):
@@ -187,11 +187,11 @@ def _word(scalar: Scalar) -> types.Int:
     return types.Int(max(scalar.bits, 32))
 
 
-def _resize(build: Builder, cast: str, value: ir.Local, type: types.Type) -> ir.Local:
+def _resize(build: IrBuilder, cast: str, value: ir.Local, type: types.Type) -> ir.Local:
     return value if value.type == type else build.add(cast, type, value)
 
 
-def _mask(build: Builder, subject: Subject, given: ir.Local) -> ir.Local:
+def _mask(build: IrBuilder, subject: Subject, given: ir.Local) -> ir.Local:
     """The mask, in a form that shows its shape if that is known."""
     if subject.two_groups:
         return _two_masks(build, given)
@@ -204,7 +204,7 @@ def _mask(build: Builder, subject: Subject, given: ir.Local) -> ir.Local:
     return build.add("shl", given.type, ir.Constant(given.type, pattern), _resize(build, "zext", first, given.type))
 
 
-def _two_masks(build: Builder, given: ir.Local) -> ir.Local:
+def _two_masks(build: IrBuilder, given: ir.Local) -> ir.Local:
     """The lanes whose mask names the first active lane, or else the others."""
     flag, wide = types.Int(1), types.Int(64)
     active = build.call("llvm.amdgcn.ballot.i64", wide, ir.Constant(flag, 1))

@@ -33,6 +33,6 @@ def finish(alone: mir.Module, file: str, level: int) -> CodeObject:
         mir.Block(b.number, instructions=list(map(bare, b.instructions)), omits_successors=True) for b in cut.blocks
     ]
     blocks[0].liveins = _ARGUMENTS
-    function = mir.Function(name, blocks, cut.classes, {"name": f"name: {name}", **_ENTRIES}, {}, _INPUTS)
+    function = mir.MachineFunction(name, blocks, cut.classes, {"name": f"name: {name}", **_ENTRIES}, {}, _INPUTS)
     module = replace(alone, functions={name: function}, file=None)
     return CodeObject(assembly.code_object(module, file, codegen_level(level)), file, module)

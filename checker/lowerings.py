@@ -83,7 +83,7 @@ class Lowering(NamedTuple):
 
         return execute
 
-    def cut(self) -> mir.Function:
+    def cut(self) -> mir.MachineFunction:
         """The whole function, with its mask where a call site's cut has it."""
         assert self.module is not None
         function, reduction = self.module.functions[self.function.name], self.subject.reduction

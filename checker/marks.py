@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import sites
-from wavecc.common.diagnostics import CompileError
+from wavecc.common.diagnostics import CompileError, counted
 
 # How a call site appears in the IR that a MIR file embeds.
 _CALL_IN_IR = re.compile(r'asm sideeffect "; wavecc\.(?:call|begin) ')
@@ -22,7 +22,7 @@ class Marks(NamedTuple):
     last: mir.Instruction
 
 
-def pair_marks(module: mir.Module, function: mir.Function) -> list[Marks]:
+def pair_marks(module: mir.Module, function: mir.MachineFunction) -> list[Marks]:
     begins: dict[int, tuple[sites.Begin, mir.Instruction]] = {}
     ends: dict[int, tuple[sites.End, mir.Instruction]] = {}
 
@@ -48,7 +48,7 @@ def pair_marks(module: mir.Module, function: mir.Function) -> list[Marks]:
     return [Marks(begin, ends[number][0], first, ends[number][1]) for number, (begin, first) in begins.items()]
 
 
-def _problem(begin: sites.Begin, function: mir.Function, wave: int) -> str | None:
+def _problem(begin: sites.Begin, function: mir.MachineFunction, wave: int) -> str | None:
     site = begin.site
     if site.lane_bits is not None and site.lane_bits >= wave:
         return f"groups={site.lane_bits} does not fit a wave of {wave} lanes"
@@ -65,7 +65,7 @@ def require_every_site(module: mir.Module, marked: dict[str, list[Marks]]) -> No
         calls, found = sum(bool(_CALL_IN_IR.search(line)) for line in function.body or ()), len(marked.get(name, ()))
         if found < calls:
             raise CompileError(
-                f"marks are missing: '{name}' has {calls} call site{'s' * (calls > 1)} in the file's IR, and its MIR "
+                f"marks are missing: '{name}' has {counted(calls, 'call site')} in the file's IR, and its MIR "
                 f"marks {found or 'none'}; keep 'wavecc.begin' and 'wavecc.end' around each lowering",
                 module.place,
             )

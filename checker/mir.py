@@ -39,7 +39,7 @@ class Judged(Protocol):
     def verdict(self, kind: type[V]) -> V:
         """One with nothing found yet."""
 
-    def cut(self) -> mir.Function:
+    def cut(self) -> mir.MachineFunction:
         """A plain function of three 64-bit numbers: the value, the mask, and the other calls' value."""
 
     def executor(self, max_steps: int | None) -> search.Executor: ...
@@ -109,7 +109,7 @@ class Site(NamedTuple):
         location = self.module.place_in_file(first) or self.module.ir.own_location(first.debug)
         return kind(self.cutter.function.name, location, subject.reduction, subject.strategy, subject.assumptions)
 
-    def cut(self) -> mir.Function:
+    def cut(self) -> mir.MachineFunction:
         try:
             return self.cutter.cut(self.marks)
         except CannotCut as refusal:
@@ -129,7 +129,7 @@ class Site(NamedTuple):
         return executor_of(alone, bits, max_steps or DEFAULT_MAX_STEPS)
 
 
-def module_of(module: mir.Module, cut: mir.Function, bits: int) -> mir.Module:
+def module_of(module: mir.Module, cut: mir.MachineFunction, bits: int) -> mir.Module:
     """One that has the cut alone."""
     text = f"define i{bits} @{_CUT}(i64 %value, i64 %mask, i64 %other) {{\n  unreachable\n}}"
     declared = replace(module.ir, functions=parse_module(text).functions)

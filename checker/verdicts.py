@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from wavecc.checker import reference
-from wavecc.common.diagnostics import Diagnostic, Location
+from wavecc.common.diagnostics import Diagnostic, Location, counted
 from wavecc.common.operations import Reduction, Strategy
 from wavecc.runners import dtypes
 
@@ -56,7 +56,9 @@ class Counterexample:
             value = show_value(self.values[lane], self.reduction)
             expected = show_result(self.expected[lane], self.reduction)
             got = show_result(self.got[lane], self.reduction) if self.got else "-"
-            rows.append((str(lane), f"{self.masks[lane]:#x}", value, expected, got, "<- wrong" * (lane in self.wrong)))
+            rows.append(
+                (str(lane), f"{self.masks[lane]:#x}", value, expected, got, "<- wrong" if lane in self.wrong else "")
+            )
         if self.reduction.is_match:  # which has no mask
             return self._table([(row[0], *row[2:]) for row in rows])
         return self._table(rows)
@@ -121,7 +123,7 @@ class Report:
             return f"no call site to {self.command}: {self.why_empty}; {offer}"
         statuses = [site.status for site in self.sites]
         counts = [f"{statuses.count(s)} {s}" for s in self.statuses if s in statuses]
-        return f"{len(statuses)} call site{'s' * (len(statuses) > 1)} on {self.target}: {', '.join(counts)}"
+        return f"{counted(len(statuses), 'call site')} on {self.target}: {', '.join(counts)}"
 
     def __str__(self) -> str:
         return "\n".join([*map(str, self.sites), self.summary])
@@ -141,7 +143,7 @@ class CheckReport(Report):
 
     @property
     def summary(self) -> str:
-        effort = f" ({self.cases:,} case{'s' * (self.cases > 1)} a site, seed {self.seed})"
+        effort = f" ({counted(self.cases, 'case')} a site, seed {self.seed})"
         return super().summary + (effort if self.sites else "")
 
 

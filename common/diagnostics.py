@@ -78,6 +78,10 @@ def diagnostics_of(error: Error) -> tuple[Diagnostic, ...]:
     return error._diagnostics
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """The tail of a message that offers the nearest known name, or nothing if none is near."""
     import difflib

@@ -45,7 +45,7 @@ def parse_format(text: bytes) -> list[bytes | Conversion]:
     pieces: list[bytes | Conversion] = []
     end = 0
     for found in _CONVERSION.finditer(text):
-        pieces.append(text[end : found.start()] + b"%" * (found[0] == b"%%"))
+        pieces.append(text[end : found.start()] + (b"%" if found[0] == b"%%" else b""))
         end = found.end()
         if found[0] != b"%%":
             whole, flags, width, length, letter = (found[n].decode("latin-1") for n in (0, 1, 2, 4, 5))

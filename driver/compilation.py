@@ -14,9 +14,9 @@ from wavecc.driver.mangling import with_source_names
 
 if TYPE_CHECKING:
     from wavecc.backend.amdgpu.code import Code
+    from wavecc.backend.expansion.plan import Expansion
     from wavecc.backend.ir import model as ir
     from wavecc.backend.mir import model as mir
-    from wavecc.backend.plan import Expansion
     from wavecc.backend.spirv.code import SpirvCode
 
 GFX_KINDS = ("pseudo-mir", "mir", "stock-ll", "asm", "hsaco")
@@ -126,7 +126,7 @@ class Compilation:
         """What is written to a file prints through ROCm's own transport, if that is found. A run needs no ROCm."""
         if not self._prints or "-nogpulib" in self.options.clang_args:
             return self
-        from wavecc.backend.rocm import find_libraries
+        from wavecc.backend.printf.rocm import find_libraries
 
         libraries = find_libraries(self.options.rocm_path)
         return self.again(device_libraries=libraries) if libraries else self

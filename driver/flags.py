@@ -50,7 +50,7 @@ def joined(words: Iterable[str]) -> Iterator[str]:
 
 
 def _with_value(flag: str, value: object) -> str:
-    return f"{flag}{'=' * (len(flag) > 2)}{value}"
+    return f"{flag}{'=' if len(flag) > 2 else ''}{value}"
 
 
 def read(words: Iterable[str]) -> tuple[tuple[str, ...], Options]:

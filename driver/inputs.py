@@ -80,10 +80,10 @@ def _load(sources: Sources, file: str, content: str | bytes, language: str, opti
         return _run_front_end(sources, file, language, options)
     if language in ("hip", "cpp", "cl"):
         return _run_clang(sources, file, language, options)
-    from wavecc.backend import intake
+    from wavecc.backend.intake import admission
 
-    settings = intake.Settings(options.optimization, options.device_libraries)
-    return [Unit(file, *intake.from_user(source, file, options.target, options.wave, settings))], []
+    settings = admission.Settings(options.optimization, options.device_libraries)
+    return [Unit(file, *admission.from_user(source, file, options.target, options.wave, settings))], []
 
 
 def _code_objects(sources: Sources, file: str, content: str | bytes, language: str, options: Options) -> list[bytes]:
@@ -132,9 +132,11 @@ def _fail_if_asked(warnings: list[Diagnostic], options: Options) -> None:
 def _optimized(text: str, file: str, target: Target, options: Options, is_clangs: bool = False) -> str:
     if not is_clangs and '@"printf"(' not in text:  # nearly always, which saves loading the IR parser
         return jobs.optimize(text, file, target, options.optimization)
-    from wavecc.backend import intake
+    from wavecc.backend.intake import admission
 
-    return intake.from_front_end(text, file, target, intake.Settings(options.optimization, options.device_libraries))
+    return admission.from_front_end(
+        text, file, target, admission.Settings(options.optimization, options.device_libraries)
+    )
 
 
 def _run_clang(sources: Sources, file: str, language: str, options: Options) -> Loaded:

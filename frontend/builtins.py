@@ -39,8 +39,12 @@ class Slot(NamedTuple):
     keeps_sign: bool
 
     def __str__(self) -> str:
-        prefix = "constant " * self.constant + "const " * self.const + "[unsigned] " * self.keeps_sign
-        return prefix + self.base + " *" * self.pointer
+        prefix = (
+            ("constant " if self.constant else "")
+            + ("const " if self.const else "")
+            + ("[unsigned] " if self.keeps_sign else "")
+        )
+        return prefix + self.base + (" *" if self.pointer else "")
 
 
 @cache
@@ -48,7 +52,13 @@ def _parse_type_string(type_string: str) -> tuple[Slot, ...]:
     if not re.fullmatch(f"(?:{_SLOT})+", type_string):
         raise ValueError(f"builtins.def: malformed type string '{type_string}'")
     return tuple(
-        Slot("unsigned " * ("U" in flags) + _BASES[width + letter], bool(star), bool(const), "I" in flags, "K" in flags)
+        Slot(
+            ("unsigned " if "U" in flags else "") + _BASES[width + letter],
+            bool(star),
+            bool(const),
+            "I" in flags,
+            "K" in flags,
+        )
         for flags, width, letter, const, star in re.findall(_SLOT, type_string)
     )
 
@@ -72,7 +82,7 @@ class Builtin(NamedTuple):
     def prototype(self) -> str:
         if "t" in self.attributes:
             return f"{self.name}(...)"
-        result = str(self.result) + " " * (not self.result.pointer)
+        result = str(self.result) + (" " if not self.result.pointer else "")
         return f"{result}{self.name}({', '.join(map(str, self.parameters)) or 'void'})"
 
     @property

@@ -151,7 +151,7 @@ def _printable(file: str) -> str:
     return file.encode(errors="replace").decode()
 
 
-class Builder(ir.IRBuilder):
+class Emitter(ir.IRBuilder):
     """Builds one function that `Module.define` made. Every instruction takes the place of the last `locate`."""
 
     def __init__(self, function: ir.Function, at: Location) -> None:
@@ -164,7 +164,7 @@ class Builder(ir.IRBuilder):
         self._subprogram = function.metadata["dbg"]
         self.at = at
 
-    def locate(self, at: Location) -> "Builder":
+    def locate(self, at: Location) -> "Emitter":
         self.at = at
         return self
 
@@ -208,10 +208,10 @@ class Builder(ir.IRBuilder):
         return slot
 
     def read(self, pointer: Value, type: ir.Type, align: int, volatile: bool = False) -> Value:
-        return self.write(type, f"load {'volatile ' * volatile}{type}, {typed(pointer)}, align {align}")
+        return self.write(type, f"load {'volatile ' if volatile else ''}{type}, {typed(pointer)}, align {align}")
 
     def assign(self, pointer: Value, value: Value, align: int, volatile: bool = False) -> None:
-        self.write(VOID, f"store {'volatile ' * volatile}{typed(value)}, {typed(pointer)}, align {align}")
+        self.write(VOID, f"store {'volatile ' if volatile else ''}{typed(value)}, {typed(pointer)}, align {align}")
 
     def call_intrinsic(self, name: str, result: ir.Type, arguments: Sequence[Value]) -> Value:
         return self.call(self.module.intrinsic(name, result, [argument.type for argument in arguments]), arguments)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.ir.names import plain_name
-from wavecc.common.diagnostics import Location, SimulationError, no_such_function
+from wavecc.common.diagnostics import Location, SimulationError, counted, no_such_function
 from wavecc.common.signatures import Array, Field, Number, Parameter, Pointer, Record, Signature, Type, size_of
 from wavecc.runners import dtypes, tensors
 from wavecc.runners.buffers import Buffer, Pointers, Struct
@@ -147,7 +147,7 @@ def convert_arguments(
     if len(arguments) != len(parameters):
         names = ", ".join(parameter.name for parameter in parameters if parameter.name)
         raise SimulationError(
-            f"'{function}' takes {len(parameters)} argument{'s' * (len(parameters) != 1)}"
+            f"'{function}' takes {counted(len(parameters), 'argument')}"
             f"{f' ({names})' if names else ''}, but {len(arguments)} {'was' if len(arguments) == 1 else 'were'} given"
         )
     converted: list[Converted] = []

@@ -53,7 +53,7 @@ def _finish(module: mir.Module, file: str, level: int, *options: str) -> bytes:
         module = filled
 
 
-def _carries_built_tuple(function: mir.Function) -> bool:
+def _carries_built_tuple(function: mir.MachineFunction) -> bool:
     """Whether a PHI may hold a tuple whose words are replaced one by one, as a local array or struct is."""
     built, merged = (
         {function.classes.get(r.name) for i in function.instructions() if i.opcode == opcode for r in i.results}

@@ -4,15 +4,15 @@ import copy
 import logging
 from functools import cached_property
 
-from wavecc.backend import plan
 from wavecc.backend.amdgpu import assembly, resources, stages
 from wavecc.backend.amdgpu.stages import Draft
+from wavecc.backend.expansion import plan
+from wavecc.backend.expansion.rewrite import Form
 from wavecc.backend.ir.printer import print_module as print_ir
 from wavecc.backend.llvm import tools
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import parser, printer
 from wavecc.backend.mir.verifier import Verifier
-from wavecc.backend.rewrite import Form
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 from wavecc.common.targets import Target, find_target
 

@@ -7,13 +7,13 @@ hides what is known of their divisors.
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.ir.builder import Builder, i32
+from wavecc.backend.ir.builder import IrBuilder, i32
 
 SIGNS = (" = udiv ", " = urem ")
 
 
 def hide_divisors(module: ir.Module, function: ir.Function) -> None:
-    builder = Builder(module, function, "wavecc.divisor")
+    builder = IrBuilder(module, function, "wavecc.divisor")
     for block in function.blocks:
         for index, division in reversed(list(enumerate(block.instructions))):
             match division.opcode, division.operands:

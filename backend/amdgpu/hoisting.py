@@ -10,7 +10,7 @@ can only run before all of them.
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.ir.builder import Builder, i32
+from wavecc.backend.ir.builder import IrBuilder, i32
 
 SIGNS = (" = phi ",)
 _FREE = {"trunc", "zext", "sext", "bitcast", "ptrtoint", "inttoptr", "addrspacecast", "fpext", "freeze", "fneg"}
@@ -19,7 +19,7 @@ _TRUE, _NULL = ir.Constant(types.Int(1), 1), ir.Constant(types.Pointer(), 0)
 
 
 def prevent_hoisting(module: ir.Module, function: ir.Function) -> None:
-    builder = Builder(module, function, "wavecc.pinned")
+    builder = IrBuilder(module, function, "wavecc.pinned")
     blocks = {block.name: block for block in function.blocks}
     free = {i.result for i in function.instructions() if i.opcode in _FREE or i.callee_name.startswith("llvm.fabs.")}
     hidden: dict[tuple[str, str], ir.Value] = {}

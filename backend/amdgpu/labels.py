@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from wavecc.backend.ir import model as ir
-from wavecc.backend.ir.builder import Builder
+from wavecc.backend.ir.builder import IrBuilder
 
 SIGNS = ('%"', '":')
 
 
 def relabel(module: ir.Module, function: ir.Function) -> None:
-    builder = Builder(module, function, "wavecc.renamed")
+    builder = IrBuilder(module, function, "wavecc.renamed")
     slots = (instruction.result for instruction in function.instructions() if instruction.opcode == "alloca")
     new = {name: builder.fresh_name() for name in [*(b.name for b in function.blocks), *slots] if name[1] == '"'}
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from wavecc.backend.mir import regions
 from wavecc.backend.mir.decoder import decode
-from wavecc.backend.mir.model import Function, Module
+from wavecc.backend.mir.model import MachineFunction, Module
 from wavecc.backend.mir.opcodes import Arithmetic, Effect, Opcode
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 
@@ -35,7 +35,7 @@ class _Step(NamedTuple):
     takes_exec: bool = False  # as a value
 
 
-def has_region(function: Function) -> bool:
+def has_region(function: MachineFunction) -> bool:
     return any(instruction.op.effect is Effect.LEAVE_REGION for instruction in function.instructions())
 
 
@@ -48,7 +48,7 @@ def require_none(module: Module, dumps: dict[str, str], file: str) -> None:
             raise CompileError(Diagnostic("error", problem, place, notes=(Diagnostic("note", _ADVICE),)))
 
 
-def _leaks(function: Function, steps: list[_Step]) -> Iterator[_Step]:
+def _leaks(function: MachineFunction, steps: list[_Step]) -> Iterator[_Step]:
     if _is_self_contained(function):
         yield from (step for step in _outsiders(steps) if step.is_inside)
     yield from (step for step in steps if step.takes_exec and decode(step.opcode).effect is Effect.SET_INACTIVE)
@@ -57,7 +57,7 @@ def _leaks(function: Function, steps: list[_Step]) -> Iterator[_Step]:
     yield from (step for step in steps if step.is_inside and step.vector_words & shared)
 
 
-def _is_self_contained(function: Function) -> bool:
+def _is_self_contained(function: MachineFunction) -> bool:
     """Whether its regions take in nothing but constants. One written by hand may load in all lanes on purpose."""
     marked = regions.whole_wave_instructions(block.instructions for block in function.blocks)
     asked = (i for i in function.instructions() if i in marked)

@@ -6,12 +6,12 @@ becomes a plain copy later.
 """
 
 from wavecc.backend.mir import model as mir
-from wavecc.backend.mir.builder import Builder
+from wavecc.backend.mir.builder import MirBuilder
 
 _SOURCE = 1  # of a DPP move's operands
 
 
-def hide_scalars(module: mir.Module, function: mir.Function) -> None:
+def hide_scalars(module: mir.Module, function: mir.MachineFunction) -> None:
     definitions = {result.name: i for i in function.instructions() for result in i.results}
 
     def is_scalar(register: mir.Register) -> bool:
@@ -24,7 +24,7 @@ def hide_scalars(module: mir.Module, function: mir.Function) -> None:
     sources = {i: x for i in moves if isinstance(x := i.operands[_SOURCE], mir.Register) and is_scalar(x)}
     if not sources:
         return
-    blocks, build = function.blocks, Builder(function, module.target)
+    blocks, build = function.blocks, MirBuilder(function, module.target)
     for block in blocks:
         instructions, block.instructions = block.instructions, []
         build.enter(block)

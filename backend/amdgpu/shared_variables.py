@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.ir.builder import Builder
+from wavecc.backend.ir.builder import IrBuilder
 from wavecc.backend.ir.names import quote, symbol
 
 _PROBE = "wavecc.probe"
@@ -48,7 +48,7 @@ def tag_accesses(module: ir.Module) -> None:
         return node
 
     for function in [f for f in module.functions.values() if f.is_kernel and f.may_have("addrspace(3)")]:
-        builder, probes = Builder(module, function, _PROBE), dict[str, str]()
+        builder, probes = IrBuilder(module, function, _PROBE), dict[str, str]()
         for access, variable in _accesses(module, function):
             if variable.name not in probes:
                 label = f"{types.size_of(variable.type)} {_source_name(variable.name)}"

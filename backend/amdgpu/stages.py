@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
-from wavecc.backend import device_library, pseudo, stages
+from wavecc.backend import stages
 from wavecc.backend.amdgpu import division, hoisting, labels, resources, scalar_dpp, shared_variables, zeros
+from wavecc.backend.expansion import pseudo
+from wavecc.backend.expansion.rewrite import Form, rewrite
+from wavecc.backend.intake import device_library
 from wavecc.backend.ir import model as ir
 from wavecc.backend.llvm import jobs
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import parser, printer, restart, sites
-from wavecc.backend.rewrite import Form, rewrite
 from wavecc.backend.strategies.library import Library
 from wavecc.common.targets import Feature
 

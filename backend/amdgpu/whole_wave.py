@@ -8,7 +8,7 @@ skips those that it would have to save. Where that leaves a gap below a tuple, t
 import re
 from dataclasses import replace
 
-from wavecc.backend.mir.model import Function, Instruction, Module, Register
+from wavecc.backend.mir.model import Instruction, MachineFunction, Module, Register
 
 PASS = "si-pre-allocate-wwm-regs"  # after it, the VGPRs with numbers are these and those of the calling convention
 
@@ -29,7 +29,7 @@ def _gaps(code: str) -> list[int]:
     return sorted(set(range(highest)).difference(*registers))
 
 
-def _using(function: Function, vgprs: list[int]) -> Function:
+def _using(function: MachineFunction, vgprs: list[int]) -> MachineFunction:
     """`WAVE_BARRIER` emits no code, and no pass deletes it. A register that is only read need not be saved."""
     use = Instruction("WAVE_BARRIER", operands=[Register(f"$vgpr{n}", flags=("implicit", "undef")) for n in vgprs])
     entry, *others = function.blocks

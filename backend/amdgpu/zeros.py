@@ -7,13 +7,13 @@ that away.
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.ir.builder import Builder, i32
+from wavecc.backend.ir.builder import IrBuilder, i32
 
 SIGNS = (" = fsub ", " = fptrunc ")
 
 
 def hide_zeros(module: ir.Module, function: ir.Function) -> None:
-    builder = Builder(module, function, "wavecc.zero")
+    builder = IrBuilder(module, function, "wavecc.zero")
     narrowed = {i.operands[0] for i in function.instructions() if i.opcode == "fptrunc" and _element(i.type).bits == 16}
     for block in function.blocks:
         for index, instruction in reversed(list(enumerate(block.instructions))):
@@ -32,7 +32,7 @@ def hide_zeros(module: ir.Module, function: ir.Function) -> None:
                     builder.insert(block, index)
 
 
-def _hidden(builder: Builder, type: types.Type, bits: int) -> ir.Value:
+def _hidden(builder: IrBuilder, type: types.Type, bits: int) -> ir.Value:
     if not isinstance(type, types.Vector):
         return builder.call(f"llvm.amdgcn.readfirstlane.{_suffix(type)}", type, ir.Constant(type, bits))
     element = _hidden(builder, type.element, bits)

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from wavecc.backend.analysis.sources import BROADCAST_CALLS, CONSTANT_CALLS
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.ir.model import BINARY, CASTS
@@ -10,11 +11,6 @@ from wavecc.common.operations import MATCH_PREFIX
 
 _PURE = BINARY | CASTS | {"icmp", "fcmp", "select", "fneg", "getelementptr", "extractvalue", "extractelement"}
 _PURE_CALLS = ("llvm.smin.", "llvm.smax.", "llvm.umin.", "llvm.umax.", "llvm.abs.", "llvm.fabs.", "llvm.ctpop.")
-CONSTANT_CALLS = (
-    *("llvm.amdgcn.workgroup.id.", "llvm.amdgcn.wavefrontsize", "wavecc.subgroup.size"),
-    *("llvm.amdgcn.implicitarg.ptr", "llvm.amdgcn.dispatch.ptr"),
-)
-BROADCAST_CALLS = ("llvm.amdgcn.ballot.", "llvm.amdgcn.readfirstlane", "llvm.amdgcn.readlane")
 MAX_VISITS = 200
 
 

@@ -13,7 +13,7 @@ def i32(number: int) -> ir.Constant:
     return ir.Constant(types.Int(32), number % (1 << 32))
 
 
-class Builder:
+class IrBuilder:
     """Collects instructions until `take` or `insert`. Their names start with `stem`, and are new to the function."""
 
     def __init__(self, module: ir.Module, function: ir.Function, stem: str = "wavecc") -> None:

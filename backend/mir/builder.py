@@ -6,8 +6,8 @@ from wavecc.backend.mir.decoder import decode
 from wavecc.backend.mir.model import (
     Block,
     BlockRef,
-    Function,
     Instruction,
+    MachineFunction,
     Operand,
     Register,
     SubregisterIndex,
@@ -23,8 +23,8 @@ M0 = Register("$m0")
 _MODE = Register("$mode", flags=("implicit",))
 
 
-class Builder:
-    def __init__(self, function: Function, target: Target) -> None:
+class MirBuilder:
+    def __init__(self, function: MachineFunction, target: Target) -> None:
         """Building starts a new layout for the function: each of its blocks is entered again, in order."""
         self.target = target
         self.debug = ""

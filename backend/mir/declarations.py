@@ -12,7 +12,7 @@ INFERRED = "wavecc-inferred-signature"  # an attribute
 _ARGUMENT_REGISTERS = 30  # of each kind. The next hold the return address and the work-item ids.
 
 
-def declare(module: ir.Module, function: mir.Function, target: Target) -> None:
+def declare(module: ir.Module, function: mir.MachineFunction, target: Target) -> None:
     """A function `void ()` counts as a placeholder, as a missing one does."""
     source = module.functions.get(function.name)
     if source is None:
@@ -26,7 +26,7 @@ def declare(module: ir.Module, function: mir.Function, target: Target) -> None:
     source.tail += attributes
 
 
-def _infer_signature(source: ir.Function, function: mir.Function) -> None:
+def _infer_signature(source: ir.Function, function: mir.MachineFunction) -> None:
     """One integer for each register that is live on entry, or for each tuple of them."""
     for kind, words in (("s", ("inreg",)), ("v", ())):
         tuples = [re.findall(rf"{kind}gpr(\d{{1,4}})", name) for name in function.blocks[0].liveins.split(",")]

@@ -162,7 +162,7 @@ class Input:
 
 
 @dataclass(eq=False, slots=True)
-class Function:
+class MachineFunction:
     name: str
     blocks: list[Block]  # in layout order: a block without a closing branch falls into the next
     classes: dict[str, str]  # "%7" to "vgpr_32"
@@ -184,7 +184,7 @@ class Function:
 @dataclass(eq=False, slots=True)
 class Module:
     ir: ir.Module  # the IR that the file embeds: types, globals, signatures and source locations
-    functions: dict[str, Function]
+    functions: dict[str, MachineFunction]
     target: Target
     file: str | None = None  # the user's `.mir` file, if it came from one
     ir_text: str = ""  # `ir` as it was written: instructions refer to its values and metadata by number

@@ -56,7 +56,7 @@ class _Parser:
         (first, _), *lines = documents.pop(0) if re.fullmatch(r"---\s*\|\s*", documents[0][0][1]) else [(0, "")]
         embedded = "\n".join(line.removeprefix("  ") for _, line in lines)
         module = ir_parser.parse_module(embedded, self._file, first + 1)
-        functions: dict[str, model.Function] = {}
+        functions: dict[str, model.MachineFunction] = {}
         targets, is_changed = set(), False
         for document in (
             document for document in documents if any(_COMMENT_LINE.fullmatch(t) is None for _, t in document[1:])
@@ -88,7 +88,7 @@ class _Parser:
         location = Location(self._file or "<mir>", self._line)
         return find_target(attributes["target-cpu"], int(wave[1]) if wave else None, location)
 
-    def _function(self, document: list[Line]) -> model.Function:
+    def _function(self, document: list[Line]) -> model.MachineFunction:
         sections: dict[str, list[Line]] = {}
         section: list[Line] = []
         for line in document[1:]:
@@ -107,7 +107,7 @@ class _Parser:
         name = _scalar(entries["name"].partition("\n")[0].partition(":")[2].strip(" \t"))
         try:
             self._classes = {f"%{row['id']}": row["class"] for _, row in _rows(entries.pop("registers", ""))}
-            function = model.Function(name, self._blocks(body), self._classes, entries)
+            function = model.MachineFunction(name, self._blocks(body), self._classes, entries)
             self._line = document[0][0]
             _read_facts(function)
         except (KeyError, ValueError) as error:
@@ -194,7 +194,7 @@ class _Parser:
             )
         return model.Opaque(text)
 
-    def _verify(self, function: model.Function) -> None:
+    def _verify(self, function: model.MachineFunction) -> None:
         """Every block and virtual register that is named must exist."""
         numbers = {block.number for block in function.blocks}
         if len(numbers) < len(function.blocks):
@@ -250,7 +250,7 @@ def _rows(text: str) -> Iterator[tuple[str, dict[str, str]]]:
         yield key, {name: value.strip("'") for name, value in _FLOW_FIELD.findall(keyed or listed)}
 
 
-def _read_facts(function: model.Function) -> None:
+def _read_facts(function: model.MachineFunction) -> None:
     entries = function.entries
     information = entries.get("frameInfo", "") + "\n" + entries.get("machineFunctionInfo", "")
     function.info = {key: value.strip("'") for key, value in re.findall(r"(?m)^ +([-\w]+): +([^{\s]+)$", information)}

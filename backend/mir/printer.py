@@ -15,7 +15,7 @@ def print_module(module: model.Module) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _function(function: model.Function) -> Iterator[str]:
+def _function(function: model.MachineFunction) -> Iterator[str]:
     yield from function.entries.values()
     # A register's class stands where it is defined, so that a user adds a register with one line.
     defined = {register.name for instruction in function.instructions() for register in instruction.written}

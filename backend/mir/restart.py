@@ -7,7 +7,7 @@ import re
 
 from wavecc.backend.ir import types
 from wavecc.backend.ir.names import symbol
-from wavecc.backend.mir.model import Function, Module
+from wavecc.backend.mir.model import MachineFunction, Module
 
 _USER_SGPRS = {
     "privateSegmentBuffer": 4,
@@ -23,7 +23,7 @@ def complete_kernels(module: Module) -> None:
             _declare_dynamic_lds(module, function)
 
 
-def _count_padding(kernel: Function) -> None:
+def _count_padding(kernel: MachineFunction) -> None:
     """The workgroup ids arrive after the user SGPRs, which gfx1100 and gfx1102 pad in wave32 to avoid a hardware bug.
 
     `llc` counts only the named ones and preloaded arguments, so the padding is stated as the latter. These processors
@@ -43,7 +43,7 @@ def _count_padding(kernel: Function) -> None:
         )
 
 
-def _declare_dynamic_lds(module: Module, kernel: Function) -> None:
+def _declare_dynamic_lds(module: Module, kernel: MachineFunction) -> None:
     """The metadata has `hidden_dynamic_lds_size` if selection met such an array, or if a variable has this name."""
     name = f"llvm.amdgcn.{kernel.name}.dynlds"
     variables = module.ir.variables

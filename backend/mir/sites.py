@@ -15,7 +15,7 @@ A match has no mask, so its mark passes a word of ones.
 import re
 from typing import NamedTuple
 
-from wavecc.backend.mir.model import Function, Instruction, Module, Register, String
+from wavecc.backend.mir.model import Instruction, MachineFunction, Module, Register, String
 from wavecc.common.operations import Reduction, Strategy, parse_reduction
 
 # INLINEASM's flag words.
@@ -119,5 +119,5 @@ def remove_marks(module: Module) -> None:
             block.instructions = kept
 
 
-def has_marks(function: Function) -> bool:
+def has_marks(function: MachineFunction) -> bool:
     return any(map(read_mark, function.instructions()))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from wavecc.backend.llvm import jobs, tools
 from wavecc.backend.mir import printer
-from wavecc.backend.mir.model import Function, Instruction, Module, Opaque
+from wavecc.backend.mir.model import Instruction, MachineFunction, Module, Opaque
 from wavecc.common.diagnostics import CompileError, Location, diagnostics_of
 
 # `llc` gets the MIR printed anew, without pseudos. To trace an error back, each instruction is given the user's line in
@@ -77,7 +77,7 @@ class Verifier:
         return Location(self._file, same[0] if len(same) == 1 else 0)
 
 
-def _with_lines(function: Function) -> Function:
+def _with_lines(function: MachineFunction) -> MachineFunction:
     def numbered(instruction: Instruction) -> Instruction:
         operands = [*instruction.operands, Opaque(f"{_LINE} {instruction.line}")]
         return replace(instruction, operands=operands, bundled=list(map(numbered, instruction.bundled)))

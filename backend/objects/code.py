@@ -17,7 +17,7 @@ from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.targets import find_target
 
 
-class Function(mir.Function):
+class LinkedFunction(mir.MachineFunction):
     """Its blocks are those that its entry reaches, without what it calls."""
 
     def __init__(self, module: "CodeObject", name: str, entry: int, kernel: Kernel | None) -> None:
@@ -44,10 +44,10 @@ class CodeObject(mir.Module):
         for name, kernel in kernels.items():
             if kernel.descriptor.is_wave32 != (self.target.wave == 32):
                 raise CompileError(f"'{name}' is not for waves of {self.target.wave}, as the rest is", Location(file))
-            self.functions[name] = Function(self, name, kernel.entry, kernel)
+            self.functions[name] = LinkedFunction(self, name, kernel.entry, kernel)
         for name, source in selected.functions.items() if selected else ():
             if name not in kernels and name in self.image.symbols:
-                function = self.functions[name] = Function(self, name, self.image.symbols[name].address, None)
+                function = self.functions[name] = LinkedFunction(self, name, self.image.symbols[name].address, None)
                 function.info, function.inputs, function.stack = source.info, source.inputs, source.stack
         self._disassembler = Disassembler(self.image, self.target, file)
         self._lines = Lines(data, file)

@@ -41,7 +41,7 @@ class Disassembler:
     def _decode(self, start: int, stop: int) -> None:
         data, target = self._image.read(start, stop - start), self._target
         words = [data[offset : offset + 4].ljust(4, b"\xff") for offset in range(0, stop - start, 4)]
-        features = f"+wavefrontsize{target.wave}" + ",+real-true16" * target.has(Feature.TRUE16)
+        features = f"+wavefrontsize{target.wave}" + (",+real-true16" if target.has(Feature.TRUE16) else "")
         machine = [f"-triple={TRIPLE}", f"-mcpu={target.name}", f"-mattr={features}"]
         text = "".join(f"0x{word.hex(' ').replace(' ', ' 0x')}\n" for word in words).encode()
         options = ["-disassemble", "-show-inst", "-show-encoding"]

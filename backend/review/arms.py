@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wavecc.backend import inlining
+from wavecc.backend.intake import inlining
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir.parser import parse_module
 from wavecc.backend.llvm import jobs

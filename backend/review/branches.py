@@ -4,7 +4,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable
 
-from wavecc.backend.analysis.uniformity import BROADCAST_CALLS, CONSTANT_CALLS
+from wavecc.backend.analysis.sources import BROADCAST_CALLS, is_per_thread
 from wavecc.backend.ir import model as ir
 from wavecc.common import graphs
 from wavecc.common.diagnostics import Location
@@ -20,12 +20,6 @@ def uniform_branches(module: ir.Module, wave: int) -> set[Location]:
             for last in (block.instructions[-1] for block in function.blocks if len(block.successors) > 1):
                 places[last in divergent].add(module.location(last.debug))
     return set(filter(None, places[False] - places[True]))
-
-
-def _is_per_lane(instruction: ir.Instruction) -> bool:
-    name = instruction.callee_name
-    is_on_lanes = name.startswith("llvm.amdgcn.") and not name.startswith(CONSTANT_CALLS)
-    return is_on_lanes or instruction.opcode in ("alloca", "atomicrmw", "cmpxchg")
 
 
 def _is_broadcast(instruction: ir.Instruction, wave: int) -> bool:
@@ -50,7 +44,7 @@ class _Divergence:
             for operand in instruction.operands:
                 if isinstance(operand, ir.Local):
                     self._users[operand.name].append(instruction)
-        self._pending = list(filter(_is_per_lane, function.instructions()))
+        self._pending = list(filter(is_per_thread, function.instructions()))
 
     def _arrange(self, graph: dict[str, list[str]], starts: list[str]) -> None:
         for header, *rest in graphs.components(graph, starts):

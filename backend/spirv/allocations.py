@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
+from wavecc.backend.analysis.sources import PACKETS
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.spirv import model
-from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.builder import SpirvBuilder
 from wavecc.backend.spirv.model import Refusal, Value
 from wavecc.backend.spirv.values import SHORT_OFFSET_BITS, LeafType, leaf_types, members
 
 TRANSFERS = ("llvm.memcpy.", "llvm.memmove.", "llvm.memset.")
-PACKETS = ("llvm.amdgcn.implicitarg.ptr", "llvm.amdgcn.dispatch.ptr")
 MAX_SHORT_NUMBER = (1 << 32 - SHORT_OFFSET_BITS) - 1
 _ACCESSES = ("load", "store", "atomicrmw", "cmpxchg")
 
@@ -52,7 +52,7 @@ class Allocation:
     # Set when it is declared: it is an array of cells, or for a packet, a list of ways to compute a word.
     cell: model.Type = model.U32
     variable: model.Instruction | None = None
-    words: list[Callable[[Builder], Value]] = field(default_factory=list)
+    words: list[Callable[[SpirvBuilder], Value]] = field(default_factory=list)
 
     @property
     def is_written(self) -> bool:
@@ -216,7 +216,7 @@ class Allocations:
             for names in sources[1:] if opcode in ("load", "atomicrmw", "cmpxchg") else sources[:1]:
                 for name in names:
                     self._flows[name].append("")
-            self._flows[""] += [result] * _has_pointer(instruction.type)
+            self._flows[""] += [result] if _has_pointer(instruction.type) else []
         elif _has_pointer(instruction.type):
             for name in (name for names in sources for name in names):
                 self._flows[name].append(result)

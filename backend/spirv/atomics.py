@@ -7,7 +7,7 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.spirv import floats, grammar, model, values
 from wavecc.backend.spirv.allocations import Allocation, Place
-from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.builder import SpirvBuilder
 from wavecc.backend.spirv.integers import integers
 from wavecc.backend.spirv.memory import RELAXED, Memory, atomic_on_cell, shift_in_cell
 from wavecc.backend.spirv.model import VOID, Constant, Refusal, Value, u32
@@ -29,24 +29,24 @@ _EXTREMES = {"min": "smin", "max": "smax", "umin": "umin", "umax": "umax"}
 _FLOAT_EXTREMES = {"fmin": "minnum", "fmax": "maxnum", "fminimum": "minimum", "fmaximum": "maximum"}
 
 
-def _all_memory(b: Builder) -> Constant:
+def _all_memory(b: SpirvBuilder) -> Constant:
     buffers = grammar.UNIFORM_MEMORY if b.environment.is_vulkan else grammar.CROSS_WORKGROUP_MEMORY
     return u32(grammar.ACQUIRE_RELEASE | grammar.WORKGROUP_MEMORY | buffers)
 
 
-def fence(b: Builder, scope: str) -> None:
+def fence(b: SpirvBuilder, scope: str) -> None:
     if not scope.startswith("singlethread"):
         is_local = scope.startswith(("workgroup", "wavefront"))
         b.do("MemoryBarrier", VOID, u32(grammar.WORKGROUP if is_local else grammar.DEVICE), _all_memory(b))
 
 
-def barrier(b: Builder, scope: int) -> None:
-    needs = ("GroupNonUniform",) * (scope == grammar.SUBGROUP and b.environment.is_vulkan)
+def barrier(b: SpirvBuilder, scope: int) -> None:
+    needs = ("GroupNonUniform",) if scope == grammar.SUBGROUP and b.environment.is_vulkan else ()
     b.do("ControlBarrier", VOID, u32(scope), u32(scope), _all_memory(b), needs=needs)
 
 
 @contextmanager
-def ordered(b: Builder, instruction: ir.Instruction) -> Iterator[None]:
+def ordered(b: SpirvBuilder, instruction: ir.Instruction) -> Iterator[None]:
     if not {"release", "acq_rel", "seq_cst"}.isdisjoint(instruction.words):
         fence(b, instruction.scope)
     yield
@@ -54,7 +54,7 @@ def ordered(b: Builder, instruction: ir.Instruction) -> Iterator[None]:
         fence(b, instruction.scope)
 
 
-def _combine(b: Builder, name: str, type: LeafType, old: Leaf, operand: Leaf) -> Leaf:
+def _combine(b: SpirvBuilder, name: str, type: LeafType, old: Leaf, operand: Leaf) -> Leaf:
     n = integers(b, type.bits)
     if name == "xchg":
         return operand
@@ -74,7 +74,7 @@ def _combine(b: Builder, name: str, type: LeafType, old: Leaf, operand: Leaf) ->
 class Atomic:
     """One leaf of one allocation, whose cells are integers at least as wide. Each method returns the old value."""
 
-    def __init__(self, b: Builder, allocation: Allocation, address: Address, type: LeafType) -> None:
+    def __init__(self, b: SpirvBuilder, allocation: Allocation, address: Address, type: LeafType) -> None:
         self._b = b
         self._allocation = allocation
         self._address = address

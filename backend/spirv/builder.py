@@ -43,7 +43,7 @@ class Globals:
         self.specialized_size = model.SpecializedSize(axes, composite)
 
 
-class Builder:
+class SpirvBuilder:
     def __init__(self, shared: Globals, local_size: Sequence[int] | None = None) -> None:
         self.globals = shared
         self.environment = shared.environment
@@ -54,7 +54,7 @@ class Builder:
         self._code: list[Instruction] = []
         self._region = model.Region()
 
-    def finish(self, name: str, result: Value | None = None) -> model.Function:
+    def finish(self, name: str, result: Value | None = None) -> model.SpirvFunction:
         self.do("ReturnValue", VOID, result) if result else self.do("Return", VOID)
         returns = result.type if result else VOID
         type = Type("TypeFunction", (returns, *(parameter.type for parameter in self._parameters)))
@@ -65,7 +65,7 @@ class Builder:
             *self._code,
             Instruction("FunctionEnd", is_needed=True),
         ]
-        return model.Function(head, self._parameters, body)
+        return model.SpirvFunction(head, self._parameters, body)
 
     # Instructions
 
@@ -132,7 +132,7 @@ class Builder:
             variable.decorations = ((DECORATIONS["BuiltIn"], BUILT_INS[name]),)
             variable.decorations += () if is_vulkan else ((DECORATIONS["Constant"],),)
         if axis is None:
-            return self.op("Load", U32, self.globals.built_ins[name], needs=("GroupNonUniform",) * is_vulkan)
+            return self.op("Load", U32, self.globals.built_ins[name], needs=("GroupNonUniform",) if is_vulkan else ())
         with self.at(None):
             value = self.op("CompositeExtract", element, self.op("Load", type, self.globals.built_ins[name]), axis)
             return value if element == U32 else self.op("UConvert", U32, value)

@@ -3,10 +3,11 @@
 import copy
 from functools import cached_property
 
-from wavecc.backend import plan, stages
+from wavecc.backend import stages
+from wavecc.backend.expansion import plan
+from wavecc.backend.expansion.rewrite import Form, rewrite
 from wavecc.backend.ir import model as ir
 from wavecc.backend.llvm import jobs
-from wavecc.backend.rewrite import Form, rewrite
 from wavecc.backend.spirv import entries, expansions, layout, output
 from wavecc.backend.spirv.builder import Globals
 from wavecc.backend.spirv.environment import DeviceModes, Environment, read_environment

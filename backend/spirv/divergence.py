@@ -5,15 +5,12 @@ AMDGPU's barrier counts waves, and so does not miss a lane that has ended. SPIR-
 
 from collections import defaultdict
 
+from wavecc.backend.analysis.sources import is_per_thread
 from wavecc.backend.ir import model as ir
-from wavecc.backend.spirv.allocations import PACKETS
 from wavecc.backend.spirv.structure import END, Graph
 from wavecc.common import graphs
-from wavecc.common.operations import SUBGROUP_SIZE
 
 BARRIER = "llvm.amdgcn.s.barrier"
-_ON_THREADS = ("llvm.amdgcn.", "wavecc.")
-_SAME_FOR_ALL = (*PACKETS, SUBGROUP_SIZE, "llvm.amdgcn.workgroup.id.", "wavecc.subgroup.count")
 
 
 def partial_barriers(function: ir.Function, graph: Graph) -> set[int]:
@@ -35,7 +32,7 @@ def _partial_blocks(function: ir.Function, graph: Graph) -> set[int]:
             phis_after[label].append(instruction)
 
     partial: set[int] = set()
-    pending, seen = list(filter(_is_per_thread, function.instructions())), set()
+    pending, seen = list(filter(_may_differ, function.instructions())), set()
     while pending:
         instruction = pending.pop()
         if id(instruction) in seen:
@@ -53,13 +50,10 @@ def _partial_blocks(function: ir.Function, graph: Graph) -> set[int]:
     return partial
 
 
-def _is_per_thread(instruction: ir.Instruction) -> bool:
-    """Whatever its operands are."""
-    if instruction.opcode == "load":
-        return "atomic" in instruction.words or "volatile" in instruction.words
-    name = instruction.callee_name
-    is_on_threads = name.startswith(_ON_THREADS) and not name.startswith(_SAME_FOR_ALL)
-    return is_on_threads or instruction.opcode in ("alloca", "atomicrmw", "cmpxchg")
+def _may_differ(instruction: ir.Instruction) -> bool:
+    """Another thread may change memory between the loads of two waves."""
+    is_shared_load = instruction.opcode == "load" and not {"atomic", "volatile"}.isdisjoint(instruction.words)
+    return is_shared_load or is_per_thread(instruction)
 
 
 def _post_dominators(graph: Graph) -> dict[int, int]:

@@ -17,7 +17,7 @@ from wavecc.backend.spirv.allocations import (
     leaf_accesses,
     piece_bits,
 )
-from wavecc.backend.spirv.builder import Builder, Globals
+from wavecc.backend.spirv.builder import Globals, SpirvBuilder
 from wavecc.backend.spirv.integers import resize
 from wavecc.backend.spirv.interface import MAX_PUSH_BYTES, EntryPoint, Role, Scalar, subgroup_need
 from wavecc.backend.spirv.memory import Memory
@@ -66,8 +66,8 @@ class EntryMaker:
         self._origin = function.attachments.get("dbg", "")
         self._signature = module.signature(function)
         self._size = module.required_block(function) if function.is_kernel else ()
-        self._b = Builder(shared, self._size)  # of the function itself
-        self._outer = self._b if function.is_kernel else Builder(shared)  # of the entry point
+        self._b = SpirvBuilder(shared, self._size)  # of the function itself
+        self._outer = self._b if function.is_kernel else SpirvBuilder(shared)  # of the entry point
         self._is_vulkan = shared.environment.is_vulkan
         self._allocations = Allocations(module, function)
         self._scalars: list[Scalar] = []
@@ -147,7 +147,7 @@ class EntryMaker:
 
     # Kernels
 
-    def _kernel(self) -> list[model.Function]:
+    def _kernel(self) -> list[model.SpirvFunction]:
         parameters: dict[int, Leaves] = {}
         for position, parameter in enumerate(self._function.parameters):
             if isinstance(parameter.value.type, types.Pointer) and not parameter.in_memory:
@@ -203,7 +203,7 @@ class EntryMaker:
 
     # Plain functions
 
-    def _plain_function(self) -> list[model.Function]:
+    def _plain_function(self) -> list[model.SpirvFunction]:
         b, wrapper, function = self._b, self._outer, self._function
         arrays, passed, parameters = {}, {}, []
         for position, parameter in enumerate(function.parameters):
@@ -260,7 +260,7 @@ class EntryMaker:
         return array
 
 
-def _element_index(b: Builder) -> Value:
+def _element_index(b: SpirvBuilder) -> Value:
     """Which element of a wrapper's arrays belongs to this invocation.
 
     Vulkan may deal a workgroup's invocations to the lanes in any order, so only the subgroup's own ids find a lane's
@@ -279,18 +279,18 @@ def _accesses(type: types.Type) -> list[tuple[int, values.LeafType, int]]:
     return list(leaf_accesses(type, math.gcd(_packed_size(type), 8)))
 
 
-def _load(b: Builder, allocation: Allocation, address: Address, type: types.Type) -> Leaves:
+def _load(b: SpirvBuilder, allocation: Allocation, address: Address, type: types.Type) -> Leaves:
     memory = Memory(b, allocation)
     return [memory.load(address.plus(offset), leaf, alignment) for offset, leaf, alignment in _accesses(type)]
 
 
-def _runs(b: Builder, type: types.Type) -> list[tuple[model.Type, int]]:
+def _runs(b: SpirvBuilder, type: types.Type) -> list[tuple[model.Type, int]]:
     """The parts of a parameter: a vector's all together, and any other's one by one."""
     parts = values.part_types(b, type)
     return [(parts[0], len(parts))] if isinstance(type, types.Vector) else [(part, 1) for part in parts]
 
 
-def _gathered(b: Builder, type: types.Type, leaves: Leaves) -> list[Value]:
+def _gathered(b: SpirvBuilder, type: types.Type, leaves: Leaves) -> list[Value]:
     parts = values.parts(b, leaves)
     if isinstance(type, types.Vector) and len(parts) in _VECTOR_LENGTHS:
         return [b.op("CompositeConstruct", model.vector(parts[0].type, len(parts)), *parts)]

@@ -60,8 +60,8 @@ class Environment(NamedTuple):
             return f"the capability {name}"
         if feature.version <= limits.version or feature.extension in limits.extensions:
             return None
-        ways = [f"the extension {feature.extension}"] * bool(feature.extension)
-        ways += ["SPIR-V {}.{}".format(*feature.version)] * (feature.version != NEVER_IN_CORE)
+        ways = [f"the extension {feature.extension}"] if feature.extension else []
+        ways += ["SPIR-V {}.{}".format(*feature.version)] if feature.version != NEVER_IN_CORE else []
         return f"{' or '.join(ways)} (for {name})"
 
     def requirements(self, used: Iterable[str]) -> Requirements:

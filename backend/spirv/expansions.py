@@ -6,10 +6,10 @@ from typing import Any
 
 from llvmlite import ir as llvm
 
-from wavecc.backend.calls import Call
+from wavecc.backend.expansion.calls import Call
+from wavecc.backend.expansion.plan import Expansion
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.plan import Expansion
 from wavecc.backend.spirv.environment import Environment
 from wavecc.backend.spirv.grammar import SUBGROUP, WORKGROUP
 from wavecc.backend.spirv.interface import LEAST_SUBGROUP, subgroup_need

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
 from wavecc.backend.spirv import model
-from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.builder import SpirvBuilder
 from wavecc.backend.spirv.grammar import DECORATIONS
 from wavecc.backend.spirv.integers import Integers, join, split
 from wavecc.backend.spirv.model import BOOL, U32, Constant, Instruction, Refusal, Type, Value, real, u32
@@ -21,7 +21,7 @@ _RELATIONS = {
 }
 
 
-def words(b: Builder, value: Value) -> list[Value]:
+def words(b: SpirvBuilder, value: Value) -> list[Value]:
     """The bits of a float, in a way that needs no integer type of its width."""
     bits = value.type.bits
     if bits == 64:
@@ -33,7 +33,7 @@ def words(b: Builder, value: Value) -> list[Value]:
     return [b.op("Bitcast", U32, value)]
 
 
-def from_words(b: Builder, words: Sequence[Value], type: Type) -> Value:
+def from_words(b: SpirvBuilder, words: Sequence[Value], type: Type) -> Value:
     if type.bits == 64:
         return join(b, words, type)
     if type.bits == 16:
@@ -41,7 +41,7 @@ def from_words(b: Builder, words: Sequence[Value], type: Type) -> Value:
     return b.op("Bitcast", type, words[0])
 
 
-def binary(b: Builder, opcode: str, left: Value, right: Value) -> Value:
+def binary(b: SpirvBuilder, opcode: str, left: Value, right: Value) -> Value:
     if opcode == "frem":
         return _remainder(b, left, right)
     if opcode == "fdiv" and right in (real(left.type, 0.0), real(left.type, -0.0)):  # which lavapipe folds to 0
@@ -49,20 +49,20 @@ def binary(b: Builder, opcode: str, left: Value, right: Value) -> Value:
     return exact(b, b.op(_OPCODES[opcode], left.type, left, right))
 
 
-def exact(b: Builder, instruction: Instruction) -> Value:
+def exact(b: SpirvBuilder, instruction: Instruction) -> Value:
     """Keeps a Vulkan driver from fusing or reordering operations, and from merging two roundings into one."""
     if b.environment.is_vulkan:
         instruction.decorations = ((DECORATIONS["NoContraction"],),)
     return instruction
 
 
-def convert(b: Builder, value: Value, type: Type) -> Value:
+def convert(b: SpirvBuilder, value: Value, type: Type) -> Value:
     if (value.type.bits, type.bits) == (64, 16):
         value = _rounded_to_odd(b, value)
     return exact(b, b.op("FConvert", type, value))
 
 
-def _rounded_to_odd(b: Builder, double: Value) -> Value:
+def _rounded_to_odd(b: SpirvBuilder, double: Value) -> Value:
     """Drivers go from 64 to 16 bits by way of 32, and so round twice. That does no harm after rounding to odd."""
     single = convert(b, double, model.floating(32))
     rounded, wanted = (b.extended("fabs", value) for value in (convert(b, single, double.type), double))
@@ -72,7 +72,7 @@ def _rounded_to_odd(b: Builder, double: Value) -> Value:
     return b.op("Bitcast", single.type, b.select(b.op("LogicalOr", BOOL, went_up, went_down), odd, bits))
 
 
-def _remainder(b: Builder, dividend: Value, divisor: Value) -> Value:
+def _remainder(b: SpirvBuilder, dividend: Value, divisor: Value) -> Value:
     """Long division, in which every step is exact. OpFRem may be computed from a rounded quotient."""
     type = dividend.type
     size, unit = b.extended("fabs", dividend), b.extended("fabs", divisor)
@@ -101,7 +101,7 @@ def _remainder(b: Builder, dividend: Value, divisor: Value) -> Value:
     return b.select(is_defined, _copy_sign(b, b.get(rest), dividend), real(type, math.nan))
 
 
-def is_nan(b: Builder, *values: Value) -> Value:
+def is_nan(b: SpirvBuilder, *values: Value) -> Value:
     """Whether any of them is."""
     scalar = values[0].type.scalar
     infinity = scalar.quiet_nan & scalar.quiet_nan - 1
@@ -113,7 +113,7 @@ def is_nan(b: Builder, *values: Value) -> Value:
     return reduce(lambda one, other: b.op("LogicalOr", BOOL, one, other), tests or [model.FALSE])
 
 
-def compare(b: Builder, predicate: str, left: Value, right: Value) -> Value:
+def compare(b: SpirvBuilder, predicate: str, left: Value, right: Value) -> Value:
     if predicate in ("true", "false"):
         return Constant(BOOL, predicate == "true")
     if predicate in ("uno", "ord"):
@@ -126,18 +126,18 @@ def _sign(type: Type) -> int:
     return 1 << (type.bits - 1) % 32
 
 
-def _is_negative(b: Builder, value: Value) -> Value:
+def _is_negative(b: SpirvBuilder, value: Value) -> Value:
     return b.test("UGreaterThanEqual", words(b, value)[-1], _sign(value.type))
 
 
-def _copy_sign(b: Builder, magnitude: Value, source: Value) -> Value:
+def _copy_sign(b: SpirvBuilder, magnitude: Value, source: Value) -> Value:
     *low, high = words(b, magnitude)
     sign = b.binary("BitwiseAnd", words(b, source)[-1], _sign(source.type))
     high = b.binary("BitwiseOr", b.binary("BitwiseAnd", high, _sign(source.type) - 1), sign)
     return from_words(b, [*low, high], source.type)
 
 
-def extreme(name: str, b: Builder, left: Value, right: Value) -> Value:
+def extreme(name: str, b: SpirvBuilder, left: Value, right: Value) -> Value:
     """`name` is that of one of LLVM's six minimum and maximum intrinsics."""
     result: Value = b.extended(name[:3] + "num", left, right)
     if "imum" in name:  # two numbers that are equal can differ only in the sign of a zero
@@ -150,7 +150,7 @@ def extreme(name: str, b: Builder, left: Value, right: Value) -> Value:
     return result
 
 
-def _truncate(b: Builder, value: Value) -> Value:
+def _truncate(b: SpirvBuilder, value: Value) -> Value:
     if value.type.bits < 64 or not b.environment.is_vulkan:
         return b.extended("trunc", value)
     # lavapipe's Trunc leaves a double above 2^24 as it is.
@@ -158,14 +158,14 @@ def _truncate(b: Builder, value: Value) -> Value:
     return b.select(is_below, b.extended("ceil", value), b.extended("floor", value))
 
 
-def _round(b: Builder, value: Value) -> Value:
+def _round(b: SpirvBuilder, value: Value) -> Value:
     """Halves go away from zero. GLSL's Round lets the device choose."""
     whole = _truncate(b, value)
     is_far = b.test("FOrdGreaterThanEqual", b.extended("fabs", binary(b, "fsub", value, whole)), real(value.type, 0.5))
     return b.select(is_far, binary(b, "fadd", whole, _copy_sign(b, real(value.type, 1), value)), whole)
 
 
-def _round_to_even(b: Builder, value: Value) -> Value:
+def _round_to_even(b: SpirvBuilder, value: Value) -> Value:
     if value.type.bits < 64 or not b.environment.is_vulkan:
         return b.extended("rint", value)
     # lavapipe's RoundEven of a double takes 1.5 to 1.
@@ -175,7 +175,7 @@ def _round_to_even(b: Builder, value: Value) -> Value:
     return b.select(b.op("LogicalAnd", BOOL, is_tie, is_odd), _truncate(b, value), away)
 
 
-def _scale(b: Builder, value: Value, exponent: Value) -> Value:
+def _scale(b: SpirvBuilder, value: Value, exponent: Value) -> Value:
     """`ldexp`, whose overflow GLSL leaves undefined, by three factors that are each in range."""
     scalar, n = value.type.scalar, Integers(b, 32)
     bias = (1 << scalar.bits - scalar.fraction_bits - 2) - 1
@@ -187,13 +187,13 @@ def _scale(b: Builder, value: Value, exponent: Value) -> Value:
     return value
 
 
-def _transcendental(name: str, b: Builder, value: Value) -> Value:
+def _transcendental(name: str, b: SpirvBuilder, value: Value) -> Value:
     if b.environment.is_vulkan and value.type.bits == 64:
         raise Refusal(f"Vulkan has no '{name}' of a double")
     return b.extended(name, value)
 
 
-def is_in_class(b: Builder, value: Value, classes: Constant) -> Value:
+def is_in_class(b: SpirvBuilder, value: Value, classes: Constant) -> Value:
     """`llvm.is.fpclass`. Its bits stand for two kinds of NaN, and then for the numbers from -infinity to +infinity."""
     scalar = value.type.scalar
     *low, high = words(b, value)
@@ -216,7 +216,7 @@ def is_in_class(b: Builder, value: Value, classes: Constant) -> Value:
     return b.test("INotEqual", b.binary("BitwiseAnd", own, classes), 0)
 
 
-def _extended(name: str, b: Builder, *operands: Value) -> Value:
+def _extended(name: str, b: SpirvBuilder, *operands: Value) -> Value:
     return b.extended(name, *operands)
 
 

@@ -9,7 +9,7 @@ from functools import reduce
 from typing import Any
 
 from wavecc.backend.spirv import model
-from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.builder import SpirvBuilder
 from wavecc.backend.spirv.model import BOOL, U32, U64, Constant, Instruction, Value, u32
 
 Number = Any  # a Value, or a tuple of them: each class below takes its own kind
@@ -37,11 +37,11 @@ _PREDICATES = {"eq": "IEqual", "ne": "INotEqual"} | {
 }
 
 
-def integers(b: Builder, bits: int) -> "Integers":
+def integers(b: SpirvBuilder, bits: int) -> "Integers":
     return (Booleans if bits == 1 else Integers if bits <= 64 else WideIntegers)(b, bits)
 
 
-def resize(b: Builder, value: Value, type: model.Type, signed: bool = False) -> Value:
+def resize(b: SpirvBuilder, value: Value, type: model.Type, signed: bool = False) -> Value:
     """Between SPIR-V's own integer types."""
     if value.type == type:
         return value
@@ -64,7 +64,7 @@ def _unextended(value: Value) -> Value | None:
     return source if isinstance(source, Instruction) and source.type == U32 else None
 
 
-def split(b: Builder, value: Value) -> list[Value]:
+def split(b: SpirvBuilder, value: Value) -> list[Value]:
     """The two words of any 64-bit number."""
     if isinstance(value, Constant):
         return [u32(value.bits), u32(value.bits >> 32)]
@@ -76,7 +76,7 @@ def split(b: Builder, value: Value) -> list[Value]:
     return [b.op("CompositeExtract", U32, pair, index) for index in (0, 1)]
 
 
-def join(b: Builder, words: Sequence[Value], type: model.Type) -> Value:
+def join(b: SpirvBuilder, words: Sequence[Value], type: model.Type) -> Value:
     """The inverse of `split`. It avoids a bitcast from a vector where it can: that crashes lavapipe at 16 lanes."""
     if type.is_float and not b.environment.allows("Int64"):
         return b.op("Bitcast", type, b.op("CompositeConstruct", model.vector(U32, 2), *words))
@@ -88,7 +88,7 @@ def join(b: Builder, words: Sequence[Value], type: model.Type) -> Value:
 class Integers:
     """The operations on one width."""
 
-    def __init__(self, b: Builder, bits: int) -> None:
+    def __init__(self, b: SpirvBuilder, bits: int) -> None:
         self.b = b
         self.bits = bits
         self.type = BOOL if bits == 1 else U64 if 32 < bits <= 64 else U32

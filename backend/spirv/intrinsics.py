@@ -7,7 +7,7 @@ from itertools import chain, cycle
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.spirv import atomics, bits, floats, grammar, model, subgroup, values
-from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.builder import SpirvBuilder
 from wavecc.backend.spirv.divergence import BARRIER
 from wavecc.backend.spirv.integers import Integers, Number, integers
 from wavecc.backend.spirv.model import Refusal, Value, u32
@@ -39,7 +39,7 @@ _ON_LANES: dict[str, Callable[..., Value]] = {
 _BARRIERS = {BARRIER: grammar.WORKGROUP, "llvm.amdgcn.wave.barrier": grammar.SUBGROUP}
 
 
-def call(b: Builder, instruction: ir.Instruction, arguments: list[Leaves], keep_reductions: bool) -> Leaves:
+def call(b: SpirvBuilder, instruction: ir.Instruction, arguments: list[Leaves], keep_reductions: bool) -> Leaves:
     full_name = instruction.callee_name
     name = _OVERLOAD.sub("", full_name)
     if name.startswith(_HINTS):
@@ -61,7 +61,7 @@ def call(b: Builder, instruction: ir.Instruction, arguments: list[Leaves], keep_
     raise Refusal(f"SPIR-V has no {'inline assembly' if is_assembly else 'calls through pointers'}")
 
 
-def _on_lanes(b: Builder, name: str, instruction: ir.Instruction, operands: Leaves, keep: bool) -> Value:
+def _on_lanes(b: SpirvBuilder, name: str, instruction: ir.Instruction, operands: Leaves, keep: bool) -> Value:
     if name == "llvm.amdgcn.ballot":
         return integers(b, element_of(instruction.type).bits).from_words(subgroup.ballot_words(b, *operands))
     if name == SPIRV_SHUFFLE:
@@ -78,7 +78,7 @@ def _on_lanes(b: Builder, name: str, instruction: ir.Instruction, operands: Leav
     raise Refusal(f"'{instruction.callee_name}' exists only on AMDGPU")
 
 
-def _arithmetic(b: Builder, name: str, instruction: ir.Instruction, arguments: list[Leaves]) -> Leaves:
+def _arithmetic(b: SpirvBuilder, name: str, instruction: ir.Instruction, arguments: list[Leaves]) -> Leaves:
     """Element by element. An operand that is a flag serves all the elements."""
     n = integers(b, element_of(instruction.operands[0].type).bits)
     rows = list(zip(arguments[0], *map(cycle, arguments[1:]), strict=False))
@@ -99,7 +99,7 @@ def _arithmetic(b: Builder, name: str, instruction: ir.Instruction, arguments: l
     return arguments[0] if name in ("expect", "expect.with.probability", "annotation") else []
 
 
-def _combiner(b: Builder, n: Integers, name: str) -> Callable[..., Value]:
+def _combiner(b: SpirvBuilder, n: Integers, name: str) -> Callable[..., Value]:
     operation = OPERATIONS[name]
     if intrinsic := operation.combine.partition("llvm.")[2]:
         return partial(floats.extreme, intrinsic, b) if operation.is_float else partial(n.extreme, intrinsic)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from wavecc.backend.ir import types
 from wavecc.backend.spirv import model, values
 from wavecc.backend.spirv.allocations import Allocation, Place, piece_bits
-from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.builder import SpirvBuilder
 from wavecc.backend.spirv.environment import Environment
 from wavecc.backend.spirv.grammar import DEVICE, TYPE_CAPABILITIES, VOLATILE, WORKGROUP, Word
 from wavecc.backend.spirv.integers import integers, resize, split
@@ -33,7 +33,7 @@ def choose_cell(allocation: Allocation, environment: Environment) -> Type:
     return cell if environment.allows(*needs) and not (bits < 32 and is_unshared) else U32
 
 
-def cell_pointer(b: Builder, allocation: Allocation, address: Address) -> Instruction:
+def cell_pointer(b: SpirvBuilder, allocation: Allocation, address: Address) -> Instruction:
     variable = allocation.variable
     assert variable is not None
     index = address.offset(b, allocation.cell.bits // 8)
@@ -44,14 +44,14 @@ def cell_pointer(b: Builder, allocation: Allocation, address: Address) -> Instru
     return b.op("AccessChain", type, variable, *path)
 
 
-def shift_in_cell(b: Builder, allocation: Allocation, address: Address) -> Value:
+def shift_in_cell(b: SpirvBuilder, allocation: Allocation, address: Address) -> Value:
     """The bit at which the address starts in its cell."""
     size = allocation.cell.bits // 8
     offset = u32(address.bytes) if address.is_multiple_of(size) else address.offset(b)
     return b.binary("ShiftLeftLogical", b.binary("BitwiseAnd", offset, size - 1), 3)
 
 
-def atomic_on_cell(b: Builder, opcode: str, allocation: Allocation, address: Address, *operands: Value) -> Value:
+def atomic_on_cell(b: SpirvBuilder, opcode: str, allocation: Allocation, address: Address, *operands: Value) -> Value:
     scope, where = (WORKGROUP, "shared memory") if allocation.place == Place.SHARED else (DEVICE, "a buffer")
     needs = ("Int64Atomics", f"64-bit atomics on {where}") if allocation.cell.bits == 64 else ()
     pointer = cell_pointer(b, allocation, address)
@@ -61,7 +61,7 @@ def atomic_on_cell(b: Builder, opcode: str, allocation: Allocation, address: Add
 class Memory:
     """Plain accesses to one allocation."""
 
-    def __init__(self, b: Builder, allocation: Allocation, is_volatile: bool = False) -> None:
+    def __init__(self, b: SpirvBuilder, allocation: Allocation, is_volatile: bool = False) -> None:
         self._b = b
         self._allocation = allocation
         self._cell = allocation.cell
@@ -136,7 +136,7 @@ class Memory:
 class Pointer:
     """Accesses through a pointer that may point into any of several allocations."""
 
-    def __init__(self, b: Builder, targets: Sequence[Allocation], is_volatile: bool = False) -> None:
+    def __init__(self, b: SpirvBuilder, targets: Sequence[Allocation], is_volatile: bool = False) -> None:
         self._b = b
         self._targets = targets
         self._is_volatile = is_volatile
@@ -171,7 +171,7 @@ class Pointer:
         return values.from_parts(result, list(map(b.get, variables)))
 
 
-def for_each_piece(b: Builder, count: Value, backwards: Value, move: Callable[[Value], None]) -> None:
+def for_each_piece(b: SpirvBuilder, count: Value, backwards: Value, move: Callable[[Value], None]) -> None:
     """The loop of a memcpy, memmove or memset."""
 
     def position(done: Value) -> Value:

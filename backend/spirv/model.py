@@ -69,7 +69,7 @@ Operand: TypeAlias = Type | Constant | Instruction | Word | int | str
 
 
 @dataclass(eq=False)
-class Function:
+class SpirvFunction:
     head: Instruction  # OpFunction
     parameters: list[Instruction]
     body: list[Instruction]
@@ -78,7 +78,7 @@ class Function:
 @dataclass(eq=False)
 class Entry:
     name: str
-    functions: list[Function]  # the entry point, and then what it calls
+    functions: list[SpirvFunction]  # the entry point, and then what it calls
     buffers: list[Instruction] = field(default_factory=list)  # declared even where unused
     local_size: tuple[int, ...] | None = None
 

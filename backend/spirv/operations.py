@@ -9,7 +9,7 @@ from wavecc.backend.ir import types
 from wavecc.backend.ir.model import BINARY, CASTS
 from wavecc.backend.spirv import floats, values
 from wavecc.backend.spirv.allocations import gep_terms
-from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.builder import SpirvBuilder
 from wavecc.backend.spirv.integers import WideIntegers, integers
 from wavecc.backend.spirv.model import Constant, Refusal, Value
 from wavecc.backend.spirv.values import Leaf, LeafType
@@ -26,13 +26,13 @@ def element_of(type: types.Type) -> LeafType:
     return element
 
 
-def _binary(b: Builder, instruction: ir.Instruction, left: Leaves, right: Leaves) -> Leaves:
+def _binary(b: SpirvBuilder, instruction: ir.Instruction, left: Leaves, right: Leaves) -> Leaves:
     type = element_of(instruction.type)
     operation = partial(floats.binary, b) if isinstance(type, types.Float) else integers(b, type.bits).binary
     return [operation(instruction.opcode, *pair) for pair in zip(left, right, strict=True)]
 
 
-def _compare(b: Builder, instruction: ir.Instruction, left: Leaves, right: Leaves) -> Leaves:
+def _compare(b: SpirvBuilder, instruction: ir.Instruction, left: Leaves, right: Leaves) -> Leaves:
     type, predicate = element_of(instruction.operands[0].type), instruction.words[-1]
     compare = partial(floats.compare, b) if isinstance(type, types.Float) else integers(b, type.bits).compare
     if isinstance(type, types.Pointer):
@@ -42,27 +42,27 @@ def _compare(b: Builder, instruction: ir.Instruction, left: Leaves, right: Leave
     return [compare(predicate, *pair) for pair in zip(left, right, strict=True)]
 
 
-def _select(b: Builder, instruction: ir.Instruction, condition: Leaves, yes: Leaves, no: Leaves) -> Leaves:
+def _select(b: SpirvBuilder, instruction: ir.Instruction, condition: Leaves, yes: Leaves, no: Leaves) -> Leaves:
     conditions = condition * len(yes) if len(condition) == 1 else condition
     leaves = zip(values.leaf_types(instruction.type), conditions, yes, no, strict=True)
     return [choose(b, type, *rest) for (_, type), *rest in leaves]
 
 
-def choose(b: Builder, type: LeafType, condition: Value, yes: Leaf, no: Leaf) -> Leaf:
+def choose(b: SpirvBuilder, type: LeafType, condition: Value, yes: Leaf, no: Leaf) -> Leaf:
     if isinstance(type, types.Int):
         return integers(b, type.bits).select(condition, yes, no)
     parts = map(partial(b.select, condition), values.parts(b, [yes]), values.parts(b, [no]))
     return values.from_parts(type, list(parts))[0]
 
 
-def _cast(b: Builder, instruction: ir.Instruction, source: Leaves) -> Leaves:
+def _cast(b: SpirvBuilder, instruction: ir.Instruction, source: Leaves) -> Leaves:
     old, new = element_of(instruction.operands[0].type), element_of(instruction.type)
     if instruction.opcode == "bitcast" and old.bits != new.bits:
         return _regroup(b, source, old, new)
     return [_cast_leaf(b, instruction.opcode, leaf, old, new) for leaf in source]
 
 
-def _cast_leaf(b: Builder, opcode: str, leaf: Leaf, old: LeafType, new: LeafType) -> Leaf:
+def _cast_leaf(b: SpirvBuilder, opcode: str, leaf: Leaf, old: LeafType, new: LeafType) -> Leaf:
     if opcode in ("trunc", "zext", "sext"):
         return integers(b, old.bits).convert(leaf, new.bits, signed=opcode == "sext")
     if opcode == "addrspacecast" or old == new:
@@ -82,7 +82,7 @@ def _cast_leaf(b: Builder, opcode: str, leaf: Leaf, old: LeafType, new: LeafType
     return floats.exact(b, b.op("ConvertSToF" if opcode == "sitofp" else "ConvertUToF", values.float_type(new), number))
 
 
-def _regroup(b: Builder, source: Leaves, old: LeafType, new: LeafType) -> Leaves:
+def _regroup(b: SpirvBuilder, source: Leaves, old: LeafType, new: LeafType) -> Leaves:
     """A bitcast that changes the number of elements goes through one long integer."""
     whole = WideIntegers(b, old.bits * len(source))
     bits = whole.constant(0)
@@ -93,12 +93,12 @@ def _regroup(b: Builder, source: Leaves, old: LeafType, new: LeafType) -> Leaves
     return [values.from_words(b, new, WideIntegers(b, new.bits).from_words(piece)) for piece in pieces]
 
 
-def index_of(b: Builder, type: types.Type, leaves: Leaves, signed: bool = False) -> Value:
+def index_of(b: SpirvBuilder, type: types.Type, leaves: Leaves, signed: bool = False) -> Value:
     """An index or a length, in 32 bits."""
     return integers(b, element_of(type).bits).convert(leaves[0], 32, signed)
 
 
-def _element_pointer(b: Builder, instruction: ir.Instruction, base: Leaves, *indices: Leaves) -> Leaves:
+def _element_pointer(b: SpirvBuilder, instruction: ir.Instruction, base: Leaves, *indices: Leaves) -> Leaves:
     """In one on vectors, an operand that is no vector serves all the elements."""
     addresses = base * (max(map(len, (base, *indices))) // len(base))
     for (index, factor), leaves in zip(gep_terms(instruction), indices, strict=True):
@@ -107,7 +107,7 @@ def _element_pointer(b: Builder, instruction: ir.Instruction, base: Leaves, *ind
     return [address.summed(b) if len(address.terms) > MAX_TERMS else address for address in addresses]
 
 
-def _extract_element(b: Builder, instruction: ir.Instruction, vector: Leaves, index: Leaves) -> Leaves:
+def _extract_element(b: SpirvBuilder, instruction: ir.Instruction, vector: Leaves, index: Leaves) -> Leaves:
     wanted, result = index_of(b, instruction.operands[1].type, index), vector[0]
     if isinstance(wanted, Constant):
         return [vector[wanted.bits % len(vector)]]
@@ -116,7 +116,7 @@ def _extract_element(b: Builder, instruction: ir.Instruction, vector: Leaves, in
     return [result]
 
 
-def _insert_element(b: Builder, instruction: ir.Instruction, vector: Leaves, new: Leaves, index: Leaves) -> Leaves:
+def _insert_element(b: SpirvBuilder, instruction: ir.Instruction, vector: Leaves, new: Leaves, index: Leaves) -> Leaves:
     wanted, type = index_of(b, instruction.operands[2].type, index), element_of(instruction.type)
     if isinstance(wanted, Constant):
         return [new[0] if number == wanted.bits else leaf for number, leaf in enumerate(vector)]
@@ -133,7 +133,7 @@ def _member(instruction: ir.Instruction) -> slice:
     return slice(start, start + len(values.leaf_types(type)))
 
 
-def _insert_value(b: Builder, instruction: ir.Instruction, whole: Leaves, part: Leaves) -> Leaves:
+def _insert_value(b: SpirvBuilder, instruction: ir.Instruction, whole: Leaves, part: Leaves) -> Leaves:
     place = _member(instruction)
     return [*whole[: place.start], *part, *whole[place.stop :]]
 

@@ -59,7 +59,7 @@ def to_text(listing: Listing) -> str:
         operands = (
             _operand_text(operand, line, names) for operand in (line.type, *line.operands) if operand is not None
         )
-        text += [""] * (line.opcode == "Function")
+        text += [""] if line.opcode == "Function" else []
         text.append(" ".join([f"{result:>14}", f"Op{line.opcode}", *operands]))
     return "\n".join(text) + "\n"
 
@@ -102,7 +102,7 @@ def _hex_float(bits: int, width: int) -> str:
     """Infinity and NaN are written as if their exponent were an ordinary one."""
     fraction_bits = SCALARS[f"f{width}"].fraction_bits
     bias = (1 << width - fraction_bits - 2) - 1
-    sign = "-" * (bits >> width - 1)
+    sign = "-" if bits >> width - 1 else ""
     exponent, fraction = divmod(bits % (1 << width - 1), 1 << fraction_bits)
     if exponent == 0 and fraction == 0:
         return f"{sign}0x0p+0"

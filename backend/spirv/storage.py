@@ -5,7 +5,7 @@ from functools import partial
 
 from wavecc.backend.spirv import model
 from wavecc.backend.spirv.allocations import Allocation, Place
-from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.builder import SpirvBuilder
 from wavecc.backend.spirv.grammar import DECORATIONS
 from wavecc.backend.spirv.interface import Binding, Role
 from wavecc.backend.spirv.memory import NARROW_STORAGE, choose_cell
@@ -16,7 +16,7 @@ MAX_CONSTANT_CELLS = 65_000  # an instruction has at most 65,535 words
 
 
 class Storage:
-    def __init__(self, b: Builder, is_coherent: bool) -> None:
+    def __init__(self, b: SpirvBuilder, is_coherent: bool) -> None:
         self._b = b
         self._environment = b.environment
         self._is_coherent = is_coherent
@@ -39,12 +39,12 @@ class Storage:
         variable.origin = self._b.origin
         variable.needs = ("a storage buffer", *([NARROW_STORAGE[cell.bits]] if cell.bits < 32 else []))
         variable.decorations = ((DECORATIONS["DescriptorSet"], 0), (DECORATIONS["Binding"], number))
-        variable.decorations += ((DECORATIONS["Aliased"],),) * is_aliased
-        variable.decorations += ((DECORATIONS["Coherent"],),) * self._is_coherent
+        variable.decorations += ((DECORATIONS["Aliased"],),) if is_aliased else ()
+        variable.decorations += ((DECORATIONS["Coherent"],),) if self._is_coherent else ()
         allocation.variable = variable
         self.buffers.append(variable)
 
-    def declare(self, allocation: Allocation, b: Builder) -> None:
+    def declare(self, allocation: Allocation, b: SpirvBuilder) -> None:
         """For all that is not a parameter. `b` builds the function that uses it."""
         place, is_vulkan = allocation.place, self._environment.is_vulkan
         is_large = place == Place.TABLE and allocation.size > MAX_PRIVATE_TABLE_BYTES
@@ -79,29 +79,29 @@ def _initial(allocation: Allocation, type: model.Type) -> Constant:
     return Constant(type, elements=tuple(Constant(allocation.cell, bits) for bits in cells))
 
 
-def _groups(axis: int, b: Builder) -> Value:
+def _groups(axis: int, b: SpirvBuilder) -> Value:
     return b.built_in("NumWorkgroups", axis)
 
 
-def _threads(axis: int, b: Builder) -> Value:
+def _threads(axis: int, b: SpirvBuilder) -> Value:
     return b.binary("IMul", _groups(axis, b), b.built_in("WorkgroupSize", axis))
 
 
-def _sizes_x_y(b: Builder) -> Value:
+def _sizes_x_y(b: SpirvBuilder) -> Value:
     upper = b.binary("ShiftLeftLogical", b.built_in("WorkgroupSize", 1), 16)
     return b.binary("BitwiseOr", b.built_in("WorkgroupSize", 0), upper)
 
 
-def _size_z(b: Builder) -> Value:
+def _size_z(b: SpirvBuilder) -> Value:
     return b.built_in("WorkgroupSize", 2)
 
 
-def _zero(b: Builder) -> Value:
+def _zero(b: SpirvBuilder) -> Value:
     return u32(0)
 
 
 # The words of AMDGPU's hidden kernel arguments and dispatch packet that describe the grid.
-_PACKETS: dict[str, list[Callable[[Builder], Value]]] = {
+_PACKETS: dict[str, list[Callable[[SpirvBuilder], Value]]] = {
     "llvm.amdgcn.implicitarg.ptr": [*(partial(_groups, axis) for axis in range(3)), _sizes_x_y, _size_z, _zero],
     "llvm.amdgcn.dispatch.ptr": [
         _zero,

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from wavecc.backend.spirv import bits, model
-from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.builder import SpirvBuilder
 from wavecc.backend.spirv.environment import Environment
 from wavecc.backend.spirv.grammar import (
     CLUSTERED_REDUCE,
@@ -63,7 +63,7 @@ def uniform_form(environment: Environment, operation: str, width: int) -> tuple[
     return form if not environment.is_vulkan and environment.allows(form[1]) else None
 
 
-def reduce(b: Builder, operation: str, width: int, value: Value, group: Group, keep: bool) -> Value:
+def reduce(b: SpirvBuilder, operation: str, width: int, value: Value, group: Group, keep: bool) -> Value:
     """With `keep`, the instruction stays even if its result is unused."""
     is_narrow = width in (8, 16) and not value.type.is_float
     if is_narrow and b.environment.allows(TYPE_CAPABILITIES["TypeInt", width]):
@@ -83,15 +83,15 @@ def reduce(b: Builder, operation: str, width: int, value: Value, group: Group, k
     return Integers(b, width).wrapped(resize(b, result, U32)) if is_narrow else result
 
 
-def _across(b: Builder, name: str, capability: str, type: model.Type, *operands: Value) -> Instruction:
+def _across(b: SpirvBuilder, name: str, capability: str, type: model.Type, *operands: Value) -> Instruction:
     return b.op(f"GroupNonUniform{name}", type, u32(SUBGROUP), *operands, needs=(f"GroupNonUniform{capability}",))
 
 
-def lane(b: Builder) -> Value:
+def lane(b: SpirvBuilder) -> Value:
     return b.built_in("SubgroupLocalInvocationId")
 
 
-def size(b: Builder) -> Value:
+def size(b: SpirvBuilder) -> Value:
     target = b.environment.target
     if target.exact_wave:
         return u32(target.wave)
@@ -99,31 +99,31 @@ def size(b: Builder) -> Value:
     return b.built_in("SubgroupSize" if b.environment.is_vulkan else "SubgroupMaxSize")
 
 
-def ballot_words(b: Builder, condition: Value) -> list[Value]:
+def ballot_words(b: SpirvBuilder, condition: Value) -> list[Value]:
     votes = _across(b, "Ballot", "Ballot", model.vector(U32, 4), condition)
     return [b.op("CompositeExtract", U32, votes, word) for word in range(-(-b.environment.target.wave // 32))]
 
 
-def partition(b: Builder, value: Value) -> Value:
+def partition(b: SpirvBuilder, value: Value) -> Value:
     """The lanes with the same value, in a subgroup of at most 32."""
     peers = b.op("GroupNonUniformPartitionNV", model.vector(U32, 4), value, needs=("GroupNonUniformPartitionedNV",))
     return b.op("CompositeExtract", U32, peers, 0)
 
 
-def shuffle(b: Builder, value: Value, source: Value) -> Instruction:
+def shuffle(b: SpirvBuilder, value: Value, source: Value) -> Instruction:
     return _across(b, "Shuffle", "Shuffle", value.type, value, source)
 
 
-def read_lane(b: Builder, value: Value, source: Value) -> Value:
+def read_lane(b: SpirvBuilder, value: Value, source: Value) -> Value:
     """The lane's number wraps around, as on AMDGPU."""
     return shuffle(b, value, b.binary("BitwiseAnd", source, b.binary("ISub", size(b), 1)))
 
 
-def first_lane(b: Builder, value: Value) -> Value:
+def first_lane(b: SpirvBuilder, value: Value) -> Value:
     return _across(b, "BroadcastFirst", "Ballot", value.type, value)
 
 
-def permute(b: Builder, address: Value, value: Value) -> Value:
+def permute(b: SpirvBuilder, address: Value, value: Value) -> Value:
     """`ds_bpermute`: the lane's number wraps around, and an inactive lane gives 0."""
     source = b.binary("BitwiseAnd", b.binary("ShiftRightLogical", address, 2), b.binary("ISub", size(b), 1))
     low, *high = ballot_words(b, model.TRUE)
@@ -132,7 +132,7 @@ def permute(b: Builder, address: Value, value: Value) -> Value:
     return b.select(b.test("INotEqual", bit, 0), shuffle(b, value, source), u32(0))
 
 
-def count_below(b: Builder, half: int, mask: Value, start: Value) -> Value:
+def count_below(b: SpirvBuilder, half: int, mask: Value, start: Value) -> Value:
     """`mbcnt`: adds the bits of one half of a mask that stand for lanes below this one."""
     is_narrow = b.environment.target.wave <= 32
     if half and is_narrow:

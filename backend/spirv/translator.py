@@ -8,7 +8,7 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.spirv import atomics, intrinsics, memory, model, structure, subgroup, values
 from wavecc.backend.spirv.allocations import PACKETS, TRANSFERS, Allocation, Allocations, Place, leaf_accesses
-from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.builder import SpirvBuilder
 from wavecc.backend.spirv.divergence import BARRIER, partial_barriers
 from wavecc.backend.spirv.grammar import WORKGROUP
 from wavecc.backend.spirv.integers import integers, resize
@@ -26,7 +26,7 @@ _ALL_LANES = ir.Constant(types.Int(32), 0xFFFFFFFF)
 class Translator:
     def __init__(
         self,
-        b: Builder,
+        b: SpirvBuilder,
         function: ir.Function,
         allocations: Allocations,
         parameters: list[Leaves],

@@ -11,7 +11,7 @@ from typing import Any
 
 from wavecc.backend.ir import types
 from wavecc.backend.spirv import floats, model
-from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.builder import SpirvBuilder
 from wavecc.backend.spirv.integers import integers
 from wavecc.backend.spirv.model import U32, Constant, Refusal, Value, u32
 
@@ -36,7 +36,7 @@ class Address:
             )
         return replace(self, terms=(*self.terms, (index, factor)))
 
-    def summed(self, b: Builder) -> "Address":
+    def summed(self, b: SpirvBuilder) -> "Address":
         """The same address with one term."""
         unit = math.gcd(8, *(factor for _, factor in self.terms))
         return Address(self.allocation, bytes=self.bytes).plus(replace(self, bytes=0).offset(b, unit), unit)
@@ -44,7 +44,7 @@ class Address:
     def is_multiple_of(self, unit: int) -> bool:
         return all(factor % unit == 0 for _, factor in self.terms)
 
-    def offset(self, b: Builder, unit: int = 1) -> Value:
+    def offset(self, b: SpirvBuilder, unit: int = 1) -> Value:
         """In units of this many bytes, rounded down."""
         if not self.is_multiple_of(unit):
             return b.binary("ShiftRightLogical", self.offset(b), unit.bit_length() - 1)
@@ -77,13 +77,13 @@ def float_type(type: types.Float) -> model.Type:
     return model.floating(type.bits)
 
 
-def constant_leaf(b: Builder, type: LeafType, bits: int) -> Leaf:
+def constant_leaf(b: SpirvBuilder, type: LeafType, bits: int) -> Leaf:
     if isinstance(type, types.Pointer):
         return Address(u32(0))
     return Constant(float_type(type), bits) if isinstance(type, types.Float) else integers(b, type.bits).constant(bits)
 
 
-def parts(b: Builder, leaves: Sequence[Leaf]) -> list[Value]:
+def parts(b: SpirvBuilder, leaves: Sequence[Leaf]) -> list[Value]:
     """What must be copied to move the leaves, through a variable or a selection."""
     result: list[Value] = []
     for leaf in leaves:
@@ -94,7 +94,7 @@ def parts(b: Builder, leaves: Sequence[Leaf]) -> list[Value]:
     return result
 
 
-def part_types(b: Builder, type: types.Type) -> list[model.Type]:
+def part_types(b: SpirvBuilder, type: types.Type) -> list[model.Type]:
     return [part.type for part in parts(b, [constant_leaf(b, leaf, 0) for _, leaf in leaf_types(type)])]
 
 
@@ -109,7 +109,7 @@ def from_parts(type: types.Type, values: Sequence[Value]) -> list[Leaf]:
     return leaves
 
 
-def to_words(b: Builder, type: LeafType, leaf: Leaf) -> list[Value]:
+def to_words(b: SpirvBuilder, type: LeafType, leaf: Leaf) -> list[Value]:
     """The leaf's bits, as they are in memory, with zeros above them."""
     if isinstance(type, types.Float):
         return floats.words(b, leaf)
@@ -120,7 +120,7 @@ def to_words(b: Builder, type: LeafType, leaf: Leaf) -> list[Value]:
     return [b.binary("IAdd", b.binary("ShiftLeftLogical", leaf.allocation, SHORT_OFFSET_BITS), leaf.offset(b))]
 
 
-def from_words(b: Builder, type: LeafType, words: Sequence[Value]) -> Leaf:
+def from_words(b: SpirvBuilder, type: LeafType, words: Sequence[Value]) -> Leaf:
     if isinstance(type, types.Float):
         return floats.from_words(b, words, float_type(type))
     if isinstance(type, types.Int):
@@ -131,13 +131,13 @@ def from_words(b: Builder, type: LeafType, words: Sequence[Value]) -> Leaf:
     return Address(b.binary("ShiftRightLogical", words[0], SHORT_OFFSET_BITS)).plus(offset)
 
 
-def cut(b: Builder, words: Sequence[Value], bits: int, count: int) -> list[Value]:
+def cut(b: SpirvBuilder, words: Sequence[Value], bits: int, count: int) -> list[Value]:
     """The first pieces of the words. `bits`, the size of a piece, divides 32."""
     shifted = (b.binary("ShiftRightLogical", words[index * bits // 32], index * bits % 32) for index in range(count))
     return [b.binary("BitwiseAnd", piece, (1 << bits) - 1) for piece in shifted]
 
 
-def pack(b: Builder, pieces: Sequence[Value], bits: int) -> list[Value]:
+def pack(b: SpirvBuilder, pieces: Sequence[Value], bits: int) -> list[Value]:
     """The inverse of `cut`."""
     words: list[Value] = [Constant(U32)] * -(-len(pieces) * bits // 32)
     for index, piece in enumerate(pieces):

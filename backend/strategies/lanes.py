@@ -127,7 +127,7 @@ class LaneBuilder(ir.IRBuilder):
         name = term.operation.combine
         if name.startswith("llvm."):
             return term.holding(self.overloaded(name, term.value, other))
-        return term.holding(getattr(self, name + "_" * (name in ("and", "or")))(term.value, other))
+        return term.holding(getattr(self, name + ("_" if name in ("and", "or") else ""))(term.value, other))
 
     def without(self, term: Term, value: Value) -> Term:
         """Undoes `combine`, for an operation that has an inverse."""

@@ -6,7 +6,7 @@ in the visited lane. One `ds_bpermute` then hands every lane its leader's total.
 visited lane, from before or after the fold, and needs no exchange.
 """
 
-from wavecc.backend.mir.builder import M0, SGPR, SGPR_NOT_M0, SGPR_PAIR, VGPR, Builder
+from wavecc.backend.mir.builder import M0, SGPR, SGPR_NOT_M0, SGPR_PAIR, VGPR, MirBuilder
 from wavecc.backend.mir.model import BlockRef, Register
 from wavecc.backend.strategies import scalar_mir
 from wavecc.backend.strategies.scalar_mir import Words
@@ -14,7 +14,7 @@ from wavecc.backend.strategies.widening import widened
 from wavecc.common.operations import EXCLUSIVE, Reduction
 
 
-def expand(build: Builder, reduction: Reduction, result: Register, value: Register, mask: Register) -> None:
+def expand(build: MirBuilder, reduction: Reduction, result: Register, value: Register, mask: Register) -> None:
     """Of a narrow type, only what compares must be widened. The others' low bits do not depend on the rest."""
     operation, scalar = reduction.operation, reduction.scalar
     if scalar.bits >= 32 or operation.worker.name not in ("smin", "smax", "umin", "umax"):
@@ -29,7 +29,7 @@ def expand(build: Builder, reduction: Reduction, result: Register, value: Regist
     build.add("COPY", [result], total)
 
 
-def _loop(build: Builder, reduction: Reduction, value: Register, mask: Register) -> Register:
+def _loop(build: MirBuilder, reduction: Reduction, value: Register, mask: Register) -> Register:
     operation, scalar = reduction.operation, reduction.scalar
     wave = build.target.wave
     values = build.split(VGPR, value, scalar.register_bits)
@@ -74,28 +74,28 @@ def _loop(build: Builder, reduction: Reduction, value: Register, mask: Register)
     return build.join(build.vgpr_pair, results)
 
 
-def _fetch_totals(build: Builder, addresses: Register, totals: Words) -> Words:
+def _fetch_totals(build: MirBuilder, addresses: Register, totals: Words) -> Words:
     near = [build.value(VGPR, "DS_BPERMUTE_B32", addresses, word, 0) for word in totals]
     return _fetch_across_halves(build, addresses, totals, near) if build.target.split_bpermute else near
 
 
-def _effective_mask(build: Builder, mask: Register, bits: int, active: Register) -> Words:
+def _effective_mask(build: MirBuilder, mask: Register, bits: int, active: Register) -> Words:
     """`mask & EXEC`. With the mask as given, a leader could be an inactive lane, whose total nobody can read."""
     words = build.split(VGPR, mask, bits)
     halves = build.split(SGPR, active, build.target.wave)
     return [build.value(VGPR, "V_AND_B32_e64", half, words[index % len(words)]) for index, half in enumerate(halves)]
 
 
-def _read_lane(build: Builder, words: Words, lane: Register) -> Words:
+def _read_lane(build: MirBuilder, words: Words, lane: Register) -> Words:
     return [build.value(SGPR_NOT_M0, "V_READLANE_B32", word, lane) for word in words]
 
 
-def _write_lane(build: Builder, words: Words, lane: Register, vectors: Words) -> Words:
+def _write_lane(build: MirBuilder, words: Words, lane: Register, vectors: Words) -> Words:
     build.add("S_MOV_B32", [M0], lane)  # on gfx9 v_writelane reads one SGPR at most, besides M0
     return [build.value(VGPR, "V_WRITELANE_B32", word, M0, old) for word, old in zip(words, vectors, strict=True)]
 
 
-def _fetch_across_halves(build: Builder, addresses: Register, totals: Words, near: Words) -> Words:
+def _fetch_across_halves(build: MirBuilder, addresses: Register, totals: Words, near: Words) -> Words:
     """Mends the lanes whose leader is in the other half, where `ds_bpermute` does not reach: one leader a pass."""
     lane = build.value(VGPR, "V_MBCNT_HI_U32_B32_e64", -1, build.value(VGPR, "V_MBCNT_LO_U32_B32_e64", -1, 0))
     leaders = build.value(VGPR, "V_LSHRREV_B32_e64", 2, addresses)

@@ -1,6 +1,6 @@
 """The arithmetic of the MIR loop: folding one value into a total in SGPRs, and the keys that floats are compared by."""
 
-from wavecc.backend.mir.builder import SGPR, SGPR_NOT_M0, SGPR_PAIR, VGPR, Builder
+from wavecc.backend.mir.builder import SGPR, SGPR_NOT_M0, SGPR_PAIR, VGPR, MirBuilder
 from wavecc.backend.mir.model import Register
 from wavecc.common.operations import EXCLUSIVE, Operation, Reduction, Scalar
 from wavecc.common.targets import Feature
@@ -29,7 +29,7 @@ def immediates(bits: int, width: int) -> list[int]:
     return [((bits >> shift & 0xFFFFFFFF) ^ 0x80000000) - 0x80000000 for shift in range(0, width, 32)]
 
 
-def combine(build: Builder, operation: Operation, scalar: Scalar, total: Words, value: Words) -> Words:
+def combine(build: MirBuilder, operation: Operation, scalar: Scalar, total: Words, value: Words) -> Words:
     if scalar.name == "bf16":
         return _combine_bfloats(build, _FLOAT[operation.name], total, value)
     if operation.is_float:
@@ -42,14 +42,14 @@ def combine(build: Builder, operation: Operation, scalar: Scalar, total: Words, 
     return _extreme_64(build, operation.name, total, value)
 
 
-def _multiply_64(build: Builder, left: Words, right: Words) -> Words:
+def _multiply_64(build: MirBuilder, left: Words, right: Words) -> Words:
     high = build.value(SGPR, "S_MUL_HI_U32", left[0], right[0])
     for a, b in ((left[0], right[1]), (left[1], right[0])):
         high = build.value(SGPR, "S_ADD_U32", high, build.value(SGPR, "S_MUL_I32", a, b))
     return [build.value(SGPR, "S_MUL_I32", left[0], right[0]), high]
 
 
-def _extreme_64(build: Builder, name: str, left: Words, right: Words) -> Words:
+def _extreme_64(build: MirBuilder, name: str, left: Words, right: Words) -> Words:
     """The scalar unit cannot order 64-bit values, but the borrow of a subtraction does."""
     highs = [left[1], right[1]]
     if name.startswith("s"):
@@ -60,7 +60,7 @@ def _extreme_64(build: Builder, name: str, left: Words, right: Words) -> Words:
     return [build.value(SGPR, "S_CSELECT_B32", *pair) for pair in zip(if_less, otherwise, strict=True)]
 
 
-def _combine_floats(build: Builder, name: str, bits: int, total: Words, value: Words) -> Words:
+def _combine_floats(build: MirBuilder, name: str, bits: int, total: Words, value: Words) -> Words:
     if bits <= 32 and build.target.has(Feature.SALU_FLOAT):
         return [build.value(SGPR, f"S_{name}_F{bits}", *total, *value)]
     # Every active lane computes the same result. gfx9 lets only one operand come from an SGPR.
@@ -71,7 +71,7 @@ def _combine_floats(build: Builder, name: str, bits: int, total: Words, value: W
     return [build.value(SGPR_NOT_M0, "V_READFIRSTLANE_B32", word) for word in build.split(VGPR, result, max(bits, 32))]
 
 
-def _combine_bfloats(build: Builder, name: str, total: Words, value: Words) -> Words:
+def _combine_bfloats(build: MirBuilder, name: str, total: Words, value: Words) -> Words:
     """In f32, which has digits enough that rounding twice does no harm. No NaN here has low bits that could carry."""
     left, right = ([build.value(SGPR, "S_LSHL_B32", word, 16)] for (word,) in (total, value))
     (wide,) = _combine_floats(build, name, 32, left, right)
@@ -80,23 +80,23 @@ def _combine_bfloats(build: Builder, name: str, total: Words, value: Words) -> W
     return [build.value(SGPR, "S_LSHR_B32", rounded, 16)]
 
 
-def convert(build: Builder, types: str, value: Register) -> Register:
+def convert(build: MirBuilder, types: str, value: Register) -> Register:
     return build.value(VGPR, _vector_opcode(build, f"CVT_{types}"), 0, value, 0, 0)
 
 
-def _vector_opcode(build: Builder, name: str) -> str:
+def _vector_opcode(build: MirBuilder, name: str) -> str:
     if "F16" in name and build.target.has(Feature.TRUE16):
         return f"V_{name}_fake16_e64"
     return f"V_{name}_pseudo_e64" if "F64" in name and build.target.has(Feature.VOP2_F64) else f"V_{name}_e64"
 
 
-def to_keys(build: Builder, operation: Operation, scalar: Scalar, value: Register, words: Words) -> Words:
+def to_keys(build: MirBuilder, operation: Operation, scalar: Scalar, value: Register, words: Words) -> Words:
     """See `Operation.by_key`."""
     is_nan = build.value(build.lane_mask, f"V_CMP_U_F{scalar.bits}_e64", 0, value, 0, value, 0)
     return _flip_negatives(build, _replace_where(build, is_nan, words, operation.keyed_nan(scalar)))
 
 
-def from_keys(build: Builder, reduction: Reduction, keys: Words) -> Words:
+def from_keys(build: MirBuilder, reduction: Reduction, keys: Words) -> Words:
     words = _flip_negatives(build, keys)
     if reduction.kind != EXCLUSIVE:
         return words
@@ -106,12 +106,12 @@ def from_keys(build: Builder, reduction: Reduction, keys: Words) -> Words:
     return _replace_where(build, is_first, words, reduction.first_result)
 
 
-def _replace_where(build: Builder, condition: Register, words: Words, bits: int) -> Words:
+def _replace_where(build: MirBuilder, condition: Register, words: Words, bits: int) -> Words:
     others = [build.value(VGPR, "V_MOV_B32_e32", word) for word in immediates(bits, 32 * len(words))]
     return [build.value(VGPR, "V_CNDMASK_B32_e64", 0, a, 0, b, condition) for a, b in zip(words, others, strict=True)]
 
 
-def _flip_negatives(build: Builder, words: Words) -> Words:
+def _flip_negatives(build: MirBuilder, words: Words) -> Words:
     """Inverts all bits but the sign of a negative float. That gives its key, and from a key the float."""
     sign = build.value(VGPR, "V_ASHRREV_I32_e64", 31, words[-1])
     flips = [sign] * (len(words) - 1) + [build.value(VGPR, "V_LSHRREV_B32_e64", 1, sign)]

@@ -18,7 +18,7 @@ from wavecc.common.operations import Strategy
 from wavecc.common.targets import Target
 
 
-def attempt(cut: mir.Function, target: Target, subject: Subject) -> Generator[None, None, Conclusion]:
+def attempt(cut: mir.MachineFunction, target: Target, subject: Subject) -> Generator[None, None, Conclusion]:
     """Yields after each instruction."""
     if subject.reduction.is_match:
         return Conclusion("the prover does not model matches")
@@ -41,7 +41,7 @@ def attempt(cut: mir.Function, target: Target, subject: Subject) -> Generator[No
 
 
 def find_doubt(
-    cut: mir.Function, target: Target, subject: Subject, lanes: int = -1
+    cut: mir.MachineFunction, target: Target, subject: Subject, lanes: int = -1
 ) -> Generator[None, None, tuple[Unproved, Contract] | None]:
     """None if the cut is right wherever only `lanes` are active."""
     reduction = subject.reduction

@@ -49,7 +49,7 @@ def narrowing(row: Formula, differs_from_result: Callable[[Bits, Bits], Bit]) ->
     return narrow
 
 
-def require_low_half_only(function: mir.Function, narrowing: mir.Instruction) -> None:
+def require_low_half_only(function: mir.MachineFunction, narrowing: mir.Instruction) -> None:
     """The high half of a narrowed float is undefined, so nothing may move it to the low one, or look at it."""
     instructions = list(function.instructions())
     returned = [last for last, following in pairwise(instructions) if following.op.effect is Effect.RETURN]

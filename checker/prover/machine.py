@@ -36,7 +36,7 @@ class Moment:
 class DiagramMachine(Machine):
     undefined, undefined_flag, always = UNDEFINED, (UNDEFINED,), TRUE
 
-    def __init__(self, module: mir.Module, function: mir.Function, words: Words) -> None:
+    def __init__(self, module: mir.Module, function: mir.MachineFunction, words: Words) -> None:
         super().__init__(module, function, Addresses())
         self._words = words
 

@@ -53,7 +53,7 @@ class _Prover:
     def __init__(self, seconds: float, tick: Callable[[], None]) -> None:
         self.worker = children.Worker("the prover", os.path.join(os.path.dirname(__file__), "worker.py"))
         self._seconds, self._tick = seconds, tick
-        self._too_late = f"the time limit of {seconds:g} second{'s' * (seconds != 1)} was reached"
+        self._too_late = f"the time limit of {seconds:g} second{'s' if seconds != 1 else ''} was reached"
 
     def prove(self, site: Judged, start: float) -> ProofVerdict:
         module, subject, deadline = site.module, site.subject, start + self._seconds

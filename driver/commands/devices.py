@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
         shared.print_json({"ok": True, "default": default.number, "devices": list(map(_as_json, devices))})
         return 0
     for device in devices:
-        print(f"{device.number}: {device.name}{' (default)' * (device is default)}")
+        print(f"{device.number}: {device.name}{' (default)' if device is default else ''}")
         print(f"   {device.kind}, Vulkan {_version(device)}, driver {device.driver}")
         print(f"   subgroup size: {' or '.join(map(str, device.subgroup_sizes))}")
         if problem := requirements.why_unusable(device):

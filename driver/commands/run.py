@@ -11,7 +11,7 @@ import numpy as np
 
 from wavecc.backend.ir import model as ir
 from wavecc.checker.reference import Array
-from wavecc.common.diagnostics import Error, Location, SimulationError
+from wavecc.common.diagnostics import Error, Location, SimulationError, counted
 from wavecc.common.signatures import Signature
 from wavecc.common.sources import is_same_file
 from wavecc.driver import execution
@@ -152,10 +152,8 @@ def _read_inputs(entry: _Entry, texts: list[str]) -> list[Any]:
     parameters, per_lane = entry.signature.parameters, not entry.function.is_kernel
     if len(texts) != len(parameters):
         given = f"{len(texts)} {'was' if len(texts) == 1 else 'were'} given"
-        hint = "; a list is one argument, so write it without spaces" * any(t.endswith(",") for t in texts)
-        raise SimulationError(
-            f"{entry} takes {len(parameters)} argument{'s' * (len(parameters) != 1)}, but {given}{hint}"
-        )
+        hint = "; a list is one argument, so write it without spaces" if any(t.endswith(",") for t in texts) else ""
+        raise SimulationError(f"{entry} takes {counted(len(parameters), 'argument')}, but {given}{hint}")
     return [
         words.read_argument(text, number, parameter, per_lane)
         for number, (text, parameter) in enumerate(zip(texts, parameters, strict=True), 1)
@@ -180,7 +178,9 @@ def _buffers(entry: _Entry, inputs: list[Any], variables: dict[str, Any]) -> dic
     buffers: dict[str, Buffer] = {}
     for buffer in buffers_in([*converted, *convert_variables(entry.part.ir, variables).values()]):
         if buffer.array is not None and not buffer.pointers:
-            buffers["::" * (buffer.label in buffers) + buffer.label] = buffer  # a parameter may hide a variable
+            buffers[("::" if buffer.label in buffers else "") + buffer.label] = (
+                buffer  # a parameter may hide a variable
+            )
     return buffers
 
 
@@ -207,7 +207,7 @@ def _output_files(entry: _Entry, buffers: dict[str, Buffer], arguments: argparse
             raise shared.UsageError(f"-o {output}: write NAME=FILE; the outputs of '{entry.name}' are: {choices}")
         files.append((path, known[name]))
 
-    paths = [path for path, _ in files] + [arguments.html] * bool(arguments.html)
+    paths = [path for path, _ in files] + ([arguments.html] if arguments.html else [])
     for index, path in enumerate(paths):
         sources = [arguments.file, *(inputs if path is arguments.html else ())]
         if any(is_same_file(path, source) for source in sources):
@@ -286,5 +286,5 @@ def _summary(entry: _Entry, figures: dict[str, Any]) -> str:
     waves, instructions = figures["waves"], figures["instructions"]
     return (
         f"simulated '{entry.name}' on {entry.part.target}: "
-        f"{waves:,} wave{'s' * (waves != 1)}, {instructions:,} instruction{'s' * (instructions != 1)}"
+        f"{counted(waves, 'wave')}, {counted(instructions, 'instruction')}"
     )

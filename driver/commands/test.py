@@ -71,13 +71,15 @@ def _test(path: str, may_update: bool) -> _Verdict:
 def _print(verdict: _Verdict) -> None:
     if verdict.ok:
         count = len(verdict.failures)
-        print("UPDATED" if verdict.updated else "PASS", verdict.path + f" ({count} configurations)" * (count > 1))
+        print(
+            "UPDATED" if verdict.updated else "PASS", verdict.path + (f" ({count} configurations)" if count > 1 else "")
+        )
     alike: dict[tuple[Diagnostic, ...], list[str]] = {}
     for name, failures in verdict.failures.items():
         if failures:
             alike.setdefault(tuple(failures), []).append(name)
     for diagnostics, names in alike.items():
-        print(f"FAIL {verdict.path}" + f" ({', '.join(names)})" * any(names), *diagnostics, "", sep="\n")
+        print(f"FAIL {verdict.path}" + (f" ({', '.join(names)})" if any(names) else ""), *diagnostics, "", sep="\n")
 
 
 def _as_json(verdict: _Verdict) -> dict[str, Any]:

@@ -101,7 +101,7 @@ def _split(path: str, text: str) -> tuple[list[Comment], str]:
         elif found.lastgroup == "block" and (hidden := _ANYWHERE.search(found[0])):
             place = Location(path, line + found[0].count("\n", 0, hidden.start()))
             raise CompileError(f"'{hidden[1]}' is read only in a '//' comment", place)
-        code.append('""' * (found.lastgroup not in ("line", "block")) + "\n" * found[0].count("\n"))
+        code.append(('""' if found.lastgroup not in ("line", "block") else "") + "\n" * found[0].count("\n"))
         line += found[0].count("\n")
     return comments, "".join([*code, text[end:]])
 

@@ -70,7 +70,7 @@ def execute(program: Compilation, step: Execution, stage: str, sanitize: str) ->
     elif (lanes := call_function(program, symbol, arguments, settings, **keywords)[0]) is not None and signature.result:
         results[None] = Result(lanes, _active(lanes, dtype_of(signature.result).ndim, keywords.get("exec")))
     for label, (array, before) in buffers.items():
-        results["arg" * label[0].isdecimal() + label] = Result(array, is_new=array.tobytes() != before)
+        results[("arg" if label[0].isdecimal() else "") + label] = Result(array, is_new=array.tobytes() != before)
     for number, argument in enumerate(converted, 1):
         if isinstance(argument, Buffer) and argument.array is not None:
             results.setdefault(f"arg{number}", Result(argument.array, is_new=False))

@@ -107,7 +107,7 @@ def write_checks(output: str, kind: str) -> list[tuple[str, str]]:
     inside = in_body = adjacent = False
     for line in (" ".join(line.split()) for line in output.split("\n")):
         if not inside and (found := re.match(start, line)):
-            checks.append(("CHECK-LABEL", found[1] + "{{$}}" * kind.endswith("mir")))
+            checks.append(("CHECK-LABEL", found[1] + ("{{$}}" if kind.endswith("mir") else "")))
             inside, in_body, adjacent = True, not kind.endswith("mir"), False
         elif inside and line.startswith(end):
             inside = False
@@ -117,7 +117,7 @@ def write_checks(output: str, kind: str) -> list[tuple[str, str]]:
             adjacent = False
         else:
             text = _UNSTABLE.sub("", line).rstrip("\\")
-            literal = "{LITERAL}" * ("[[" in text or "{{" in text)
+            literal = "{LITERAL}" if "[[" in text or "{{" in text else ""
             checks.append((("CHECK-NEXT" if adjacent else "CHECK") + literal, text))
             adjacent = True
     return checks

@@ -51,7 +51,7 @@ def differences(expected: Any, result: Result) -> list[str]:
         rows.append((".".join(map(str, place)), next(shown), next(shown)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["  ".join(map(str.rjust, row, widths)) for row in rows]
-    more = [f"and {len(wrong) - _SHOWN_ROWS} more"] * (len(wrong) > _SHOWN_ROWS)
+    more = [f"and {len(wrong) - _SHOWN_ROWS} more"] if len(wrong) > _SHOWN_ROWS else []
     return [f"differs in {len(wrong)} of {len(pairs)} values", *table, *more] if wrong else []
 
 
@@ -118,7 +118,7 @@ def to_text(result: Result, exact_nans: bool = False) -> str:
         lanes = [active[index] if active is not None and active.ndim else None for index in range(len(array))]
         return list_text([to_text(Result(array[n, ...], lanes[n]), exact_nans) for n in range(len(array))])
     if names := array.dtype.names:
-        return "(" + ", ".join(to_text(Result(array[name])) for name in names) + "," * (len(names) == 1) + ")"
+        return "(" + ", ".join(to_text(Result(array[name])) for name in names) + ("," if len(names) == 1 else "") + ")"
     return _show_bits(array) if exact_nans and np.isnan(array) else _show(array)
 
 

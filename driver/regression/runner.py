@@ -156,7 +156,7 @@ class _Run:
         if faults and expectations:
             self._fail(faults[0], "a run that ends in a FAULT has no result to EXPECT")
         for stage in ["mir"] if self._program.target.is_spirv else self._file.stages:
-            when = f" at stage {stage}" * (self._file.stages != ["mir"])
+            when = f" at stage {stage}" if self._file.stages != ["mir"] else ""
             try:
                 results = execution.execute(self._program, step, stage, self._configuration.sanitize)
             except SimulationError as error:

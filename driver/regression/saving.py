@@ -25,8 +25,8 @@ def saved_text(program: Compilation, report: Report, path: str, stage: str = "mi
         if found := verdict.counterexample:
             lines += ["", f"COM: `wavecc {report.command}` found this for {found.reduction.title(found.strategy)}."]
             lines += [f"COM: {row}" for row in str(found).split("\n")]
-            which = (f"lowers={found.reduction}" if is_whole else f"site={number}") + f", stage={stage}" * (
-                stage != "mir"
+            which = (f"lowers={found.reduction}" if is_whole else f"site={number}") + (
+                f", stage={stage}" if stage != "mir" else ""
             )
             lines += update.wrap(f"SITE: {verdict.function}({_arguments(found)}, exec={found.exec:#x}, {which})")
     return "".join(f"{leader} {line}".rstrip() + "\n" for line in lines) + "\n" + _source(program, path)

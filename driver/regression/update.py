@@ -202,5 +202,7 @@ def _observed(step: Execution, outcome: Outcome) -> list[Line]:
         return [("FAULT", _message(cause)) for cause in causes if cause.location and cause.location.line]
     results = outcome.results.get(step.directive.line, {})
     return [
-        ("EXPECT", f"{name} = " * bool(name) + to_text(result)) for name, result in results.items() if result.is_new
+        ("EXPECT", (f"{name} = " if name else "") + to_text(result))
+        for name, result in results.items()
+        if result.is_new
     ]

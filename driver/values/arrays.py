@@ -75,7 +75,7 @@ def to_array(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     if isinstance(value, Bits):
         return numbers(value.pattern, np.dtype(f"u{dtype.itemsize}")).view(dtype)
     if not isinstance(value, int | float | list):
-        raise ValueError("must be made of numbers" + (", and '_' is only for results" * (value is ANYTHING)))
+        raise ValueError("must be made of numbers" + (", and '_' is only for results" if value is ANYTHING else ""))
     return numbers(value, dtype)
 
 

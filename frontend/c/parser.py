@@ -5,11 +5,12 @@ The methods with a leading underscore override pycparser's, which is why its min
 
 from typing import Any, NoReturn
 
+from pycparser import CParser, c_ast
+
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.frontend.c import limits
 from wavecc.frontend.c.arithmetic import PRECEDENCE
 from wavecc.frontend.c.attributes import IMPLEMENTED, Attribute
-from wavecc.frontend.c.grammar import CParser, c_ast
 from wavecc.frontend.c.hints import hint_for_unknown_name
 from wavecc.frontend.c.lexemes import QUALIFIER, TYPES, Lexeme
 from wavecc.frontend.c.types import PREDECLARED_TYPES
@@ -212,7 +213,9 @@ class Parser(CParser):
         fewest, most = IMPLEMENTED[attribute]
         if not fewest <= len(attribute.arguments) <= most:
             count = str(most) if fewest == most else f"{fewest} or {most}"
-            raise CompileError(f"attribute '{attribute}' takes {count} argument{'s' * (count != '1')}", attribute.at)
+            raise CompileError(
+                f"attribute '{attribute}' takes {count} argument{'s' if count != '1' else ''}", attribute.at
+            )
 
     def _parse_attribute_specifier_sequence(self) -> list[str]:
         attributes = []

@@ -40,7 +40,7 @@ class Variable:
         return self.uninitialized or self.space == LOCAL
 
 
-class Function:
+class FunctionDefinition:
     def __init__(self, name: str, type: FunctionType, at: Location, static: bool) -> None:
         self.name = name
         self.type = type
@@ -175,7 +175,7 @@ class Assign(Expression):
 
 
 class Call(Expression):
-    def __init__(self, at: Location, function: Function, arguments: Sequence[Expression]) -> None:
+    def __init__(self, at: Location, function: FunctionDefinition, arguments: Sequence[Expression]) -> None:
         self.type, self.at, self.function, self.arguments = function.type.result.plain, at, function, arguments
 
 

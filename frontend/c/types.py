@@ -259,9 +259,16 @@ def describe(type: Type, inner: str = "", levels: int = 4) -> str:
         return describe(type.element, f"{inner}[{'' if type.length is None else type.length}]", levels)
     if isinstance(type, FunctionType):
         parameters = [describe(part, "", levels - 1) for part in type.parameters or ()] if levels else ["..."]
-        return describe(type.result, f"{inner}({', '.join(parameters + ['...'] * type.variadic) or 'void'})", levels)
+        return describe(
+            type.result, f"{inner}({', '.join(parameters + (['...'] if type.variadic else [])) or 'void'})", levels
+        )
     space = f"__attribute__((address_space({type.space})))" if type.space else ""
-    qualifiers = ["const" * type.const, "volatile" * type.volatile, "restrict" * type.restrict, space]
+    qualifiers = [
+        ("const" if type.const else ""),
+        "volatile" if type.volatile else "",
+        "restrict" if type.restrict else "",
+        space,
+    ]
     if isinstance(type, Pointer):
         inner = "*" + " ".join(filter(None, [*qualifiers, inner]))
         return describe(type.pointee, f"({inner})" if isinstance(type.pointee, Array | FunctionType) else inner, levels)

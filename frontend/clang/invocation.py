@@ -86,7 +86,7 @@ def _arguments(request: Request) -> list[str]:
         *(word for folder in request.include_dirs for word in ("-I", folder)),
         *("-isystem", INCLUDE_DIR),
         *(word for define in request.defines for word in ("-D", define)),
-        *["-Werror"] * request.werror,
+        *(["-Werror"] if request.werror else []),
         "-Wno-unused-command-line-argument",
         *(flag for name in request.unasked_warnings for flag in (f"-W{name}", f"-Wno-error={name}")),
         "-D__WAVECC_REVIEWED",  # which silences wave_reduce.h
@@ -102,7 +102,7 @@ def _machine(language: str, target: Target) -> list[str]:
         # HIP's headers before version 7 need what clang no longer defines.
         flags += [f"-D__AMDGCN_WAVEFRONT_SIZE{end}={target.wave}" for end in ("", "__")]
     else:
-        flags = [f"--target={TRIPLE}", "-nostdlibinc", *[f"-mcpu={target.cpu}"] * bool(target.cpu)]
+        flags = [f"--target={TRIPLE}", "-nostdlibinc", *([f"-mcpu={target.cpu}"] if target.cpu else [])]
     if target.is_spirv or language == "cpp":
         flags.append("-nogpulib")
     if target.is_spirv:

@@ -23,11 +23,11 @@ _HINTS = {
 
 
 @dataclass(eq=False)
-class Function:
+class MlirFunction:
     op: Op
     modules: tuple[Op, ...]  # around it, the outermost first
     name: str
-    calls: dict[Op, "Function"] = field(default_factory=dict)
+    calls: dict[Op, "MlirFunction"] = field(default_factory=dict)
     is_called: bool = False
     launch: list[Step] = field(default_factory=list)  # the sizes, if this was a host function around a gpu.launch
 
@@ -67,10 +67,10 @@ class Function:
         return self.op.attributes["function_type"][1]
 
 
-def device_functions(module: Op, supported: Container[str]) -> list[Function]:
+def device_functions(module: Op, supported: Container[str]) -> list[MlirFunction]:
     """Those with a body, each under a name of its own."""
     members = list(_members((module,)))
-    functions = [Function(op, around, op.attributes["sym_name"]) for op, around in members if op.name in _FUNCTIONS]
+    functions = [MlirFunction(op, around, op.attributes["sym_name"]) for op, around in members if op.name in _FUNCTIONS]
     _resolve_calls(functions)
     host = _connected(functions, _launching(functions, "gpu.launch_func"))
     launchers = [function for function in _launching(functions, "gpu.launch") if not function.is_kernel]
@@ -99,7 +99,7 @@ def _is_on_device(modules: tuple[Op, ...]) -> bool:
     return any(module.name == "gpu.module" for module in modules)
 
 
-def _resolve_calls(functions: list[Function]) -> None:
+def _resolve_calls(functions: list[MlirFunction]) -> None:
     symbols = {(function.modules[-1], function.name): function for function in functions}
     for function in functions:
         for op in function.op.walk():
@@ -107,14 +107,16 @@ def _resolve_calls(functions: list[Function]) -> None:
                 function.calls[op], callee.is_called = callee, True
 
 
-def _launching(functions: list[Function], name: str) -> list[Function]:
+def _launching(functions: list[MlirFunction], name: str) -> list[MlirFunction]:
     outside = [function for function in functions if not _is_on_device(function.modules)]
     return [function for function in outside if any(op.name == name for op in function.op.walk())]
 
 
-def _connected(functions: list[Function], starts: list[Function], barred: Container[Function] = ()) -> set[Function]:
+def _connected(
+    functions: list[MlirFunction], starts: list[MlirFunction], barred: Container[MlirFunction] = ()
+) -> set[MlirFunction]:
     """By calls, in either direction."""
-    neighbours: dict[Function, list[Function]] = {function: [] for function in functions}
+    neighbours: dict[MlirFunction, list[MlirFunction]] = {function: [] for function in functions}
     for function in functions:
         for callee in function.calls.values():
             if function not in barred and callee not in barred:
@@ -123,7 +125,7 @@ def _connected(functions: list[Function], starts: list[Function], barred: Contai
     return set(graphs.reverse_postorder(neighbours, starts))
 
 
-def _outline(function: Function, supported: Container[str]) -> None:
+def _outline(function: MlirFunction, supported: Container[str]) -> None:
     outlined = outlining.outline(function.op, supported)
     function.op = outlined.kernel
     function.launch = outlining.steps_of(outlined, function.passed_sizes)
@@ -131,7 +133,7 @@ def _outline(function: Function, supported: Container[str]) -> None:
         function.op.attributes["gpu.known_block_size"] = block
 
 
-def _around_launchers(functions: list[Function], launchers: list[Function]) -> set[Function]:
+def _around_launchers(functions: list[MlirFunction], launchers: list[MlirFunction]) -> set[MlirFunction]:
     """The host code that calls them, and all that calls connect it with, apart from what the launches run."""
     callees = {function: list(function.calls.values()) for function in functions}
     on_device = set(graphs.reverse_postorder(callees, launchers))
@@ -154,7 +156,7 @@ def _refuse(operations: list[Op]) -> None:
         raise CompileError(errors)
 
 
-def _name_uniquely(functions: list[Function]) -> None:
+def _name_uniquely(functions: list[MlirFunction]) -> None:
     """Outlining gives kernels of one name in several modules. These become `module.kernel`."""
     uses, taken = Counter(function.name for function in functions), set()
     for function in functions:
@@ -174,7 +176,7 @@ def _name_uniquely(functions: list[Function]) -> None:
 class Survey:
     """What each operation amounts to once its calls are inlined."""
 
-    def __init__(self, functions: list[Function]) -> None:
+    def __init__(self, functions: list[MlirFunction]) -> None:
         self.callees = {call: callee for function in functions for call, callee in function.calls.items()}
         self.all_reduces: dict[Op, Op] = {}  # for each operation that is or holds a gpu.all_reduce, the first
         self.may_diverge: set[Op] = set()  # those with one that does not promise `uniform`

@@ -73,9 +73,9 @@ def _coordinates(index: Array, sizes: Dimensions) -> list[Array]:
     return [index % sizes[0], index // sizes[0] % sizes[1], index // (sizes[0] * sizes[1])]
 
 
-def argument_layout(module: ir.Module, function: mir.Function) -> tuple[list[Argument], int]:
+def argument_layout(module: ir.Module, function: mir.MachineFunction) -> tuple[list[Argument], int]:
     """Where the arguments lie, and the size of their segment. A plain function has only the hidden ones."""
-    if isinstance(function, objects.Function) and function.kernel:
+    if isinstance(function, objects.LinkedFunction) and function.kernel:
         return function.kernel.arguments, function.kernel.kernarg_bytes
     arguments, end = [], 0
     for parameter in module.functions[function.name].parameters if function.is_kernel else ():
@@ -91,7 +91,7 @@ def _explicit(arguments: list[Argument]) -> list[Argument]:
     return [argument for argument in arguments if not argument.kind.startswith("hidden_")]
 
 
-def pack_arguments(module: ir.Module, function: mir.Function, values: list[bytes]) -> bytes:
+def pack_arguments(module: ir.Module, function: mir.MachineFunction, values: list[bytes]) -> bytes:
     """Puts the value of each parameter at its offset."""
     arguments, size = argument_layout(module, function)
     segment = bytearray(size)
@@ -102,7 +102,7 @@ def pack_arguments(module: ir.Module, function: mir.Function, values: list[bytes
     return bytes(segment)
 
 
-def argument_segment(module: ir.Module, function: mir.Function, given: bytes, hidden: dict[str, int]) -> bytes:
+def argument_segment(module: ir.Module, function: mir.MachineFunction, given: bytes, hidden: dict[str, int]) -> bytes:
     arguments, size = argument_layout(module, function)
     needed = max((each.offset + each.size for each in _explicit(arguments)), default=0)
     if not needed <= len(given) <= size:
@@ -114,7 +114,7 @@ def argument_segment(module: ir.Module, function: mir.Function, given: bytes, hi
 
 
 def initial_registers(
-    function: mir.Function, resources: Resources, target: Target, grid: Grid, numbers: Array, segment: bytes
+    function: mir.MachineFunction, resources: Resources, target: Target, grid: Grid, numbers: Array, segment: bytes
 ) -> dict[str, Word]:
     """The inputs that the function asks for, in the waves with these numbers."""
     groups = [axis.astype(U32) for axis in _coordinates(numbers[:, None] // grid.group_waves, grid.groups)]
@@ -183,7 +183,7 @@ def result_pieces(function: ir.Function) -> list[tuple[int, int]]:
     return pieces
 
 
-def free_scalar_slots(function: mir.Function) -> list[str]:
+def free_scalar_slots(function: mir.MachineFunction) -> list[str]:
     """Where `inreg` arguments go, in order."""
     taken = {slot for place in function.inputs.values() for slot in physical(place.register).slots}
     return [slot for number in range(ARGUMENT_SGPRS) if (slot := f"s{number}") not in taken]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wavecc.backend.mir import model as mir
+from wavecc.common.diagnostics import counted
 from wavecc.runners.simulator import host, layout
 from wavecc.runners.simulator.faults import Culprit, Fault
 from wavecc.runners.simulator.memory import Region, Space
@@ -177,7 +178,7 @@ def _check_bounds(region: Region, accesses: Accesses, chosen: Array | slice, off
         outside = (offsets < 0) | (offsets >= region.size) | (offsets + size > end)
         if outside.any():
             raise accesses.blame(chosen, outside).fault(
-                f"out-of-bounds {accesses.verb} of {size} byte{'s' * (size > 1)} at offset {offsets[outside][0]} of "
+                f"out-of-bounds {accesses.verb} of {counted(size, 'byte')} at offset {offsets[outside][0]} of "
                 f"{region.name}, which has {region.size} bytes,"
             )
         if not region.stride:

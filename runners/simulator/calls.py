@@ -24,7 +24,7 @@ _PUSH = mir.Instruction("SCRATCH_STORE_DWORD")  # the caller's
 class Call:
     def __init__(
         self,
-        function: mir.Function,
+        function: mir.MachineFunction,
         source: ir.Function,
         signature: Signature,
         values: list[Array],

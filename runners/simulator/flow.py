@@ -29,7 +29,7 @@ def phi_inputs(phi: mir.Instruction) -> Iterator[tuple[mir.Register, int]]:
 
 
 class Flow:
-    def __init__(self, function: mir.Function) -> None:
+    def __init__(self, function: mir.MachineFunction) -> None:
         self.blocks: dict[int, list[mir.Instruction]] = {}
         self.following: dict[int, int] = {}
         self.successors: dict[int, list[int]] = {}
@@ -38,7 +38,8 @@ class Flow:
         self._innermost: dict[int, set[int]] = {}
         self.compares_and_swaps = False
         self.add(
-            function.blocks, function.entry if isinstance(function, objects.Function) else function.blocks[0].number
+            function.blocks,
+            function.entry if isinstance(function, objects.LinkedFunction) else function.blocks[0].number,
         )
 
         self._definitions: dict[str, list[int]] = defaultdict(list)  # the blocks that write each virtual register

@@ -66,7 +66,7 @@ def _field(conversion: Conversion, arguments: Iterator[bytes]) -> bytes:
 
 
 def _sign(is_negative: bool, flags: str) -> str:
-    return "-" if is_negative else "+" if "+" in flags else " " * (" " in flags)
+    return "-" if is_negative else "+" if "+" in flags else (" " if " " in flags else "")
 
 
 def _integer(value: bytes, conversion: Conversion, precision: int | None) -> tuple[str, str]:
@@ -78,7 +78,7 @@ def _integer(value: bytes, conversion: Conversion, precision: int | None) -> tup
     if letter == "o" and "#" in flags and not digits.startswith("0"):
         digits = f"0{digits}"
     has_base = letter == "p" or (letter == "x" and "#" in flags and number != 0)
-    return _sign(number < 0, flags) * (letter in "dip") + "0x" * has_base, digits
+    return _sign(number < 0, flags) * (letter in "dip") + ("0x" if has_base else ""), digits
 
 
 def _float(number: float, letter: str, flags: str, precision: int | None) -> tuple[str, str, bool]:
@@ -87,9 +87,9 @@ def _float(number: float, letter: str, flags: str, precision: int | None) -> tup
     if not math.isfinite(number):
         return sign, str(size), False
     if letter != "a":
-        return sign, f"%{'#' * ('#' in flags)}.{6 if precision is None else precision}{letter}" % size, True
+        return sign, f"%{'#' if '#' in flags else ''}.{6 if precision is None else precision}{letter}" % size, True
     exponent = max(math.frexp(size)[1] - 1, -1022) if size else 0
     places = 13 if precision is None else precision
     digits = format(round(Fraction(size) / Fraction(2) ** exponent * 16**places), f"0{places + 1}x")
     fraction = digits[1:].rstrip("0") if precision is None else digits[1:]
-    return f"{sign}0x", f"{digits[0]}{'.' * bool(fraction or '#' in flags)}{fraction}p{exponent:+}", True
+    return f"{sign}0x", f"{digits[0]}{'.' if fraction or '#' in flags else ''}{fraction}p{exponent:+}", True

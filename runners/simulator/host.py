@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from wavecc.backend.hostcall import BEGINS, COUNT_SHIFT, ENDS
+from wavecc.backend.printf.hostcall import BEGINS, COUNT_SHIFT, ENDS
 from wavecc.common.diagnostics import Location
 from wavecc.runners.simulator import formatting, layout
 from wavecc.runners.simulator.faults import Culprit, Fault

@@ -195,7 +195,7 @@ class Launch:
         return report
 
 
-def _find(module: mir.Module, name: str, is_kernel: bool) -> tuple[mir.Function, ir.Function]:
+def _find(module: mir.Module, name: str, is_kernel: bool) -> tuple[mir.MachineFunction, ir.Function]:
     check_name(name, {key: function.is_kernel for key, function in module.functions.items()}, is_kernel, module.place)
     function = module.functions[name]
     if name not in module.ir.functions or not function.blocks:

@@ -82,7 +82,7 @@ class Frame(NamedTuple):
     gaps: list[tuple[int, int]]
 
 
-def frame_of(function: mir.Function) -> Frame:
+def frame_of(function: mir.MachineFunction) -> Frame:
     fixed = {slot: item for slot, item in function.stack.items() if slot.fixed}
     offsets = {slot: item.offset for slot, item in fixed.items()}
     end = max((item.offset + item.size for item in fixed.values()), default=0)
@@ -99,6 +99,6 @@ def frame_of(function: mir.Function) -> Frame:
     return Frame(offsets, end, gaps)
 
 
-def info_number(function: mir.Function, key: str) -> int:
+def info_number(function: mir.MachineFunction, key: str) -> int:
     text = function.info.get(key, "")
     return int(text) if text.isdecimal() and len(text) < 20 else 0

@@ -103,7 +103,7 @@ def register(operand: mir.Operand) -> mir.Register:
 class Operands:
     """The operands of one function."""
 
-    def __init__(self, module: mir.Module, function: mir.Function, addresses: layout.Addresses) -> None:
+    def __init__(self, module: mir.Module, function: mir.MachineFunction, addresses: layout.Addresses) -> None:
         self.module = module
         self.function = function
         self.addresses = addresses

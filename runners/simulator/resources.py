@@ -21,15 +21,17 @@ class Resources(NamedTuple):
     allocation: Allocation | None = None
 
 
-def resources_of(module: mir.Module, function: mir.Function) -> Resources:
-    if isinstance(module, objects.CodeObject) and isinstance(function, objects.Function) and function.kernel:
+def resources_of(module: mir.Module, function: mir.MachineFunction) -> Resources:
+    if isinstance(module, objects.CodeObject) and isinstance(function, objects.LinkedFunction) and function.kernel:
         return _described(module, function.kernel)
     source = module.ir.functions[function.name]
     attributes = module.ir.attributes(source)
     subnormals = attributes.get("denormal-fp-math-f32") or attributes.get("denormal-fp-math", "")
     preloads = any("inreg" in parameter.attributes for parameter in source.parameters)
     frame = frame_of(function)
-    if isinstance(function, objects.Function):  # nothing states a plain function's frame, but each spill takes a store
+    if isinstance(
+        function, objects.LinkedFunction
+    ):  # nothing states a plain function's frame, but each spill takes a store
         ops = (instruction.op for instruction in function.instructions())
         stores = sum(op.effect is Effect.STORE and op.unit in (Unit.SCRATCH, Unit.BUFFER) for op in ops)
         frame = Frame({}, frame.size + 16 * stores + info_number(function, "maxAlignment"), [])

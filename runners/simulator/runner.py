@@ -77,14 +77,14 @@ def _bytes(launch: Launch, parameter: ir.Parameter, value: Array) -> bytes:
     return bytes_of(value).tobytes()
 
 
-def shows_more_than_machine_code(function: mir.Function) -> bool:
+def shows_more_than_machine_code(function: mir.MachineFunction) -> bool:
     """Whether it has masks to check, or the bounds of global variables and of arrays in registers, and can run."""
     instructions = list(function.instructions())
     has_bounds = any(i.op.effect in (Effect.SYMBOL_ADDRESS, Effect.WRITE_INDEXED) for i in instructions)
     return (has_bounds or sites.has_marks(function)) and not any(map(is_real_assembly, instructions))
 
 
-def shows_more_findings(module: mir.Module, function: mir.Function) -> bool:
+def shows_more_findings(module: mir.Module, function: mir.MachineFunction) -> bool:
     """Whether it has memory operands or lanes to read, which the sanitizer can judge only here, and can run."""
     instructions = list(function.instructions())
     has_more = any(i.memory or i.op.effect is Effect.READ_LANE for i in instructions)

@@ -102,7 +102,7 @@ def check_subgroup(entry: EntryPoint, sizes: list[int], device: Device) -> list[
 
 
 def _offer(device: Device, sizes: list[int]) -> str:
-    hint = "; LP_NATIVE_VECTOR_WIDTH=128, 256 or 512 gives it 4, 8 or 16" * device.is_lavapipe
+    hint = "; LP_NATIVE_VECTOR_WIDTH=128, 256 or 512 gives it 4, 8 or 16" if device.is_lavapipe else ""
     return f"{device} has subgroups of {' or '.join(map(str, sizes))} lanes{hint}"
 
 

@@ -5,11 +5,12 @@ Except in float arithmetic, memory is accessed as an unsigned integer of the obj
 
 from collections.abc import Callable
 
+from pycparser import c_ast
+
 from wavecc.common.diagnostics import CompileError
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.checker import calls, conversions, expressions, operators
 from wavecc.frontend.c.checker.expansions import Use, once
-from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.tree import Constant, Expression
 from wavecc.frontend.c.types import BOOL, INT, VOID, Floating, Integer, Pointer, Type
 

@@ -2,13 +2,14 @@
 
 import re
 
+from pycparser import c_ast
+
 from wavecc.common.diagnostics import CompileError, Location, did_you_mean
 from wavecc.frontend.builtins import Builtin, Slot, builtin_table
 from wavecc.frontend.c import tree, types
 from wavecc.frontend.c.checker import conversions, declarators, expressions, slips
 from wavecc.frontend.c.checker.context import Context
 from wavecc.frontend.c.checker.reductions import MASKED_PREFIX, check_reduction
-from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.hints import MISSING_MATH, hint_for_unknown_name
 from wavecc.frontend.c.parser import Node
 from wavecc.frontend.c.tree import Expression
@@ -24,7 +25,7 @@ def check_call(cx: Context, node: Node) -> Expression:
         callee = callee.expr if isinstance(callee, c_ast.UnaryOp) else expressions.select_generic(cx, callee)
     at = node.coord
     symbol = cx.find(callee.name) if isinstance(callee, c_ast.ID) else None
-    if isinstance(symbol, tree.Function):
+    if isinstance(symbol, tree.FunctionDefinition):
         return call_function(cx, symbol, [expressions.rvalue(cx, argument) for argument in arguments], at)
     if symbol is None and isinstance(callee, c_ast.ID):
         return _call_builtin(cx, _find_builtin(cx, callee.name, at), arguments, at)
@@ -38,10 +39,12 @@ def _is_indirect_name(cx: Context, callee: Node) -> bool:
     """Whether this is `*f` or `&f` for a function `f`, which is still a direct call."""
     if not (isinstance(callee, c_ast.UnaryOp) and callee.op in ("*", "&") and isinstance(callee.expr, c_ast.ID)):
         return False
-    return isinstance(cx.find(callee.expr.name), tree.Function)
+    return isinstance(cx.find(callee.expr.name), tree.FunctionDefinition)
 
 
-def call_function(cx: Context, function: tree.Function, arguments: list[Expression], at: Location) -> Expression:
+def call_function(
+    cx: Context, function: tree.FunctionDefinition, arguments: list[Expression], at: Location
+) -> Expression:
     name, parameters = function.name, function.type.parameters or ()
     if function.type.variadic and name == "printf":
         from wavecc.frontend.c.checker.printing import check_printf
@@ -88,7 +91,7 @@ def _find_builtin(cx: Context, name: str, at: Location) -> Builtin:
             raise CompileError(f"'{name}' needs target feature {table[name].feature}, which {cx.target} lacks", at)
         return table[name]
     if not name.startswith(_BUILTIN_PREFIXES):
-        functions = [known for known, symbol in cx.linked.items() if isinstance(symbol, tree.Function)]
+        functions = [known for known, symbol in cx.linked.items() if isinstance(symbol, tree.FunctionDefinition)]
         raise CompileError(f"call to undeclared function '{name}'{hint_for_unknown_name(name, functions)}", at)
     if name.startswith(_ONLY_ON_A_CPU):
         raise CompileError(f"'{name}' is not supported in device code", at)

@@ -9,7 +9,7 @@ from wavecc.frontend.c.parser import Parser
 from wavecc.frontend.c.types import BOOL, PREDECLARED_TYPES, VOID, Pointer, Type
 
 # A typedef is its type, and an enumerator its constant.
-Symbol = tree.Variable | tree.Function | tree.Constant | Type
+Symbol = tree.Variable | tree.FunctionDefinition | tree.Constant | Type
 
 
 class Scope:
@@ -21,7 +21,7 @@ class Scope:
 class Body:
     """The state of the function whose statements are being checked."""
 
-    def __init__(self, function: tree.Function) -> None:
+    def __init__(self, function: tree.FunctionDefinition) -> None:
         self.function = function
         self.statements: list[tree.Statement] = []
         self.labels: dict[str, tree.Label] = {}
@@ -44,8 +44,10 @@ class Context:
         self.conversions: list[Conversion] = []
         self.at = parser.at  # the statement or declaration in hand
         self.scopes = [_predeclared(self.at), Scope()]
-        self.linked: dict[str, tree.Variable | tree.Function] = {}  # all that has linkage, whatever scope declared it
-        self.called: list[tree.Function] = []
+        self.linked: dict[
+            str, tree.Variable | tree.FunctionDefinition
+        ] = {}  # all that has linkage, whatever scope declared it
+        self.called: list[tree.FunctionDefinition] = []
         self.specifiers: dict[object, Type] = {}  # several declarators can share one struct's definition
         self.body: Body | None = None
         self.unevaluated = 0  # above 0 in code that never runs, where warnings about values would be wrong

@@ -2,13 +2,14 @@
 
 import math
 
+from pycparser import c_ast
+
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.frontend.builtins import builtin_table
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.attributes import Attribute
 from wavecc.frontend.c.checker import declarators, expressions, initializers, records
 from wavecc.frontend.c.checker.context import Context, redefinition
-from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.parser import Node
 from wavecc.frontend.c.types import Array, FunctionType, Type
 
@@ -21,7 +22,7 @@ _LAUNCH_BOUNDS = {
 }
 
 
-def check_external(cx: Context, node: Node) -> tree.Function | None:
+def check_external(cx: Context, node: Node) -> tree.FunctionDefinition | None:
     """Checks a declaration at file scope, and returns the function if the node defines one."""
     if not isinstance(node, c_ast.FuncDef):
         check_declaration(cx, node)
@@ -150,7 +151,7 @@ def _link_variable(cx: Context, node: Node, type: Type, is_extern: bool) -> tree
     return variable
 
 
-def _conflict(earlier: tree.Variable | tree.Function, type: Type, at: Location) -> CompileError:
+def _conflict(earlier: tree.Variable | tree.FunctionDefinition, type: Type, at: Location) -> CompileError:
     return redefinition(f"conflicting types for '{earlier.name}': '{type}' and '{earlier.type}'", at, earlier.at)
 
 
@@ -179,12 +180,14 @@ def complete_tentative_definitions(cx: Context) -> None:
                 _default_initialize(cx, variable)
 
 
-def _declare_function(cx: Context, node: Node, type: FunctionType, attributes: list[Attribute]) -> tree.Function:
+def _declare_function(
+    cx: Context, node: Node, type: FunctionType, attributes: list[Attribute]
+) -> tree.FunctionDefinition:
     name, at, static = node.name, node.coord, "static" in node.storage
     if name.startswith("__") and name in builtin_table():
         raise CompileError(f"'{name}' is a builtin, and cannot be declared again", at)
-    function = cx.linked.setdefault(name, tree.Function(name, type, at, static))
-    if not isinstance(function, tree.Function) or not types.compatible(function.type, type):
+    function = cx.linked.setdefault(name, tree.FunctionDefinition(name, type, at, static))
+    if not isinstance(function, tree.FunctionDefinition) or not types.compatible(function.type, type):
         raise _conflict(function, type, at)
     if static and not function.static:
         raise redefinition(f"'{name}' is declared both with and without 'static'", at, function.at)
@@ -205,7 +208,7 @@ def _declare_function(cx: Context, node: Node, type: FunctionType, attributes: l
     return function
 
 
-def _bound_launch(cx: Context, function: tree.Function, attribute: Attribute) -> None:
+def _bound_launch(cx: Context, function: tree.FunctionDefinition, attribute: Attribute) -> None:
     key, largest = _LAUNCH_BOUNDS[attribute]
     bounds = [expressions.integer_constant(cx, node, f"an argument of '{attribute}'") for node in attribute.arguments]
     if attribute == "reqd_work_group_size":

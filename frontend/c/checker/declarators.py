@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 
+from pycparser import c_ast
+
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.frontend.c import limits, tree, types
 from wavecc.frontend.c.attributes import NAMED_SPACES, Attribute
 from wavecc.frontend.c.checker import expressions, records
 from wavecc.frontend.c.checker.context import Context, Scope
-from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.parser import Node
 from wavecc.frontend.c.types import Array, FunctionType, Pointer, Type
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from pycparser import c_ast
+
 from wavecc.common import hidden_arguments
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.targets import Feature, Target
@@ -11,7 +13,6 @@ from wavecc.frontend.builtins import Builtin
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.checker import calls, conversions, declarators, expressions, operators
 from wavecc.frontend.c.checker.context import Context
-from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.parser import Node
 from wavecc.frontend.c.tree import Constant, Expression, Intrinsic
 from wavecc.frontend.c.types import BOOL, INT, VOID, Floating, Pointer, Type

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
+from pycparser import c_ast
+
 from wavecc.common.diagnostics import CompileError, Location, did_you_mean
 from wavecc.frontend.builtins import builtin_table
 from wavecc.frontend.c import folding, limits, tree, types
 from wavecc.frontend.c.checker import calls, conversions, declarators, initializers, operators, slips, statements
 from wavecc.frontend.c.checker.context import Context
-from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.hints import hint_for_unknown_name
 from wavecc.frontend.c.literals import parse_character, parse_number, parse_string
 from wavecc.frontend.c.parser import Node, Range, StatementExpression
@@ -116,7 +117,7 @@ def _identifier(cx: Context, node: Node) -> Expression:
         return tree.Name(symbol, at)
     if isinstance(symbol, Constant):
         return Constant(symbol.type, at, symbol.value)
-    if isinstance(symbol, tree.Function):
+    if isinstance(symbol, tree.FunctionDefinition):
         raise CompileError(f"function pointers are not supported: '{name}' can only be called", at)
     if name in _FUNCTION_NAMES and cx.body:
         return _string([f'"{cx.body.function.name}"'], at)
@@ -194,7 +195,11 @@ def _conditional(cx: Context, node: Node) -> Expression:
 
 def _cast(cx: Context, node: Node) -> Expression:
     type = declarators.type_name(cx, node.to_type)
-    if types.is_void(type) and isinstance(node.expr, c_ast.ID) and isinstance(cx.find(node.expr.name), tree.Function):
+    if (
+        types.is_void(type)
+        and isinstance(node.expr, c_ast.ID)
+        and isinstance(cx.find(node.expr.name), tree.FunctionDefinition)
+    ):
         return folding.convert(Constant(types.INT, node.coord, 0), type)  # the idiom that marks a function as used
     return conversions.cast((discarded if types.is_void(type) else rvalue)(cx, node.expr), type, node.coord)
 

@@ -2,11 +2,12 @@
 
 from typing import TypeAlias
 
+from pycparser import c_ast
+
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.checker import conversions, declarators, expressions
 from wavecc.frontend.c.checker.context import Context
-from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.literals import parse_string
 from wavecc.frontend.c.parser import Node, Range
 from wavecc.frontend.c.tree import Constant, Entry, Expression

@@ -52,7 +52,7 @@ def _check_argument(value: Expression, letter: str, conversion: formats.Conversi
         wanted, fits = f"an integer of {8 * size} bits", isinstance(type, Integer) and max(type.size, 4) == size
         if isinstance(type, Integer) and type.size <= 8 and letter in formats.INTEGERS:
             stem = conversion.text.removesuffix(conversion.length + letter)
-            hint = f"; use '{stem}{'l' * (type.size == 8)}{letter}'"
+            hint = f"; use '{stem}{'l' if type.size == 8 else ''}{letter}'"
     if not fits:
         raise CompileError(f"'{conversion.text}' takes {wanted}, and this is a '{type}'{hint}", value.at)
 

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+from pycparser import c_ast
+
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.frontend.c import folding, limits, tree, types
 from wavecc.frontend.c.checker import declarations, declarators, expressions
 from wavecc.frontend.c.checker.context import Context
-from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.parser import Node
 from wavecc.frontend.c.types import Array, Field, Integer, Record, Type
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
+from pycparser import c_ast
+
 from wavecc.common.diagnostics import CompileError, Location, did_you_mean
 from wavecc.frontend.c import folding, tree, types
 from wavecc.frontend.c.checker import conversions, declarations, declarators, expressions
 from wavecc.frontend.c.checker.context import Body, Context, Scope, redefinition
 from wavecc.frontend.c.checker.flow import reachable_statements, reaches_end, targets
-from wavecc.frontend.c.grammar import c_ast
 from wavecc.frontend.c.parser import Node
 from wavecc.frontend.c.tree import Branch, Goto, Label
 from wavecc.frontend.c.types import Integer, Pointer
@@ -15,7 +16,7 @@ from wavecc.frontend.c.types import Integer, Pointer
 _LARGEST_UNROLL = (1 << 31) - 1
 
 
-def check_function(cx: Context, function: tree.Function) -> None:
+def check_function(cx: Context, function: tree.FunctionDefinition) -> None:
     definition, type, at = function.definition, function.type, function.at
     if type.variadic:
         raise CompileError(f"variadic functions such as '{function.name}' are not supported", at)

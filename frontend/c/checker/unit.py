@@ -20,7 +20,9 @@ def check_unit(cx: Context, nodes: list[Node]) -> None:
             if function and not isinstance(node.body, SkippedBody):
                 _check_body(cx, function, errors)
         declarations.complete_tentative_definitions(cx)
-        wanted = [symbol for symbol in cx.linked.values() if isinstance(symbol, tree.Function) and symbol.exported]
+        wanted = [
+            symbol for symbol in cx.linked.values() if isinstance(symbol, tree.FunctionDefinition) and symbol.exported
+        ]
         cx.called += wanted
         while cx.called:
             function = cx.called.pop()
@@ -33,7 +35,7 @@ def check_unit(cx: Context, nodes: list[Node]) -> None:
         raise CompileError(errors)
 
 
-def library_function(cx: Context, name: str) -> tree.Function:
+def library_function(cx: Context, name: str) -> tree.FunctionDefinition:
     """A function of the bundled C that stands in for a builtin which LLVM cannot lower for AMDGPU."""
     if f"__wavecc_{name}" not in cx.linked:
         path = os.path.join(BUNDLED_HEADERS, "__wavecc_math.h")
@@ -44,12 +46,12 @@ def library_function(cx: Context, name: str) -> tree.Function:
             declarations.check_external(cx, node)
         cx.scopes, cx.body, cx.at = outer
     function = cx.linked[f"__wavecc_{name}"]
-    if not isinstance(function, tree.Function):
+    if not isinstance(function, tree.FunctionDefinition):
         raise CompileError(f"the name '{function.name}' is reserved", function.at)
     return function
 
 
-def _check_body(cx: Context, function: tree.Function, errors: list[Diagnostic]) -> None:
+def _check_body(cx: Context, function: tree.FunctionDefinition, errors: list[Diagnostic]) -> None:
     try:
         statements.check_function(cx, function)
     except CompileError as error:

@@ -164,7 +164,7 @@ def _negate(fn: "FunctionLowering", expression: tree.Negate) -> Value:
     return fn.builder.locate(expression.at).fneg(operand)
 
 
-def _instruction(builder: emit.Builder, symbol: str, type: Type, left: Value, right: Value) -> Value:
+def _instruction(builder: emit.Emitter, symbol: str, type: Type, left: Value, right: Value) -> Value:
     column = 2 if isinstance(type, Floating) else 0 if isinstance(type, Integer) and type.signed else 1
     text = f"{_INSTRUCTIONS[symbol][column]} {emit.typed(left)}, {right.get_reference()}"
     return builder.write(emit.I1 if symbol in COMPARISONS else left.type, text)

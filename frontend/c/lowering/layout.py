@@ -45,7 +45,7 @@ def constant(value: int | float, type: Type, in_memory: bool = False) -> emit.Va
     return ir.Constant(lowered, value)
 
 
-def signature(function: tree.Function) -> signatures.Signature:
+def signature(function: tree.FunctionDefinition) -> signatures.Signature:
     parameters = (signatures.Parameter(p.name, _described(p.type)) for p in function.parameters)
     result = function.type.result
     return signatures.Signature(None if types.is_void(result) else _described(result), tuple(parameters))

@@ -5,7 +5,7 @@ from llvmlite import ir
 from wavecc.frontend import emit
 from wavecc.frontend.c.lowering import layout
 from wavecc.frontend.c.types import Field, Integer, Record, Type
-from wavecc.frontend.emit import Builder, Value
+from wavecc.frontend.emit import Emitter, Value
 
 
 class Place:
@@ -20,25 +20,25 @@ class Place:
         self.pointer, self.type, self.align, self.bit_field = pointer, type, align, bit_field
 
 
-def stack_place(builder: Builder, type: Type, name: str = "", align: int = 0) -> Place:
+def stack_place(builder: Emitter, type: Type, name: str = "", align: int = 0) -> Place:
     align = max(align, type.align)
     return Place(builder.stack_slot(layout.memory_type(type), align, name), type, align)
 
 
-def part(builder: Builder, whole: Place, offset: int, type: Type, bit_field: Field | None = None) -> Place:
+def part(builder: Emitter, whole: Place, offset: int, type: Type, bit_field: Field | None = None) -> Place:
     if offset == 0:
         return Place(whole.pointer, type, whole.align, bit_field)
     pointer = builder.gep(whole.pointer, [emit.I64(offset)], inbounds=True, source_etype=emit.I8)
     return Place(pointer, type, min(whole.align, offset & -offset), bit_field)
 
 
-def resize(builder: Builder, value: Value, type: ir.Type, signed: bool = False) -> Value:
+def resize(builder: Emitter, value: Value, type: ir.Type, signed: bool = False) -> Value:
     if type.width < value.type.width:
         return builder.trunc(value, type)
     return builder.sext(value, type) if signed else builder.zext(value, type)
 
 
-def load(builder: Builder, place: Place) -> Value:
+def load(builder: Emitter, place: Place) -> Value:
     type = place.type
     if isinstance(type, Record):
         return place
@@ -48,7 +48,7 @@ def load(builder: Builder, place: Place) -> Value:
     return builder.trunc(value, emit.I1) if isinstance(type, Integer) and type.bits == 1 else value
 
 
-def store(builder: Builder, place: Place, value: Value) -> Value:
+def store(builder: Emitter, place: Place, value: Value) -> Value:
     """Returns what the place then holds, which a bit-field may have cut."""
     type, field = place.type, place.bit_field
     if isinstance(value, Place):
@@ -71,7 +71,7 @@ def store(builder: Builder, place: Place, value: Value) -> Value:
     return value
 
 
-def _read_bytes(builder: Builder, place: Place) -> Value:
+def _read_bytes(builder: Emitter, place: Place) -> Value:
     """Only the bytes that a bit-field touches, so that a store leaves its neighbours to other lanes."""
     field = place.bit_field
     assert field and field.width
@@ -80,7 +80,7 @@ def _read_bytes(builder: Builder, place: Place) -> Value:
     )
 
 
-def _extract(builder: Builder, bits: Value, place: Place, shift: int) -> Value:
+def _extract(builder: Emitter, bits: Value, place: Place, shift: int) -> Value:
     field, type = place.bit_field, place.type
     assert field and field.width and isinstance(type, Integer)
     if shift:
@@ -89,7 +89,7 @@ def _extract(builder: Builder, bits: Value, place: Place, shift: int) -> Value:
 
 
 def transfer(
-    builder: Builder, name: str, to: Place, source: Place | Value, size: Value, volatile: bool = False
+    builder: Emitter, name: str, to: Place, source: Place | Value, size: Value, volatile: bool = False
 ) -> None:
     """memcpy or memmove from a place, or memset with a byte."""
     places = [to, source] if isinstance(source, Place) else [to]
@@ -99,5 +99,5 @@ def transfer(
     call.arg_attributes = {i: emit.Attributes([f"align {place.align}"]) for i, place in enumerate(places)}
 
 
-def clear(builder: Builder, place: Place) -> None:
+def clear(builder: Emitter, place: Place) -> None:
     transfer(builder, "memset", place, emit.I8(0), emit.I64(place.type.size), place.type.volatile)

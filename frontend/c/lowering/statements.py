@@ -18,10 +18,10 @@ _MOST_STORED_CONSTANTS = 16  # a longer table of constants is copied from consta
 
 
 class FunctionLowering:
-    def __init__(self, unit: "UnitLowering", function: tree.Function, lowered: ir.Function) -> None:
+    def __init__(self, unit: "UnitLowering", function: tree.FunctionDefinition, lowered: ir.Function) -> None:
         self.unit = unit
         self.function = function
-        self.builder = emit.Builder(lowered, function.at)
+        self.builder = emit.Emitter(lowered, function.at)
         self.held: dict[tree.Expression, emit.Value] = {}  # the value of each placeholder
         self.calls: list[tree.Call] = []
         self._places: dict[tree.Variable, Place] = {}

@@ -19,29 +19,29 @@ class UnitLowering:
     def __init__(self, file: str, target: Target) -> None:
         self.module = emit.Module(file, target)
         self.at = Location(file)  # the function in hand
-        self._symbols: dict[tree.Function | tree.Variable, emit.Value] = {}
-        self._pending: list[tree.Function | tree.Variable] = []
-        self._calls: dict[tree.Function, list[tree.Call]] = {}
+        self._symbols: dict[tree.FunctionDefinition | tree.Variable, emit.Value] = {}
+        self._pending: list[tree.FunctionDefinition | tree.Variable] = []
+        self._calls: dict[tree.FunctionDefinition, list[tree.Call]] = {}
 
-    def lower(self, symbols: Iterable[tree.Function | tree.Variable]) -> emit.Module:
+    def lower(self, symbols: Iterable[tree.FunctionDefinition | tree.Variable]) -> emit.Module:
         for symbol in symbols:
-            if isinstance(symbol, tree.Function):
+            if isinstance(symbol, tree.FunctionDefinition):
                 if symbol.exported and symbol.definition:
                     self.function(symbol, symbol.at)
             elif symbol.exported and symbol.defined and symbol.space != types.LOCAL:
                 self.variable(symbol, symbol.at)
         for symbol in self._pending:  # which grows as bodies and initialisers name more
             self.at = symbol.at
-            if isinstance(symbol, tree.Function):
+            if isinstance(symbol, tree.FunctionDefinition):
                 self._calls[symbol] = FunctionLowering(self, symbol, self._symbols[symbol]).lower()
             else:
                 self._fill(symbol, self._symbols[symbol])
-        sizes: dict[tree.Function, int] = {}
+        sizes: dict[tree.FunctionDefinition, int] = {}
         for function in self._calls:
             self._inlined_size(function, sizes, {})
         return self.module
 
-    def function(self, function: tree.Function, used_at: Location) -> ir.Function:
+    def function(self, function: tree.FunctionDefinition, used_at: Location) -> ir.Function:
         if function not in self._symbols:
             if function.body is None:
                 advice = (
@@ -86,7 +86,7 @@ class UnitLowering:
             lowered.initializer = data.image(variable.type, entries, lambda other: self.variable(other, variable.at))
             lowered.value_type = lowered.initializer.type
 
-    def _declare(self, function: tree.Function) -> ir.Function:
+    def _declare(self, function: tree.FunctionDefinition) -> ir.Function:
         """A struct travels as a pointer to a copy. A struct result is written through one more parameter, the last."""
         result = function.type.result
         parameters = [_parameter_type(parameter.type, function.kernel) for parameter in function.parameters]
@@ -110,7 +110,10 @@ class UnitLowering:
         return lowered
 
     def _inlined_size(
-        self, function: tree.Function, sizes: dict[tree.Function, int], callers: dict[tree.Function, None]
+        self,
+        function: tree.FunctionDefinition,
+        sizes: dict[tree.FunctionDefinition, int],
+        callers: dict[tree.FunctionDefinition, None],
     ) -> int:
         """The instructions in a function once every call is inlined, which recursion would make endless."""
         if function not in sizes:
@@ -119,7 +122,7 @@ class UnitLowering:
             for call in self._calls[function]:
                 if call.function in callers:
                     chain = [caller.name for caller in callers][list(callers).index(call.function) :]
-                    cycle = " -> ".join([*chain[:8], *["..."] * (len(chain) > 8), call.function.name])
+                    cycle = " -> ".join([*chain[:8], *(["..."] if len(chain) > 8 else []), call.function.name])
                     raise CompileError(f"recursion is not supported: {cycle}", call.at)
                 added += self._inlined_size(call.function, sizes, callers)
                 if added > limits.INLINED_INSTRUCTIONS:

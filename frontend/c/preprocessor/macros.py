@@ -168,7 +168,7 @@ class Expander:
         given = 0 if arguments == [[]] and not wanted else len(arguments)
         if given != wanted and not (macro.variadic and given == wanted - 1):
             amount = "many" if given > wanted else "few"
-            counts = f"expected {'at least ' * macro.variadic}{wanted - macro.variadic}, have {given}"
+            counts = f"expected {'at least ' if macro.variadic else ''}{wanted - macro.variadic}, have {given}"
             raise CompileError(f"too {amount} arguments to macro '{name.text}', {counts}", name.at)
         return arguments
 

@@ -9,7 +9,7 @@ from llvmlite import ir
 from wavecc.common.llvm_types import constant
 from wavecc.common.operations import Scalar
 from wavecc.frontend import emit
-from wavecc.frontend.emit import Builder, Value
+from wavecc.frontend.emit import Emitter, Value
 from wavecc.frontend.mlir.lowering import reductions
 from wavecc.frontend.mlir.lowering.body import Body, Handler, Pieces
 from wavecc.frontend.mlir.lowering.types import scalar_of
@@ -62,7 +62,7 @@ _ROUNDINGS = "to_nearest_even downward upward toward_zero to_nearest_away".split
 
 
 def _instruction(opcode: str) -> Rule:
-    def rule(builder: Builder, op: Op, type: ir.Type, *operands: Value) -> Value:
+    def rule(builder: Emitter, op: Op, type: ir.Type, *operands: Value) -> Value:
         if op.integer("roundingmode"):
             raise op.error(
                 "rounds only to the nearest even; only 'arith.truncf' and 'arith.convertf' take another rounding mode"
@@ -74,7 +74,7 @@ def _instruction(opcode: str) -> Rule:
     return rule
 
 
-def _remf(builder: Builder, op: Op, type: ir.Type, *operands: Value) -> Value:
+def _remf(builder: Emitter, op: Op, type: ir.Type, *operands: Value) -> Value:
     """LLVM has no remainder of bf16. That of f32 fits, but is cut as bits: LLVM would narrow it under `fptrunc`."""
     if scalar_of(operands[0]).name != "bf16":
         return _instruction("frem")(builder, op, type, *operands)
@@ -88,7 +88,7 @@ def _cast(method: str) -> Rule:
 
 
 def _index_cast(widen: str) -> Rule:
-    def rule(builder: Builder, op: Op, type: ir.Type, value: Value) -> Value:
+    def rule(builder: Emitter, op: Op, type: ir.Type, value: Value) -> Value:
         return getattr(builder, widen if value.type.width < type.width else "trunc")(value, type)
 
     return rule
@@ -101,7 +101,7 @@ def _extreme(kind: str) -> Rule:
 
 
 def _compare(opcode: str, predicates: list[str]) -> Rule:
-    def rule(builder: Builder, op: Op, type: ir.Type, a: Value, b: Value) -> Value:
+    def rule(builder: Emitter, op: Op, type: ir.Type, a: Value, b: Value) -> Value:
         predicate = predicates[op.integer("predicate")]
         if predicate in ("false", "true"):
             return emit.I1(int(predicate == "true"))
@@ -111,7 +111,7 @@ def _compare(opcode: str, predicates: list[str]) -> Rule:
 
 
 def _signed_division(rounds_up: bool) -> Rule:
-    def rule(builder: Builder, op: Op, type: ir.Type, a: Value, b: Value) -> Value:
+    def rule(builder: Emitter, op: Op, type: ir.Type, a: Value, b: Value) -> Value:
         quotient = builder.sdiv(a, b)  # rounded towards zero
         is_inexact = builder.icmp_signed("!=", builder.mul(quotient, b), a)
         is_wrong_way = builder.icmp_signed(">=" if rounds_up else "<", builder.xor(a, b), type(0))
@@ -121,22 +121,22 @@ def _signed_division(rounds_up: bool) -> Rule:
     return rule
 
 
-def _ceildivui(builder: Builder, op: Op, type: ir.Type, a: Value, b: Value) -> Value:
+def _ceildivui(builder: Emitter, op: Op, type: ir.Type, a: Value, b: Value) -> Value:
     quotient = builder.udiv(a, b)
     return builder.add(quotient, builder.zext(builder.icmp_unsigned("!=", builder.mul(quotient, b), a), type))
 
 
-def _add_with_carry(builder: Builder, op: Op, type: ir.Type, a: Value, b: Value) -> tuple[Value, Value]:
+def _add_with_carry(builder: Emitter, op: Op, type: ir.Type, a: Value, b: Value) -> tuple[Value, Value]:
     total = builder.add(a, b)
     return total, builder.icmp_unsigned("<", total, a)
 
 
-def _subtract_with_borrow(builder: Builder, op: Op, type: ir.Type, a: Value, b: Value) -> tuple[Value, Value]:
+def _subtract_with_borrow(builder: Emitter, op: Op, type: ir.Type, a: Value, b: Value) -> tuple[Value, Value]:
     return builder.sub(a, b), builder.icmp_unsigned("<", a, b)
 
 
 def _wide_product(is_signed: bool) -> Rule:
-    def rule(builder: Builder, op: Op, type: ir.Type, a: Value, b: Value) -> tuple[Value, Value]:
+    def rule(builder: Emitter, op: Op, type: ir.Type, a: Value, b: Value) -> tuple[Value, Value]:
         if type.width < 64:
             wide, widen = ir.IntType(max(2 * type.width, 32)), builder.sext if is_signed else builder.zext
             high = builder.trunc(builder.lshr(builder.mul(widen(a, wide), widen(b, wide)), wide(type.width)), type)
@@ -150,7 +150,7 @@ def _wide_product(is_signed: bool) -> Rule:
     return rule
 
 
-def _high_product(builder: Builder, a: Value, b: Value) -> Value:
+def _high_product(builder: Emitter, a: Value, b: Value) -> Value:
     """Of two unsigned i64, from their halves. SPIR-V has no i128, and `freeze` keeps LLVM from going back to one."""
 
     def halves(value: Value) -> tuple[Value, Value]:
@@ -163,7 +163,7 @@ def _high_product(builder: Builder, a: Value, b: Value) -> Value:
     return builder.add(builder.add(builder.mul(a1, b1), high), middle)
 
 
-def _truncf(builder: Builder, op: Op, type: ir.Type, value: Value) -> Value:
+def _truncf(builder: Emitter, op: Op, type: ir.Type, value: Value) -> Value:
     """Rounds to the nearest, then steps to a neighbour where the mode wants that. Neighbours differ by 1 in bits."""
     nearest, rounding = builder.fptrunc(value, type), _ROUNDINGS[op.integer("roundingmode")]
     if rounding == "to_nearest_even":
@@ -183,12 +183,12 @@ def _truncf(builder: Builder, op: Op, type: ir.Type, value: Value) -> Value:
     return builder.bitcast(builder.select(is_negative, if_negative, if_positive), type)
 
 
-def _convertf(builder: Builder, op: Op, type: ir.Type, value: Value) -> Value:
+def _convertf(builder: Emitter, op: Op, type: ir.Type, value: Value) -> Value:
     """Between f16 and bf16. An f32 holds either exactly."""
     return _truncf(builder, op, type, builder.fpext(value, ir.FloatType()))
 
 
-def _flush_denormals(builder: Builder, op: Op, type: ir.Type, value: Value) -> Value:
+def _flush_denormals(builder: Emitter, op: Op, type: ir.Type, value: Value) -> Value:
     scalar = scalar_of(value)
     integer, sign = ir.IntType(scalar.bits), 1 << scalar.bits - 1
     bits = builder.bitcast(value, integer)

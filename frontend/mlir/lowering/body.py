@@ -43,7 +43,7 @@ class SubgroupNeed(NamedTuple):
 
 
 class Body:
-    def __init__(self, unit: Unit, builder: emit.Builder) -> None:
+    def __init__(self, unit: Unit, builder: emit.Emitter) -> None:
         self.unit, self.builder, self.types = unit, builder, unit.types
         self.block_size: tuple[int, ...] | None = None  # where the kernel fixes it
         self.subgroup_size: int | None = None  # where the target or the file fixes it

@@ -3,7 +3,7 @@
 from llvmlite import ir
 
 from wavecc.common.operations import OPERATIONS
-from wavecc.frontend.emit import Builder, Value
+from wavecc.frontend.emit import Emitter, Value
 from wavecc.frontend.mlir.lowering import flow, workgroups
 from wavecc.frontend.mlir.lowering.body import Body, Handler, Pieces
 from wavecc.frontend.mlir.tree import Op
@@ -24,7 +24,7 @@ def _guarded(body: Body, condition: Value) -> Value:
     return condition if body.guard is None else body.builder.and_(body.guard, condition)
 
 
-def _select(builder: Builder, condition: Value, first: Pieces, second: Pieces) -> Pieces:
+def _select(builder: Emitter, condition: Value, first: Pieces, second: Pieces) -> Pieces:
     return [builder.select(condition, a, b) for a, b in zip(first, second, strict=True)]
 
 

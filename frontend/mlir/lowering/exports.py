@@ -11,7 +11,7 @@ from wavecc.common.signatures import Number, Parameter, Signature
 from wavecc.frontend import emit
 from wavecc.frontend.emit import I32
 from wavecc.frontend.mlir import limits, tree
-from wavecc.frontend.mlir.functions import Function
+from wavecc.frontend.mlir.functions import MlirFunction
 from wavecc.frontend.mlir.lowering import memory, types
 from wavecc.frontend.mlir.lowering.body import Body, Pieces, Unit
 
@@ -19,7 +19,7 @@ _READERS = ("memref.load", "memref.dim")
 _BLOCK_SIZE_ATTRIBUTES = ("known_block_size", "gpu.known_block_size")
 
 
-def export(unit: Unit, function: Function, warnings: list[Diagnostic]) -> None:
+def export(unit: Unit, function: MlirFunction, warnings: list[Diagnostic]) -> None:
     """Defines the function in the module, unless it makes sense only inside a kernel that calls it."""
     op, parameters = function.op, function.body.arguments[: function.parameter_count]
     for type in (*(argument.type for argument in function.body.arguments), *function.results):
@@ -32,7 +32,7 @@ def export(unit: Unit, function: Function, warnings: list[Diagnostic]) -> None:
         warnings += _moved_bindings(function, parameters)
 
     definition = _define(unit, function, parameters)
-    body = Body(unit, emit.Builder(definition, op.at))
+    body = Body(unit, emit.Emitter(definition, op.at))
     body.block_size = _block_size(function) if function.is_kernel else None
     body.subgroup_size = _subgroup_size(unit, function)
     passed = zip(function.passed_sizes, definition.args[len(parameters) :], strict=True)
@@ -52,7 +52,7 @@ def export(unit: Unit, function: Function, warnings: list[Diagnostic]) -> None:
     _record_requirements(body, function)
 
 
-def _obstacle(unit: Unit, function: Function, parameters: list[tree.Value]) -> CompileError | None:
+def _obstacle(unit: Unit, function: MlirFunction, parameters: list[tree.Value]) -> CompileError | None:
     """Why the function cannot be called from outside."""
     op, name = function.op, function.name
     if any(type.kind == "memref" for type in function.results) or (function.is_kernel and function.results):
@@ -67,7 +67,7 @@ def _obstacle(unit: Unit, function: Function, parameters: list[tree.Value]) -> C
     return None
 
 
-def _moved_bindings(function: Function, parameters: list[tree.Value]) -> list[Diagnostic]:
+def _moved_bindings(function: MlirFunction, parameters: list[tree.Value]) -> list[Diagnostic]:
     attributes = function.op.attributes.get("arg_attrs", [""] * len(parameters))
     buffers = [text for text, parameter in zip(attributes, parameters, strict=True) if parameter.type.kind == "memref"]
     message = "'spirv.interface_var_abi' is not followed: the memref that asks for ({}, {}) has set 0, binding {}"
@@ -79,7 +79,7 @@ def _moved_bindings(function: Function, parameters: list[tree.Value]) -> list[Di
     ]
 
 
-def _define(unit: Unit, function: Function, parameters: list[tree.Value]) -> ir.Function:
+def _define(unit: Unit, function: MlirFunction, parameters: list[tree.Value]) -> ir.Function:
     """After the function's own parameters come the dynamic sizes of its memrefs."""
     match function.results:
         case []:
@@ -109,7 +109,7 @@ def _define(unit: Unit, function: Function, parameters: list[tree.Value]) -> ir.
     return definition
 
 
-def _block_size(function: Function) -> tuple[int, ...] | None:
+def _block_size(function: MlirFunction) -> tuple[int, ...] | None:
     attributes = function.op.attributes
     sizes = [attributes[name] for name in _BLOCK_SIZE_ATTRIBUTES if isinstance(attributes.get(name), list)]
     if found := re.search(r"workgroup_size = \[([-\d, ]*)\]", str(attributes.get("spirv.entry_point_abi"))):
@@ -124,7 +124,7 @@ def _block_size(function: Function) -> tuple[int, ...] | None:
     return tuple(sizes[0]) if sizes else None
 
 
-def _subgroup_size(unit: Unit, function: Function) -> int | None:
+def _subgroup_size(unit: Unit, function: MlirFunction) -> int | None:
     if unit.target.exact_wave:
         return unit.target.wave
     asked = re.search(r"subgroup_size = (\d+)", str(function.op.attributes.get("spirv.entry_point_abi")))
@@ -170,7 +170,7 @@ def _return(body: Body, results: list[tree.Type], pieces: Pieces) -> None:
         builder.ret(packed)
 
 
-def _record_requirements(body: Body, function: Function) -> None:
+def _record_requirements(body: Body, function: MlirFunction) -> None:
     module, target, definition = body.unit.module, body.unit.target, body.builder.function
     if body.shared_bytes > (limit := target.processor.lds_bytes):
         message = f"'{function.name}' needs {body.shared_bytes:,} bytes of workgroup memory"

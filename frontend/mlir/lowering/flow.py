@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from llvmlite import ir
 
-from wavecc.frontend.emit import Builder, Value
+from wavecc.frontend.emit import Emitter, Value
 
 
 def choose(
-    builder: Builder,
+    builder: Emitter,
     condition: Value,
     then: Callable[[], list[Value]],
     otherwise: Callable[[], list[Value]] | None = None,
@@ -31,7 +31,7 @@ def choose(
 
 
 def repeat(
-    builder: Builder, initial: list[Value], step: Callable[[list[Value]], tuple[Value, list[Value]]]
+    builder: Emitter, initial: list[Value], step: Callable[[list[Value]], tuple[Value, list[Value]]]
 ) -> list[Value]:
     """Runs `step` at least once. It gives whether to go on, and the next values. The last ones are the result."""
     head, end = builder.new_block("loop"), builder.new_block("endloop")
@@ -46,7 +46,7 @@ def repeat(
     return following
 
 
-def _phi(builder: Builder, *incoming: tuple[Value, ir.Block]) -> Value:
+def _phi(builder: Emitter, *incoming: tuple[Value, ir.Block]) -> Value:
     phi = builder.phi(incoming[0][0].type)
     for value, block in incoming:
         phi.add_incoming(value, block)

@@ -6,36 +6,36 @@ from llvmlite import ir
 
 from wavecc.common.operations import Scalar
 from wavecc.frontend import emit
-from wavecc.frontend.emit import Builder, Value
+from wavecc.frontend.emit import Emitter, Value
 from wavecc.frontend.mlir import tree
 from wavecc.frontend.mlir.lowering.body import Body, Handler, Pieces
 from wavecc.frontend.mlir.lowering.types import byte_size, stored_type
 
 
-def to_stored(builder: Builder, value: Value) -> Value:
+def to_stored(builder: Emitter, value: Value) -> Value:
     return builder.zext(value, emit.I8) if value.type == emit.I1 else value
 
 
-def from_stored(builder: Builder, value: Value, scalar: Scalar) -> Value:
+def from_stored(builder: Emitter, value: Value, scalar: Scalar) -> Value:
     return builder.icmp_unsigned("!=", value, emit.I8(0)) if scalar.bits == 1 else value
 
 
-def _address(builder: Builder, scalar: Scalar, array: Value, index: Value) -> Value:
+def _address(builder: Emitter, scalar: Scalar, array: Value, index: Value) -> Value:
     text = f"getelementptr inbounds {stored_type(scalar)}, {emit.typed(array)}, {emit.typed(index)}"
     return builder.write(array.type, text)
 
 
-def load(builder: Builder, scalar: Scalar, array: Value, index: Value) -> Value:
+def load(builder: Emitter, scalar: Scalar, array: Value, index: Value) -> Value:
     address = _address(builder, scalar, array, index)
     return from_stored(builder, builder.read(address, stored_type(scalar), byte_size(scalar)), scalar)
 
 
-def store(builder: Builder, scalar: Scalar, array: Value, index: Value, value: Value) -> None:
+def store(builder: Emitter, scalar: Scalar, array: Value, index: Value, value: Value) -> None:
     stored = to_stored(builder, value)
     builder.assign(_address(builder, scalar, array, index), stored, byte_size(scalar))
 
 
-def barrier(builder: Builder, scope: str = "workgroup") -> None:
+def barrier(builder: Emitter, scope: str = "workgroup") -> None:
     builder.write(emit.VOID, f'fence syncscope("{scope}") release')
     builder.call_intrinsic(f"llvm.amdgcn.{'s' if scope == 'workgroup' else 'wave'}.barrier", emit.VOID, [])
     builder.write(emit.VOID, f'fence syncscope("{scope}") acquire')

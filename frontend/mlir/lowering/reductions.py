@@ -4,7 +4,7 @@ from functools import partial, reduce
 
 from wavecc.common.operations import OPERATIONS, Operation, Reduction, Scalar, Strategy
 from wavecc.frontend import emit
-from wavecc.frontend.emit import I32, I64, Builder, Value
+from wavecc.frontend.emit import I32, I64, Emitter, Value
 from wavecc.frontend.mlir.lowering import threads
 from wavecc.frontend.mlir.lowering.body import Body, Handler, Pieces
 from wavecc.frontend.mlir.lowering.types import scalar_of
@@ -47,15 +47,15 @@ def kind_of(body: Body, op: Op, attribute: str) -> Operation:
     return operation
 
 
-def combine(builder: Builder, operation: Operation, a: Value, b: Value) -> Value:
+def combine(builder: Emitter, operation: Operation, a: Value, b: Value) -> Value:
     if operation.combine.startswith("llvm."):
         return builder.call_intrinsic(f"{operation.combine}.{scalar_of(a).name}", a.type, [a, b])
     return builder.write(a.type, f"{operation.combine} {emit.typed(a)}, {b.get_reference()}")
 
 
-def reduce_subgroup(builder: Builder, operation: Operation, value: Value, mask: Value, uniform: bool) -> Value:
+def reduce_subgroup(builder: Emitter, operation: Operation, value: Value, mask: Value, uniform: bool) -> Value:
     call = builder.reduce(Reduction(operation, scalar_of(value), 64), value, mask, Strategy.FASTEST)
-    call.attributes = emit.Attributes([UNIFORM] * uniform)
+    call.attributes = emit.Attributes([UNIFORM] if uniform else [])
     return call
 
 
@@ -74,7 +74,9 @@ def _check_cluster(body: Body, op: Op, size: int, stride: int) -> None:
         raise op.error(f"cluster stride {stride} is not less than {limit}")
     if size * stride > lanes:
         raise op.error(f"cluster size {size} times stride {stride} is greater than {limit}")
-    body.need_subgroup(max(size, 2) * stride, f"cluster size {size}" + f" with stride {stride}" * (stride > 1), op.at)
+    body.need_subgroup(
+        max(size, 2) * stride, f"cluster size {size}" + (f" with stride {stride}" if stride > 1 else ""), op.at
+    )
 
 
 def _subgroup_reduce(body: Body, op: Op) -> Pieces:

@@ -8,7 +8,7 @@ from llvmlite import ir
 from wavecc.common.operations import INTRINSIC_ATTRIBUTES, SPIRV_SHUFFLE
 from wavecc.common.targets import Feature
 from wavecc.frontend import emit
-from wavecc.frontend.emit import I1, I32, I64, Builder, Value
+from wavecc.frontend.emit import I1, I32, I64, Emitter, Value
 from wavecc.frontend.mlir.lowering import flow, threads, vectors
 from wavecc.frontend.mlir.lowering.body import Body, Handler, Pieces
 from wavecc.frontend.mlir.tree import Op
@@ -114,7 +114,7 @@ def _permute(body: Body, words: Pieces, source: Value, lane: Value, crosses_halv
     return [builder.select(is_far, *pair) for pair in zip(far, near, strict=True)]
 
 
-def _read_each_source(builder: Builder, words: Pieces, source: Value, is_far: Value, near: Pieces) -> Pieces:
+def _read_each_source(builder: Emitter, words: Pieces, source: Value, is_far: Value, near: Pieces) -> Pieces:
     """On gfx10 only `v_readlane` crosses the halves. It would give an inactive lane's stale register."""
 
     def ballot(condition: Value) -> Value:
@@ -137,11 +137,11 @@ def _read_each_source(builder: Builder, words: Pieces, source: Value, is_far: Va
     return flow.choose(builder, has_readers, lambda: flow.repeat(builder, [readers, *near], step)[1:], lambda: near)
 
 
-def _bpermute(builder: Builder, address: Value, word: Value) -> Value:
+def _bpermute(builder: Emitter, address: Value, word: Value) -> Value:
     return builder.call_intrinsic("llvm.amdgcn.ds.bpermute", I32, [address, word])
 
 
-def _swap_halves(builder: Builder, word: Value) -> Value:
+def _swap_halves(builder: Emitter, word: Value) -> Value:
     return builder.call_intrinsic("llvm.amdgcn.permlane64.i32", I32, [word])
 
 

@@ -7,7 +7,7 @@ from itertools import product
 from llvmlite import ir
 
 from wavecc.common.llvm_types import constant
-from wavecc.frontend.emit import Builder, Value
+from wavecc.frontend.emit import Emitter, Value
 from wavecc.frontend.mlir.lowering import arith
 from wavecc.frontend.mlir.lowering.body import Body, Handler, Pieces
 from wavecc.frontend.mlir.lowering.types import scalar_of
@@ -126,7 +126,7 @@ def _deinterleave(body: Body, op: Op) -> Pieces:
     return elements[::2] + elements[1::2]
 
 
-def regroup(builder: Builder, elements: Pieces, old_bits: int, new_bits: int) -> Pieces:
+def regroup(builder: Emitter, elements: Pieces, old_bits: int, new_bits: int) -> Pieces:
     """The same bits, as integers of another width. The lower element holds the lower bits."""
     old, new = ir.IntType(old_bits), ir.IntType(new_bits)
     elements = [builder.bitcast(element, old) for element in elements]
@@ -148,7 +148,7 @@ def _bitcast(body: Body, op: Op) -> Pieces:
     return [body.builder.bitcast(part, body.types.element(result)) for part in parts]
 
 
-def _fma(builder: Builder, op: Op, type: ir.Type, *operands: Value) -> Value:
+def _fma(builder: Emitter, op: Op, type: ir.Type, *operands: Value) -> Value:
     return builder.call_intrinsic(f"llvm.fma.{scalar_of(operands[0]).name}", type, operands)
 
 

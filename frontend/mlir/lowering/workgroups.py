@@ -57,7 +57,7 @@ def _all_reduce(body: Body, op: Op) -> Pieces:
     declaration = body.unit.module.intrinsic(name, value.type, [value.type])
     declaration.attributes = emit.Attributes(["convergent nounwind willreturn memory(none)"])
     call = builder.call(declaration, [value])
-    call.attributes = emit.Attributes([reductions.UNIFORM] * ("uniform" in op.attributes))
+    call.attributes = emit.Attributes([reductions.UNIFORM] if "uniform" in op.attributes else [])
     return [call]
 
 

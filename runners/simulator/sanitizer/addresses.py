@@ -8,6 +8,7 @@ from wavecc.backend.amdgpu.shared_variables import Variable, read_variable
 from wavecc.backend.ir.model import ORDERINGS
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.opcodes import Access
+from wavecc.common.diagnostics import counted
 from wavecc.runners.simulator.accesses import Accesses, Part, Stored
 from wavecc.runners.simulator.memory import Space
 from wavecc.runners.simulator.program import Action, Executable, Segment
@@ -91,8 +92,8 @@ class Addresses:
         thread = int(cohort.batch.numbers[cohort.rows[row]]) % cohort.batch.group_waves * cohort.wave + lane
         size = "is extern" if variable.is_extern else f"has {variable.size} bytes"
         message = (
-            f"thread {thread} makes {'an' if accesses.verb[0] == 'a' else 'a'} {accesses.verb} of {accesses.size} "
-            f"byte{'s' * (accesses.size > 1)} at offset {offsets[outside][0]} of '{variable.name}', which {size}"
+            f"thread {thread} makes {'an' if accesses.verb[0] == 'a' else 'a'} {accesses.verb} of "
+            f"{counted(accesses.size, 'byte')} at offset {offsets[outside][0]} of '{variable.name}', which {size}"
         )
         self._reporter.report("out-of-bounds", message, accesses.instruction, cohort, _masks(accesses, part, outside))
 

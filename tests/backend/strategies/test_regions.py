@@ -10,7 +10,7 @@ import wavecc
 from support.reductions import BUILTINS, FAMILIES, PRELUDE, SCANS, TARGETS, c_function, c_name, c_type, cluster_mask
 from support.stock_clang import through_llc
 from support.tools import need
-from wavecc.backend import plan
+from wavecc.backend.expansion import plan
 from wavecc.backend.strategies import clusters, regions
 
 KERNEL = "__attribute__((amdgpu_kernel)) void k({}) {{ unsigned i = __builtin_amdgcn_workitem_id_x();\n{} }}"

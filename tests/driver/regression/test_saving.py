@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from wavecc.backend import pseudo
+from wavecc.backend.expansion import pseudo
 
 SOURCE = """\
 __attribute__((amdgpu_kernel)) void k(TYPE *values, const int *masks) {

@@ -5,7 +5,7 @@ import pytest
 
 import wavecc
 from support.reductions import PRELUDE, c_function
-from wavecc.backend.spirv.builder import Builder
+from wavecc.backend.spirv.builder import SpirvBuilder
 from wavecc.runners.vulkan import jobs, launch, process
 
 SOURCE = PRELUDE + "int f(int v) { return 100 * v + LANE; }"
@@ -14,13 +14,13 @@ SOURCE = PRELUDE + "int f(int v) { return 100 * v + LANE; }"
 @pytest.fixture
 def shuffled_ids(monkeypatch):
     """Stands in for a device that deals each four invocations to its lanes backwards."""
-    built_in = Builder.built_in
+    built_in = SpirvBuilder.built_in
 
     def backwards(b, name, axis=None):
         value = built_in(b, name, axis)
         return b.binary("BitwiseXor", value, 3) if name.endswith("InvocationId") and axis == 0 else value
 
-    monkeypatch.setattr(Builder, "built_in", backwards)
+    monkeypatch.setattr(SpirvBuilder, "built_in", backwards)
 
 
 def test_a_call_finds_its_lanes_whatever_their_ids(sized_device, shuffled_ids):

@@ -11,8 +11,8 @@ from itertools import product, starmap
 from typing import NamedTuple
 
 from wavecc.backend.mir import sites
-from wavecc.backend.mir.builder import SGPR_NOT_M0, SGPR_PAIR, VGPR, Builder
-from wavecc.backend.mir.model import BlockRef, Function, Instruction, Module, Register
+from wavecc.backend.mir.builder import SGPR_NOT_M0, SGPR_PAIR, VGPR, MirBuilder
+from wavecc.backend.mir.model import BlockRef, Instruction, MachineFunction, Module, Register
 from wavecc.backend.mir.opcodes import Effect
 from wavecc.backend.strategies import loop_mir
 from wavecc.common.diagnostics import CompileError
@@ -78,10 +78,10 @@ def expand_pseudos(module: Module, marked: bool) -> None:
             _expand_function(module, function, numbers)
 
 
-def _expand_function(module: Module, function: Function, site_numbers: Iterator[int] | None) -> None:
+def _expand_function(module: Module, function: MachineFunction, site_numbers: Iterator[int] | None) -> None:
     blocks = function.blocks
     phis = [instruction for instruction in function.instructions() if instruction.opcode == "PHI"]
-    build = Builder(function, module.target)
+    build = MirBuilder(function, module.target)
     last_part = {}
     for block in blocks:
         instructions, successors = block.instructions, block.successors
@@ -99,7 +99,7 @@ def _expand_function(module: Module, function: Function, site_numbers: Iterator[
         phi.operands = [BlockRef(last_part[op.number]) if isinstance(op, BlockRef) else op for op in phi.operands]
 
 
-def _expand(build: Builder, pseudo: Pseudo, site_number: int | None) -> None:
+def _expand(build: MirBuilder, pseudo: Pseudo, site_number: int | None) -> None:
     reduction = pseudo.reduction
     classes = [VGPR if bits <= 32 else build.vgpr_pair for bits in (reduction.scalar.bits, reduction.mask_bits)]
     value, mask = _in_class(build, pseudo.value, classes[0]), _in_class(build, pseudo.mask, classes[1])
@@ -119,7 +119,7 @@ def _expand(build: Builder, pseudo: Pseudo, site_number: int | None) -> None:
         build.add("COPY", [pseudo.result], build.join(SGPR_PAIR, firsts))
 
 
-def _in_class(build: Builder, operand: Register | int, wanted: str) -> Register:
+def _in_class(build: MirBuilder, operand: Register | int, wanted: str) -> Register:
     """A uniform operand may be a constant or in an SGPR, where v_readlane cannot read it."""
     if isinstance(operand, int):
         return build.value(wanted, "V_MOV_B32_e32" if wanted == VGPR else "V_MOV_B64_PSEUDO", operand)
@@ -127,7 +127,7 @@ def _in_class(build: Builder, operand: Register | int, wanted: str) -> Register:
     return operand if is_ready else build.value(wanted, "COPY", operand)
 
 
-def _read(module: Module, function: Function, instruction: Instruction) -> Pseudo:
+def _read(module: Module, function: MachineFunction, instruction: Instruction) -> Pseudo:
     def bits(operand: Register | int) -> int:
         if isinstance(operand, int):
             return 32 if -(1 << 31) <= operand < 1 << 32 else 64

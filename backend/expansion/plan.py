@@ -10,10 +10,11 @@ from wavecc.backend.analysis.gathering import MAX_TOGETHER, Gatherer
 from wavecc.backend.analysis.keys import find_key_bits, find_run_match, has_two_values
 from wavecc.backend.analysis.shapes import find_lane_bits
 from wavecc.backend.analysis.uniformity import Uniformity
-from wavecc.backend.calls import Call, find_calls
+from wavecc.backend.expansion.calls import Call, find_calls
 from wavecc.backend.ir import model as ir
 from wavecc.backend.strategies import clusters, matches, runs, uniform
 from wavecc.backend.strategies.choice import Choice, Method
+from wavecc.common.diagnostics import counted
 from wavecc.common.operations import Reduction, Strategy
 from wavecc.common.targets import Target
 
@@ -110,7 +111,7 @@ def _choose_match(call: Call, key_bits: int) -> Choice:
         return Choice(Method.UNIFORM, "the key is the same in every lane", uniform_value=True)
     count, is_run = key_bits.bit_count(), call.reduction.operation.name == "run"
     if count <= matches.MOST_BALLOTS and not is_run:
-        return Choice(Method.BALLOTS, f"the keys differ in {count} bit{'s' * (count > 1)}", key_bits=key_bits)
+        return Choice(Method.BALLOTS, f"the keys differ in {counted(count, 'bit')}", key_bits=key_bits)
     method = Method.RUNS if is_run else Method.HASH
     if call.reduction.scalar.bits > 32 >= key_bits.bit_length():
         return Choice(method, "the keys differ only in their low words", key_bits=0xFFFFFFFF)
@@ -123,7 +124,7 @@ def _describe(lane_bits: int, wave: int) -> str:
     size, stride = 1 << lane_bits.bit_count(), lane_bits & -lane_bits or 1
     if lane_bits != (size - 1) * stride:
         return f"groups of {size} lanes whose numbers differ in the bits {lane_bits:#x}"
-    return f"clusters of {size} lane{'s' * (size > 1)}" + (f" with stride {stride}" if stride > 1 else "")
+    return f"clusters of {counted(size, 'lane')}" + (f" with stride {stride}" if stride > 1 else "")
 
 
 def _sharing_key(call: Call, choice: Choice) -> Hashable:

@@ -111,7 +111,9 @@ def _product(bits: int, shift: int, is_signed: bool) -> Body:
     body = []
     for name in "ab":
         body += [f"%{name}.low = trunc i32 %{name} to i{bits}"] if bits < 32 else []
-        body += [f"%{name}.wide = {'sext' if is_signed else 'zext'} i{bits} %{name}{'.low' * (bits < 32)} to i64"]
+        body += [
+            f"%{name}.wide = {'sext' if is_signed else 'zext'} i{bits} %{name}{'.low' if bits < 32 else ''} to i64"
+        ]
     return [
         *body,
         "%full = mul i64 %a.wide, %b.wide",
@@ -204,7 +206,7 @@ def _plain_name(function: ir.Function) -> tuple[str, str]:
     if found := re.fullmatch(r"__ocml_(\w+)_f(?:16|32|64)|__ockl_(get_\w+|clz|ctz|popcount)(?:_u\d+)?", function.name):
         return found[1] or found[2], ""
     is_libm = function.result == types.Float("double") or function.name.endswith("f")
-    name = function.name.removesuffix("f" * (function.result == types.Float("float")))
+    name = function.name.removesuffix("f" if function.result == types.Float("float") else "")
     return name if is_libm and isinstance(function.result, types.Float) else "", ""
 
 
@@ -248,7 +250,7 @@ def _atomic(function: ir.Function, name: str, is_unsigned: bool) -> Body | None:
             f"%r = extractvalue {{ {type}, i1 }} %pair, 0",
         ]
     if operands := _ATOMICS.get((operation, len(function.parameters))):
-        operands = operands.format(pointer=pointer, type=type, unsigned="u" * is_unsigned)
+        operands = operands.format(pointer=pointer, type=type, unsigned="u" if is_unsigned else "")
         return [f'%r = atomicrmw {operands} syncscope("agent") monotonic']
     return None
 

@@ -2,7 +2,7 @@
 
 import re
 
-from wavecc.backend.intake import set_attributes
+from wavecc.backend.intake.admission import set_attributes
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.ir.names import NAME

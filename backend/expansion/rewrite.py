@@ -4,15 +4,15 @@ from dataclasses import replace
 from enum import Enum, auto
 from itertools import count, groupby
 
-from wavecc.backend import pseudo
-from wavecc.backend.calls import Call
+from wavecc.backend.expansion import pseudo
+from wavecc.backend.expansion.calls import Call
+from wavecc.backend.expansion.plan import Expansion
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.ir.builder import Builder
+from wavecc.backend.ir.builder import IrBuilder
 from wavecc.backend.ir.names import Names
 from wavecc.backend.ir.types import Type
 from wavecc.backend.mir import sites
-from wavecc.backend.plan import Expansion
 from wavecc.backend.strategies.choice import Method
 from wavecc.backend.strategies.library import Library
 from wavecc.common.operations import INTRINSIC_PREFIXES
@@ -38,7 +38,7 @@ def rewrite(module: ir.Module, expansions: list[Expansion], form: Form, library:
     names, site_numbers = Names(module.global_names()), count()
     for function, own in groupby(expansions, key=lambda expansion: expansion.calls[0].function):
         function = kept[function.name]
-        writer = _Writer(Builder(rewritten, function), form, library, names, site_numbers)
+        writer = _Writer(IrBuilder(rewritten, function), form, library, names, site_numbers)
         new: dict[ir.Instruction, list[ir.Instruction]] = {}
         for expansion in own:
             new.update({call.instruction: [] for call in expansion.calls})
@@ -50,7 +50,7 @@ def rewrite(module: ir.Module, expansions: list[Expansion], form: Form, library:
 
 class _Writer:
     def __init__(
-        self, builder: Builder, form: Form, library: Library, names: Names, site_numbers: "count[int]"
+        self, builder: IrBuilder, form: Form, library: Library, names: Names, site_numbers: "count[int]"
     ) -> None:
         self._builder = builder
         self._form = form
@@ -59,7 +59,7 @@ class _Writer:
         self._site_numbers = site_numbers
         self._ends: dict[ir.Instruction, ir.Value] = {}  # of the runs that each `match_run` found
 
-    def _at(self, call: Call) -> Builder:
+    def _at(self, call: Call) -> IrBuilder:
         self._builder.debug = call.instruction.debug
         return self._builder
 

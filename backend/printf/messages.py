@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from wavecc.backend import hostcall
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.ir.builder import Builder, i32
+from wavecc.backend.ir.builder import IrBuilder, i32
 from wavecc.backend.ir.names import Names, quote, symbol
+from wavecc.backend.printf import hostcall
 from wavecc.common import formats
 from wavecc.common.diagnostics import CompileError, Location
 from wavecc.common.targets import Target
@@ -64,7 +64,7 @@ def _has_its_usual_type(function: ir.Function) -> bool:
 class _Lowering:
     def __init__(self, module: ir.Module, function: ir.Function, file: str, target: Target) -> None:
         self._module, self._function, self._file, self._target = module, function, file, target
-        self._builder = Builder(module, function, "print")
+        self._builder = IrBuilder(module, function, "print")
         self._definitions = {instruction.result: instruction for instruction in function.instructions()}
         self._globals = Names(module.global_names())
 

@@ -3,12 +3,13 @@
 import re
 from typing import NamedTuple
 
-from wavecc.backend import device_library, hostcall, printing, rocm, shorthand, unmasked
-from wavecc.backend.calls import find_calls
+from wavecc.backend.expansion.calls import find_calls
+from wavecc.backend.intake import device_library, shorthand, unmasked
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir.parser import parse_module
 from wavecc.backend.ir.printer import print_module
 from wavecc.backend.llvm import jobs
+from wavecc.backend.printf import hostcall, messages, rocm
 from wavecc.common.diagnostics import CompileError, Location, diagnostics_of, did_you_mean
 from wavecc.common.operations import (
     INTRINSIC_ATTRIBUTES,
@@ -49,7 +50,7 @@ def from_front_end(text: str, file: str, target: Target, settings: Settings) -> 
     _require_amdgpu(module, "", file)
     _require_text_names(module, file)
     _agreed_target(module, file, target.name, target.wave)
-    printing.lower(module, file, target, keeps_transport=settings.libraries is not None)
+    messages.lower(module, file, target, keeps_transport=settings.libraries is not None)
     return _take_in(module, "", file, target, settings)
 
 

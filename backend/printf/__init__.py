@@ -1,0 +1,1 @@
+"""Lowers `printf` and `assert` to messages, and sends those to the host."""
