@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
 
 
 def anchors(page):
@@ -24,7 +25,7 @@ def test_links(page):
 
 
 def test_the_readme_lists_every_page():
-    assert {page.name for page in PAGES[1:]} <= set(re.findall(r"docs/([\w-]+\.md)", PAGES[0].read_text()))
+    assert {page.name for page in MANUAL} <= set(re.findall(r"docs/([\w-]+\.md)", (ROOT / "README.md").read_text()))
 
 
 def test_the_python_example():
@@ -32,3 +33,10 @@ def test_the_python_example():
     names = {}
     exec(example, names)
     assert names["values"].tolist() == [64] * 64
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_a_page_names_exist(page):
+    folders = "backend bench checker common driver frontend header runners tests".split()
+    named = re.findall(rf"`((?:{'|'.join(folders)})/[\w/.]*)`", page.read_text())
+    assert [path for path in named if not (ROOT / path).exists()] == []

@@ -47,7 +47,7 @@ def _parameter(parameter: model.Parameter, is_named: bool) -> str:
 
 
 def print_instruction(instruction: Instruction) -> str:
-    if instruction.opcode[0] == "#":
+    if instruction.described:
         return f"{instruction.opcode}({', '.join(map(_described, instruction.described))})"
     words = [word for word in instruction.words if word not in ORDERINGS]
     parts = [instruction.result and f"{instruction.result} =", instruction.tail, instruction.opcode, *words]

@@ -125,3 +125,17 @@ def name_indexed_moves(block: Block) -> None:
         elif mode and instruction.opcode.startswith("V_") and "_indirect" not in instruction.opcode:
             is_known = instruction.opcode == "V_MOV_B32_e32" and isinstance(mode, int) and mode in _INDEXED_MOVES
             instruction.opcode = _INDEXED_MOVES[int(str(mode))] if is_known else f"{instruction.opcode}_indirect"
+
+
+def wait_fields(text: str, is_extended: bool) -> dict[str, int] | None:
+    """The count that a wait gives each memory counter, by the disassembler's names. None if it waits for everything."""
+    name, *words = text.replace(",", " ").split()
+    if name == "s_wait_idle" or (name == "s_waitcnt" and is_extended):
+        return None
+    if name == "s_waitcnt":
+        return {counter: int(count) for counter, count in re.findall(r"(\w+)\((\d+)\)", text)}
+    counters = re.findall(r"(?<=_)(?:vm|lgkm|load|store|ds|km)cnt", name)
+    if len(counters) == 2:
+        return {counters[0]: int(words[0], 0) >> 8 & 63, counters[1]: int(words[0], 0) & 63}
+    # A count from a register is taken for the strictest.
+    return {counter: int(words[-1], 0) & 63 if words[:-1] in ([], ["null"]) else 0 for counter in counters}

@@ -196,7 +196,7 @@ class Allocations:
                 yield f"@{value.name}"
             case ir.Expression(_, instruction):
                 inner = [name for operand in instruction.operands for name in self._sources(operand)]
-                for name in inner if instruction.opcode.startswith("ptrto") else ():
+                for name in inner if instruction.opcode in ("ptrtoint", "ptrtoaddr") else ():
                     self._flows[name].append("")
                 yield from [""] if instruction.opcode == "inttoptr" else inner
             case ir.Aggregate(_, tuple(elements)):

@@ -57,6 +57,7 @@ OPCODES = _numbered(
         6406: "GroupLogicalAndKHR GroupLogicalOrKHR GroupLogicalXorKHR",
     }
 )
+SUBGROUP_OPCODES = frozenset(name for name in OPCODES if name.startswith("GroupNonUniform"))
 
 
 class Feature(NamedTuple):

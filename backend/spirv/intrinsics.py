@@ -7,8 +7,8 @@ from itertools import chain, cycle
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.spirv import atomics, bits, floats, grammar, model, subgroup, values
+from wavecc.backend.spirv.barriers import BARRIER
 from wavecc.backend.spirv.builder import SpirvBuilder
-from wavecc.backend.spirv.divergence import BARRIER
 from wavecc.backend.spirv.integers import Integers, Number, integers
 from wavecc.backend.spirv.model import Refusal, Value, u32
 from wavecc.backend.spirv.operations import Leaves, element_of

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wavecc.backend.spirv.builder import Globals
 from wavecc.backend.spirv.environment import DeviceModes, Environment, Requirements
-from wavecc.backend.spirv.grammar import FEATURES, MODES, STORAGE, TYPE_CAPABILITIES, Word
+from wavecc.backend.spirv.grammar import FEATURES, MODES, STORAGE, SUBGROUP_OPCODES, TYPE_CAPABILITIES, Word
 from wavecc.backend.spirv.model import BOOL, VOID, Constant, Entry, Instruction, Operand, Type
 from wavecc.common.diagnostics import CompileError, Location
 
@@ -130,7 +130,7 @@ def _modes(
 def _relies_on_reconvergence(code: list[Instruction]) -> bool:
     """Whether a subgroup operation follows a branch or stands in a loop. Before the first, all lanes are together."""
     after = dropwhile(lambda instruction: instruction.opcode not in ("LoopMerge", "SelectionMerge"), code)
-    return any(instruction.opcode.startswith("GroupNonUniform") for instruction in after)
+    return any(instruction.opcode in SUBGROUP_OPCODES for instruction in after)
 
 
 class _Needs:

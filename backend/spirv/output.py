@@ -70,7 +70,7 @@ def _friendly_name(node: Operand) -> str:
         case Type("TypeInt" | "TypeFloat"):
             return _NUMBER_NAMES[node.opcode][node.bits]
         case Type("TypeVoid" | "TypeBool"):
-            return node.opcode.removeprefix("Type").lower()
+            return "bool" if node.opcode == "TypeBool" else "void"
         case Type("TypeVector", (element, length)):
             return f"v{length}{_friendly_name(element)}"
         case Type("TypePointer", (Word(storage), pointee)):

@@ -8,8 +8,8 @@ from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
 from wavecc.backend.spirv import atomics, intrinsics, memory, model, structure, subgroup, values
 from wavecc.backend.spirv.allocations import PACKETS, TRANSFERS, Allocation, Allocations, Place, leaf_accesses
+from wavecc.backend.spirv.barriers import BARRIER, partial_barriers
 from wavecc.backend.spirv.builder import SpirvBuilder
-from wavecc.backend.spirv.divergence import BARRIER, partial_barriers
 from wavecc.backend.spirv.grammar import WORKGROUP
 from wavecc.backend.spirv.integers import integers, resize
 from wavecc.backend.spirv.model import BOOL, U32, U64, Instruction, Refusal, Value, u32
@@ -247,7 +247,7 @@ class Translator:
                     return self._atomic(instruction, [leaves[0] for leaves in operands])
             case "fence":
                 atomics.fence(b, instruction.scope)
-            case _ if not opcode.startswith("#"):  # a debug record
+            case _ if not instruction.described:  # as a debug record has
                 raise Refusal(f"SPIR-V has no '{opcode}'")
         return []
 

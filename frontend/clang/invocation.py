@@ -97,7 +97,7 @@ def _arguments(request: Request) -> list[str]:
 def _machine(language: str, target: Target) -> list[str]:
     if language == "hip":
         flags = [f"--offload-arch={target.cpu or _STAND_IN}", "--offload-device-only", "-fuse-cuid=none"]
-        flags += ["-fno-builtin-printf"]  # which leaves the calls to backend/printing.py
+        flags += ["-fno-builtin-printf"]  # which leaves the calls to backend/printf/messages.py
         flags += _HIP_KEYWORDS  # as where ROCm is installed
         # HIP's headers before version 7 need what clang no longer defines.
         flags += [f"-D__AMDGCN_WAVEFRONT_SIZE{end}={target.wave}" for end in ("", "__")]

@@ -57,11 +57,6 @@ class ObservedStep:
         self._cohort, self._exec, self._operands = cohort, exec, operands
 
     @property
-    def is_issued(self) -> bool:
-        """Whether it counts towards `Report.instructions`."""
-        return self.instruction.op.is_issued
-
-    @property
     def waves(self) -> Array:
         """The waves' numbers in the launch, ascending."""
         return self._cohort.batch.numbers[self._cohort.rows]

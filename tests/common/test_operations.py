@@ -40,10 +40,11 @@ def test_llvm_reads_a_constant_with_the_same_bits(scalar, bits, printed):
 
 
 def test_a_kind_is_one_row(monkeypatch):
-    scan = Kind("inclusive.scan", "inclusive.", is_shared=False)
+    name = "llvm.amdgcn.wave.suffix.scan.wrt.divergent.mask.add.i32.i64"
+    assert parse_intrinsic(name) is None
+    scan = Kind("suffix.scan", "suffix.", is_shared=False)
     monkeypatch.setattr(operations, "KINDS", (*operations.KINDS, scan))
-    name = "llvm.amdgcn.wave.inclusive.scan.wrt.divergent.mask.add.i32.i64"
     found = parse_intrinsic(name)
-    assert (found.kind, found.intrinsic, str(found)) == (scan, name, "inclusive_add_i32")
+    assert (found.kind, found.intrinsic, str(found)) == (scan, name, "suffix_add_i32")
     assert parse_reduction(found.suffix) == found != parse_reduction("add.i32.i64")
-    assert scan.pseudo_prefix == "WAVE_INCLUSIVE_SCAN_WRT_DIVERGENT_MASK_"
+    assert scan.pseudo_prefix == "WAVE_SUFFIX_SCAN_WRT_DIVERGENT_MASK_"

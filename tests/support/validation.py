@@ -49,7 +49,7 @@ def _ask_and_read_log(worker, job):
 
 
 def validate_vulkan(monkeypatch):
-    """Without the layer this does nothing, and tests/vulkan/test_validation.py skips."""
+    """Without the layer this does nothing, and tests/runners/vulkan/test_validation.py skips."""
     if folder := layer_folder():
         for name, value in (_SETTINGS | {"VK_LAYER_PATH": folder.name}).items():
             monkeypatch.setenv(name, value)

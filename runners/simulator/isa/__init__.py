@@ -1,1 +1,1 @@
-"""What each opcode does. A decoder turns one MIR instruction into a step, which runs it on a cohort of waves."""
+"""What each opcode does. A binder turns one decoded instruction into a step, which runs it on a cohort of waves."""

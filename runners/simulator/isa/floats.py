@@ -8,7 +8,7 @@ import numpy as np
 from wavecc.common.targets import Feature, Target
 from wavecc.runners.simulator.isa import ieee
 from wavecc.runners.simulator.isa.ieee import F32, F64, bits_of, flush
-from wavecc.runners.simulator.isa.operation import TYPES, Formula, Function, Rule
+from wavecc.runners.simulator.isa.operation import TYPES, Formula, Function, Rule, chain
 from wavecc.runners.simulator.values import U32, Array
 
 _COMPARISONS: dict[str, Function] = {
@@ -54,10 +54,6 @@ def _legacy_fma(a: Array, b: Array, c: Array) -> Array:
     return np.where((a == 0) | (b == 0), c, ieee.fma(a, b, c))
 
 
-def _chain(inner: Function, outer: Function) -> Function:
-    return lambda a, b, c: outer(inner(a, b), c)
-
-
 def _negated(function: Function) -> Function:
     return lambda a, b: ~function(a, b)
 
@@ -100,8 +96,8 @@ def _of_width(t: str, ieee_mode: bool) -> Iterator[tuple[str, Formula]]:
         least, greatest = (partial(ieee.extreme, greatest=choice, nan=nan) for choice in (False, True))
         for name, other, function, opposite in ((low, high, least, greatest), (high, low, greatest, least)):
             yield name + suffix, Formula(two, function)
-            yield f"{name}3{suffix}", Formula(three, _chain(function, function))
-            yield name + other + suffix, Formula(three, _chain(function, opposite))
+            yield f"{name}3{suffix}", Formula(three, chain(function, function))
+            yield name + other + suffix, Formula(three, chain(function, opposite))
         if low == "MIN":
             yield "MED3" + suffix, Formula(three, partial(_median, least, greatest))
 

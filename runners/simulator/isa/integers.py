@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from wavecc.runners.simulator.isa.operation import Formula, Function, Rule, nonzero
+from wavecc.runners.simulator.isa.operation import Formula, Function, Rule, chain, nonzero
 from wavecc.runners.simulator.values import U8, U32, U64, Array, trailing_zeros
 
 BITWISE, SUM, UPWARD, ORDER = Rule.BITWISE, Rule.SUM, Rule.UPWARD, Rule.ORDER
@@ -158,10 +158,6 @@ def _bit(a: Array, index: Array) -> Array:
     return np.ones(1, a.dtype) << index
 
 
-def _chain(inner: Function, outer: Function) -> Function:
-    return lambda a, b, c: outer(inner(a, b), c)
-
-
 _ADD_CARRY = Formula("u32 u32 u32", np.add, SUM, lambda total, a, b: total < a)
 _SUB_BORROW = Formula("u32 u32 u32", np.subtract, SUM, lambda total, a, b: a < b)
 _ADDC = Formula(
@@ -207,8 +203,8 @@ def _vector_of_width(bits: int) -> Iterator[tuple[str, Formula]]:
             ("MAX", "MIN", np.maximum, np.minimum),
         ):
             yield f"{name}_{suffix}", Formula(two, function, ORDER)
-            yield f"{name}3_{suffix}", Formula(three, _chain(function, function))
-            yield f"{name}{other}_{suffix}", Formula(three, _chain(function, opposite))
+            yield f"{name}3_{suffix}", Formula(three, chain(function, function))
+            yield f"{name}{other}_{suffix}", Formula(three, chain(function, opposite))
         yield f"MED3_{suffix}", Formula(three, lambda a, b, c: np.clip(c, np.minimum(a, b), np.maximum(a, b)))
         if bits == 16:
             wide = f"{t[0]}32"

@@ -186,3 +186,7 @@ def _extremes(bits: Array, shadow: Array | None, type: Type) -> list[Array]:
     if type.dtype.kind == "i":
         least = least | shadow & 1 << type.bits - 1
     return [least, least ^ shadow]
+
+
+def chain(inner: Function, outer: Function) -> Function:
+    return lambda a, b, c: outer(inner(a, b), c)

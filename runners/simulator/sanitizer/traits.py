@@ -83,7 +83,7 @@ def _computes(use: Use) -> bool:
 
 
 class Traits:
-    """Those of one function's instructions."""
+    """Answers these questions for the instructions of one function, and remembers the answers."""
 
     def __init__(self, program: Executable) -> None:
         self._program, self._module, self._flow = program, program.module, program.flow

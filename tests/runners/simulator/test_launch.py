@@ -168,7 +168,9 @@ def test_an_observer_sees_each_step_with_its_waves_and_registers():
     def observe(step):
         vector = step.read("$vgpr0")
         lanes = vector.values[:, 0].tolist(), vector.defined[0, :2].tolist()
-        seen.append((step.instruction.opcode, step.is_issued, step.waves.tolist(), step.exec.tolist(), *lanes))
+        seen.append(
+            (step.instruction.opcode, step.instruction.op.is_issued, step.waves.tolist(), step.exec.tolist(), *lanes)
+        )
 
     _, report = call_function(written(COUNTED), "f", [[[0], [5], [0]], 10], observer=observe)
     assert sum(len(waves) for _, is_issued, waves, *_ in seen if is_issued) == report.instructions

@@ -5,7 +5,6 @@ counter is at most N covers a load if N later instructions of its own queue have
 the same counter may have overtaken it, and prove nothing.
 """
 
-import re
 from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
@@ -14,6 +13,7 @@ import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.decoder import decode
+from wavecc.backend.mir.machine_code import wait_fields
 from wavecc.backend.mir.opcodes import Access, Effect, Indexed, Unit
 from wavecc.common.targets import Feature, Target
 from wavecc.runners.simulator import layout
@@ -59,19 +59,9 @@ def _form(opcode: str, has_result: bool, counts_stores_apart: bool) -> _Form:
 
 @cache
 def _counts(text: str, is_extended: bool) -> dict[int, int]:
-    """How many instructions a wait leaves outstanding, by queue. The disassembler has named the fields."""
-    name, *words = text.replace(",", " ").split()
-    if name == "s_wait_idle" or (name == "s_waitcnt" and is_extended):
+    """How many instructions a wait leaves outstanding, by queue."""
+    if (fields := wait_fields(text, is_extended)) is None:
         return dict.fromkeys(QUEUES, 0)
-    counters = [counter for counter in name.split("_") if counter.endswith("cnt")]
-    if name == "s_waitcnt":
-        fields = {counter: int(count) for counter, count in re.findall(r"(\w+)\((\d+)\)", text)}
-    elif name.endswith("cnt_dscnt"):
-        fields = {counters[0]: int(words[0], 0) >> 8 & 63, "dscnt": int(words[0], 0) & 63}
-    elif counters and counters[-1] in _COUNTERS:  # a count from a register is taken for the strictest
-        fields = {counters[-1]: int(words[-1], 0) & 63 if words[:-1] in ([], ["null"]) else 0}
-    else:
-        fields = {}
     return {queue: count for counter, count in fields.items() for queue in _COUNTERS.get(counter, ())}
 
 

@@ -3,8 +3,7 @@
 AMDGPU's barrier counts waves, and so does not miss a lane that has ended. SPIR-V's must be reached by every thread.
 """
 
-from collections import defaultdict
-
+from wavecc.backend.analysis import divergence
 from wavecc.backend.analysis.sources import is_per_thread
 from wavecc.backend.ir import model as ir
 from wavecc.backend.spirv.structure import END, Graph
@@ -20,32 +19,16 @@ def partial_barriers(function: ir.Function, graph: Graph) -> set[int]:
 
 
 def _partial_blocks(function: ir.Function, graph: Graph) -> set[int]:
-    """Follows what differs between threads: from values to their users, and from branches to the blocks they decide."""
-    blocks, meeting_points = function.blocks, _post_dominators(graph)
-    ends = {id(block.instructions[-1]): number for number, block in enumerate(blocks)}
-    users, phis_after = defaultdict(list), defaultdict(list)
-    for instruction in function.instructions():
-        for operand in instruction.operands:
-            if isinstance(operand, ir.Local):
-                users[operand.name].append(instruction)
-        for label in instruction.labels if instruction.opcode == "phi" else ():
-            phis_after[label].append(instruction)
-
+    """The blocks between a divergent branch and the point where its paths meet."""
+    divergent, meeting_points = divergence.divergent(function, _may_differ), _post_dominators(graph)
     partial: set[int] = set()
-    pending, seen = list(filter(_may_differ, function.instructions())), set()
-    while pending:
-        instruction = pending.pop()
-        if id(instruction) in seen:
-            continue
-        seen.add(id(instruction))
-        pending += users[instruction.result]
-        if (source := ends.get(id(instruction))) is None:
-            continue
+    pending = [number for number, block in enumerate(function.blocks) if block.instructions[-1] in divergent]
+    for source in pending:
         for number in graph[source]:
             while number not in (END, meeting_points.get(source)):
                 if number not in partial:
                     partial.add(number)
-                    pending += [*blocks[number].instructions, *phis_after[blocks[number].name]]
+                    pending.append(number)
                 number = meeting_points.get(number, END)
     return partial
 
