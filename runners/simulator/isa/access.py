@@ -139,9 +139,10 @@ def _store(machine: ArrayMachine, instruction: mir.Instruction) -> Step:
 
 
 def _atomic(machine: ArrayMachine, instruction: mir.Instruction) -> Step | None:
-    op, given = instruction.op_as(Access), named(instruction, len(instruction.results[:1]), or_more=True)
+    op = instruction.op_as(Access)
     if not (atomic := atomics.find(op, machine.target)):
         return None
+    given = named(instruction, len(instruction.results[:1]), or_more=True)
     (address,) = _addresses(machine, instruction, given)
     # Outside LDS, one operand holds the new value and then the one to compare with.
     data = [given[name] for name in ("data", "expected") if name in given]

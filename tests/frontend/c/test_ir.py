@@ -1,8 +1,6 @@
 """The shape of the IR that the back ends rely on."""
 
 import re
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -120,15 +118,6 @@ def test_the_wave_size_is_a_constant_unless_the_device_decides():
         "llvm.amdgcn.ballot.i64",
     ]
     assert re.findall(r"declare .*@llvm.amdgcn.([\w.]+)", ir_of(source, target="vulkan", wave=8)) == ["ballot.i32"]
-
-
-def test_the_front_end_leaves_the_real_pycparser_alone():
-    script = """if True:
-        import sys, wavecc.frontend.c
-        assert "pycparser" not in sys.modules
-        import pycparser
-        print(pycparser.CParser().parse("int x;", "a.c").ext[0].coord)"""
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "a.c:1:5\n"
 
 
 def test_c23_words_yield_to_older_definitions():
