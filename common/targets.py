@@ -17,6 +17,7 @@ DEFAULT_TARGET = "gfx1100"
 class Feature(Enum):
     """What a processor may have. The names follow LLVM's subtarget features, or else the tests of `GCNSubtarget`."""
 
+    DPP = auto()
     DPP_BROADCASTS = auto()  # row_bcast:15 and row_bcast:31
     DPP_WAVEFRONT_SHIFTS = auto()  # wave_shl, wave_shr, wave_rol and wave_ror
     DPP_ROW_SHARE = auto()  # which gfx90a calls row_newbcast
@@ -58,10 +59,10 @@ class Processor(NamedTuple):
         return self._replace(features=self.features | {Feature[name] for name in names.split()})
 
 
-_RDNA = "DPP_ROW_SHARE DPP_ROW_XMASK PERMLANEX16 GFX10_INSTS VSCNT VOP3_LITERAL"
+_RDNA = "DPP DPP_ROW_SHARE DPP_ROW_XMASK PERMLANEX16 GFX10_INSTS VSCNT VOP3_LITERAL"
 _RDNA3 = f"{_RDNA} GFX11_INSTS PERMLANE64 TRUE16 ARCHITECTED_FLAT_SCRATCH PACKED_TID VCMPX_PERMLANE_HAZARD"
 _GFX9 = Processor(9, (64,), scratch_bytes=1024 * 8191, vgpr_bytes=64 << 10).plus(
-    "DPP_BROADCASTS DPP_WAVEFRONT_SHIFTS WAVE_WIDE_BPERMUTE IEEE_MODE ZEROES_HIGH_16_BITS"
+    "DPP DPP_BROADCASTS DPP_WAVEFRONT_SHIFTS WAVE_WIDE_BPERMUTE IEEE_MODE ZEROES_HIGH_16_BITS"
     " VMEM_WRITE_VGPR_IN_ORDER DATA_DEP_HAZARD"
 )
 _GFX90A = _GFX9._replace(vgpr_bytes=128 << 10).plus("DPP_ROW_SHARE VGPR_ALIGN2 PACKED_TID")

@@ -15,6 +15,7 @@ GENERIC = [name for name in AMDGPU if name.endswith("-generic")]
 
 # An instruction that assembles only with the feature.
 INSTRUCTIONS = {
+    Feature.DPP: "v_mov_b32 v0, v1 row_ror:1",
     Feature.DPP_BROADCASTS: "v_mov_b32 v0, v1 row_bcast:15",
     Feature.DPP_WAVEFRONT_SHIFTS: "v_mov_b32 v0, v1 wave_shl:1",
     Feature.DPP_ROW_XMASK: "v_mov_b32 v0, v1 row_xmask:1",
