@@ -10,6 +10,8 @@ Unit = Enum("Unit", "NONE CONTROL SCALAR VECTOR LDS FLAT GLOBAL SCRATCH BUFFER")
 class Effect(Enum):
     """Each has one binder in runners/simulator/isa/, unless it changes no register and no memory."""
 
+    __hash__ = object.__hash__  # which is far faster than Enum's
+
     UNKNOWN, INVALID, REDUCTION = auto(), auto(), auto()  # the last is a pseudo that wavecc has yet to expand
     DEBUG, LIFETIME, NOTE, FENCE, BUNDLE = auto(), auto(), auto(), auto(), auto()  # these assemble to nothing
     TIMING, NOP, WAIT = auto(), auto(), auto()

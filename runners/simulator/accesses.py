@@ -124,8 +124,8 @@ def resolve(space: Space, accesses: Accesses) -> Iterator[Part]:
     if space in (Space.LDS, Space.SCRATCH):
         yield _local_part(space, accesses, slice(None), addresses.view(np.int32).astype(np.int64))
         return
-    lowest = layout.start_of(int(addresses.min()))
-    if lowest == layout.start_of(int(addresses.max())):
+    lowest = layout.start_of(int(addresses.min() if len(addresses) > 1 else addresses[0]))
+    if len(addresses) == 1 or lowest == layout.start_of(int(addresses.max())):
         yield _window_part(space, accesses, slice(None), lowest)
         return
     smallest = layout.ARENAS[-1].window_bits

@@ -105,6 +105,7 @@ class Engine:
                 schedule.release_barriers(self._following)
         if not schedule.sleepers:
             self._resident.remove(schedule)
+            schedule.end()
 
     def _resume(self, has_more: bool) -> None:
         """Runs the resident batches, unless a new one can start and they may be waiting for it."""

@@ -44,7 +44,8 @@ class Flow:
 
         self._definitions: dict[str, list[int]] = defaultdict(list)  # the blocks that write each virtual register
         self._uses: dict[str, set[int]] = defaultdict(set)
-        self._index_registers()
+        if function.classes:  # machine code has no virtual registers
+            self._index_registers()
         self.whole_wave = whole_wave_instructions(self.blocks.values())
 
     def add(self, blocks: list[mir.Block], entry: int) -> list[int]:

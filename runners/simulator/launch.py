@@ -81,6 +81,8 @@ class Launch:
         self._add_segments(shape, arguments)
         groups, threads, end = math.prod(shape.groups), math.prod(shape.block), 0
         usual, largest = self._groups_per_batch(shape)
+        if groups * shape.group_waves == 1:  # whose registers fit the cache anyway
+            self._engine.program.keeps_registers = True
         # In a large grid one workgroup goes first, alone: it meets the step limit far sooner than a whole batch would.
         count = 1 if groups * shape.group_waves > PILOT_ABOVE_WAVES else usual
         while end < groups:

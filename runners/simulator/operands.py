@@ -112,12 +112,13 @@ class Operands:
         self.wave = module.target.wave
         self.code_object = module if isinstance(module, CodeObject) else None
         self.resources = resources_of(module, function)
-        self.pc_distance = 0  # from the last S_GETPC_B64 to the literal of the instruction being decoded
-        self._virtual: dict[str, Place] = {}
+        self.pc_distance = 0  # from the last S_GETPC_B64 to the literal of the instruction being bound
+        self._places: dict[str, Place] = {}  # of whole registers
 
     def place(self, operand: mir.Operand) -> Place:
         operand = register(operand)
-        whole = self._virtual_place(operand.name) if operand.is_virtual else self._physical_place(operand.name)
+        if not (whole := self._places.get(name := operand.name)):
+            whole = self._places[name] = self._virtual_place(name) if operand.is_virtual else self._physical_place(name)
         if not operand.subregister:
             return whole
         part = subregister_range(operand.subregister)
@@ -135,16 +136,14 @@ class Operands:
         return place
 
     def _virtual_place(self, name: str) -> Place:
-        if name not in self._virtual:
-            if name not in self.function.classes:
-                raise Fault(f"{name} has no register class")
-            count, is_vector = _class_shape(self.function.classes[name])
-            self._virtual[name] = Place(tuple(f"{name}.{index}" for index in range(count)), is_vector)
-        return self._virtual[name]
+        if name not in self.function.classes:
+            raise Fault(f"{name} has no register class")
+        count, is_vector = _class_shape(self.function.classes[name])
+        return Place(tuple(f"{name}.{index}" for index in range(count)), is_vector)
 
     def known_slots(self, name: str) -> tuple[str, ...]:
-        """Those of a virtual register, if an instruction that was decoded uses it."""
-        return self._virtual[name].slots if name in self._virtual else ()
+        """The slots of a register, if an instruction that was bound uses it."""
+        return self._places[name].slots if name in self._places else ()
 
     def number(self, operand: mir.Operand) -> int | None:
         """The operand's value, unless it is a register that can change."""

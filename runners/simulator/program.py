@@ -62,7 +62,7 @@ class Executable:
     def __init__(self, machine: Machine, keeps_registers: bool, bind: Binder = binding.bind) -> None:
         self.machine, self._bind = machine, bind
         self.module, self.function, self.flow = machine.module, machine.function, machine.flow
-        self._keeps_registers = keeps_registers  # otherwise one is dropped after its last use
+        self.keeps_registers = keeps_registers  # otherwise one is dropped after its last use
         self.segments: list[Segment] = []
         self.heads: dict[int, Segment] = {}
         self._add(self.flow.order)
@@ -117,7 +117,7 @@ class Executable:
             *(self._feed_phis(segment.block) if segment.feeds_phis else []),
             *self._body(closing),
         ]
-        if not self._keeps_registers:
+        if not self.keeps_registers and not code_object:
             self._drop_dead_registers(segment)
         if last:
             with _binding(last):
@@ -129,6 +129,8 @@ class Executable:
 
     def _head(self, segment: Segment, body: list[mir.Instruction]) -> Iterator[Action]:
         """Takes from the body what LLVM will put at the head of the block: PHIs, then what turns lanes back on."""
+        if self.machine.code_object:
+            return
         while body and body[0].op.effect is Effect.PHI:
             with _binding(phi := body.pop(0)):
                 step = moves.enter_phi(self.machine, phi, segment.block in self.flow.loops)

@@ -32,6 +32,11 @@ class Schedule:
     def add(self, cohort: Cohort, segment: Segment) -> None:
         self.ready.setdefault(segment.number, []).append(cohort)
 
+    def end(self) -> None:
+        """Frees what the batch's copies of the checks hold. They are in cycles, which the collector finds too late."""
+        for check in self.checks:
+            vars(check).clear()
+
     def wake(self, is_forced: bool = False) -> bool:
         """Forcing wakes those whose loop may end by itself, such as one that counts its attempts."""
         has_woken = False
@@ -47,9 +52,9 @@ class Schedule:
         if not (waiting := self.at_barrier):
             return
         group_waves = self.batch.group_waves
-        may_arrive = self._flags([c.rows for cohorts in self.ready.values() for c in cohorts])
-        may_arrive |= self._flags([sleepers.cohort.rows[sleepers.asleep] for sleepers in self.sleepers])
-        must_wait = may_arrive.reshape(-1, group_waves).any(axis=1).repeat(group_waves) if may_arrive.any() else None
+        may_arrive = [cohort.rows for cohorts in self.ready.values() for cohort in cohorts]
+        may_arrive += [sleepers.cohort.rows[sleepers.asleep] for sleepers in self.sleepers]
+        must_wait = self._flags(may_arrive).any(axis=1).repeat(group_waves) if may_arrive else None
         self.at_barrier, has_released = {}, False
         for segment, cohorts in waiting.items():
             if must_wait is not None:
@@ -60,19 +65,21 @@ class Schedule:
                 if stays.all():
                     continue
                 cohorts = [cohort.part(np.flatnonzero(~stays))]
-            arrived = self._flags([cohort.rows for cohort in cohorts]).reshape(-1, group_waves)
-            if len(missing := np.flatnonzero(arrived.any(axis=1, keepdims=True) & ~arrived)):
-                raise self._missed_barrier(segment, int(missing[0]), arrived, waiting)
+            if cohorts[0].size < len(self.steps):
+                arrived = self._flags([cohort.rows for cohort in cohorts])
+                if len(missing := np.flatnonzero(arrived.any(axis=1, keepdims=True) & ~arrived)):
+                    raise self._missed_barrier(segment, int(missing[0]), arrived, waiting)
             self.ready.setdefault(following(cohorts[0], segment).number, []).extend(cohorts)
             has_released = True
         for listener in self.batch.on_barrier if has_released else ():
             listener(None if must_wait is None else ~must_wait)
 
     def _flags(self, rows: list[Array]) -> Array:
+        """A flag for each wave, as [workgroups, waves]."""
         flags = np.zeros(len(self.steps), bool)
         for some in rows:
             flags[some] = True
-        return flags
+        return flags.reshape(-1, self.batch.group_waves)
 
     def _missed_barrier(
         self, segment: Segment, row: int, arrived: Array, waiting: dict[Segment, list[Cohort]]

@@ -92,7 +92,7 @@ class Formula:
         return typed
 
     def _evaluate(self, operands: Sequence[Array]) -> Array:
-        result = self.function(*self._typed(operands))
+        result = self.function(*(self._typed(operands) if self._converted else operands))
         if result.dtype is not self.result.dtype:
             result = result.astype(self.result.dtype)
         return result if result.dtype is self._storage else result.view(self._storage)
@@ -113,11 +113,12 @@ class Formula:
 
     def apply_flag(self, result: Value, operands: Sequence[Value]) -> Value:
         assert self.flag
-        flag = self.flag(result.bits.view(self.result.dtype), *self._typed([operand.bits for operand in operands]))
         if self.flag is nonzero:
+            flag = nonzero(result.bits)
             if result.unknown is None:
                 return Value(flag)
             return settle(flag, (result.unknown != 0) & (result.bits & ~result.unknown == 0))
+        flag = self.flag(result.bits.view(self.result.dtype), *self._typed([operand.bits for operand in operands]))
         unknown = holes = None
         for operand in operands:
             holes = either(holes, operand.holes)

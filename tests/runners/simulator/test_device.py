@@ -1,6 +1,8 @@
 """A device whose memory and modules last from one launch to the next."""
 
+import gc
 import struct
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -108,3 +110,28 @@ def test_allocations_keep_their_bytes_while_others_come_and_go(steps):
             device.free(live.popitem()[0])
         live[upload(device, list(data), "u1")] = data
     assert {address: device.read(address, len(data))[0].tobytes() for address, data in live.items()} == live
+
+
+def test_a_batch_that_has_ended_leaves_no_memory_behind(monkeypatch):
+    monkeypatch.setattr("wavecc.runners.simulator.launch.BATCH_LANES", 1 << 13)
+    monkeypatch.setattr("wavecc.runners.simulator.engine._KEPT_HEAP_BYTES", 0)
+    source = """#include <gpuintrin.h>
+    __gpu_kernel void k(void) {
+      static __gpu_local volatile int cells[256];
+      cells[__gpu_thread_id_x()] = 1;
+      __gpu_sync_threads();
+      cells[__gpu_thread_id_x() ^ 64] += __builtin_amdgcn_ds_bpermute(0, cells[__gpu_thread_id_x() ^ 64]);
+    }"""
+    program = wavecc.compile(source, "gfx942")
+
+    def peak(grid):
+        gc.disable()
+        tracemalloc.start()
+        program.run("k", grid=grid, block=256)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        gc.enable()
+        return most
+
+    peak(1)  # which compiles
+    assert peak(2000) < 1.5 * peak(200)
