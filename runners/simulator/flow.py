@@ -5,6 +5,7 @@ Before register allocation, MIR leaves some of its meaning to later passes. Thes
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 
 from wavecc.backend.mir import model as mir
@@ -36,6 +37,7 @@ class Flow:
         self.order: list[int] = []  # each block after those that lead to it, and a loop before its exits
         self.loops: dict[int, set[int]] = {}  # by header
         self._innermost: dict[int, set[int]] = {}
+        self.is_structured_loop = cache(self._is_structured_loop)
         self.compares_and_swaps = False
         self.add(
             function.blocks,
@@ -81,7 +83,7 @@ class Flow:
     def count_shared_registers(self) -> int:
         return sum(bool(places) and not self.is_local(name, places[0]) for name, places in self._definitions.items())
 
-    def is_structured_loop(self, header: int) -> bool:
+    def _is_structured_loop(self, header: int) -> bool:
         """Whether this block heads a loop in which only LLVM's control-flow pseudos change EXEC."""
         return header in self.loops and not any(
             instruction.writes_exec

@@ -32,7 +32,7 @@ def bind(machine: Machine, instruction: mir.Instruction) -> Step | None:
         write = machine.short_sink(write, clears_high_half=True) if row.result.bits == 16 else write
     if op.is_move:
         return lambda wave: write(wave, sources[0](wave))
-    is_dead = any(register.name == "$scc" and "dead" in register.flags for register in instruction.written)
+    is_dead = row.flag and any(r.name == "$scc" and "dead" in r.flags for r in instruction.written)
     apply, apply_with_flag = machine.arithmetic(instruction, row), row.flag and machine.with_flag(instruction, row)
     write_exec = machine.mask_sink(EXEC_REGISTER) if saves_exec else None
 
