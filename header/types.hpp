@@ -38,9 +38,12 @@ template <class T> constexpr bool is_whole<T, decltype(void(~any_of<T>()))> = !_
 template <class T> struct words {
   static_assert(__is_trivially_copyable(T), "a value that moves between lanes must be trivially copyable");
   static constexpr u32 count = (sizeof(T) + 3) / 4;
-  int at[count] = {};
+  int at[count]; // `= {}` would be a loop, for which clang keeps the words in memory at -O1
 
-  WAVECC_FUNCTION explicit words(const T &value) { WAVECC_COPY(at, __builtin_addressof(value), sizeof(T)); }
+  WAVECC_FUNCTION explicit words(const T &value) {
+    at[count - 1] = 0;
+    WAVECC_COPY(at, __builtin_addressof(value), sizeof(T));
+  }
   WAVECC_FUNCTION void write_to(T &value) const {
     WAVECC_COPY(static_cast<void *>(__builtin_addressof(value)), at, sizeof(T));
   }

@@ -167,3 +167,14 @@ def test_a_misuse_is_reported(source, statement, message):
 def test_a_compiler_that_cannot_do_it_gets_one_error(source, flags, message):
     with pytest.raises(stock.Refused, match=rf"(?s){re.escape(message)}.*\n1 error generated"):
         stock.clang(*flags, *stock.STRICT, "-fsyntax-only", source("#include <wavecc.hpp>\n"))
+
+
+def test_wide_values_stay_in_registers_at_o1(source):
+    """In memory they are slow, and what a guess takes from an inactive lane would reach a store."""
+    text = """#include <wavecc.hpp>
+    unsigned long f(unsigned long value, int key) {
+      auto group = wavecc::labeled_partition(wavecc::coalesced_threads(), key);
+      return wavecc::inclusive_scan(group, value) + wavecc::reduce(group, value, wavecc::greater<unsigned long>());
+    }"""
+    ir = stock.clang(*stock.freestanding(), *stock.STRICT, "-O1", "-S", "-emit-llvm", "-o", "-", source(text))
+    assert "bpermute" in ir and " alloca " not in ir
