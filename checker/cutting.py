@@ -42,7 +42,7 @@ def _has_effect(instruction: Instruction) -> bool:
 
 
 def _slots(register: Register) -> set[str]:
-    """Those of a physical register that holds data."""
+    """The slots of a physical register. EXEC holds no data, and so has none."""
     try:
         return set() if register.name.startswith("$exec") else set(physical(register.name).slots)
     except Fault:  # $mode, a constant, or one that the simulator will refuse

@@ -65,7 +65,7 @@ def _is_self_contained(function: MachineFunction) -> bool:
 
 
 def _outsiders(steps: Iterable[_Step]) -> Iterator[_Step]:
-    """Those that are no moves, and compute with nothing that stems from V_SET_INACTIVE."""
+    """Finds the steps that are no moves, and compute with nothing that stems from V_SET_INACTIVE."""
     own: set[str] = set()
     for step in steps:
         if decode(step.opcode).effect is Effect.SET_INACTIVE or not own.isdisjoint(step.inputs):

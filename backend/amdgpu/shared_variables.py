@@ -107,7 +107,7 @@ def _address(module: ir.Module, pointer: ir.Value) -> int | None:
 
 
 def _accesses(module: ir.Module, function: ir.Function) -> Iterator[tuple[ir.Instruction, ir.Variable]]:
-    """Those whose pointer can have come from only one LDS variable."""
+    """Finds the accesses whose pointer can have come from only one LDS variable."""
     definitions = {instruction.result: instruction for instruction in function.instructions()}
     for access in function.instructions():
         if access.opcode in _POINTER_OPERAND:

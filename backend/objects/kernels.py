@@ -62,7 +62,7 @@ class Descriptor(NamedTuple):
 
     @property
     def flushes_subnormals(self) -> bool:
-        """Those of `float`."""
+        """Whether `float` arithmetic takes subnormal numbers for 0."""
         return self.rsrc1 >> 16 & 3 != _KEEP_SUBNORMALS
 
     @property

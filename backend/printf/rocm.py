@@ -15,7 +15,7 @@ _FOLDERS = ("amdgcn/bitcode", "lib/amdgcn/bitcode", "lib/llvm/lib/clang/*/lib/am
 
 
 def find_libraries(rocm_path: str | None) -> str | None:
-    """Their folder. As for clang, a ROCm folder that is named is the only one that counts."""
+    """Finds the folder of the device libraries. As for clang, only a named ROCm counts if there is one."""
     named = rocm_path or os.environ.get("ROCM_PATH")
     roots = [named] if named else ["/opt/rocm", "/usr"]
     patterns = (os.path.join(glob.escape(root), folder, "ockl.bc") for root in roots for folder in _FOLDERS)

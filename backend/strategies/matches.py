@@ -113,7 +113,7 @@ def _by_every_bit(lanes: LaneBuilder, peers: Value, key: Value) -> Value:
 
 
 def _agreeing(lanes: LaneBuilder, peers: Value, key: Value, bits: Iterable[int]) -> Value:
-    """Those of the peers whose key has the same of these bits."""
+    """The peers whose key agrees with this lane's in these bits."""
     words = lanes.split(key)
     if lanes.target.is_spirv:  # a driver predicates these, where AMDGPU would move each ballot to a vector register
         for is_set in (lanes.nonzero(lanes.and_(words[bit // 32], I32(1 << bit % 32))) for bit in bits):

@@ -13,7 +13,7 @@ from wavecc.driver.compilation import STAGES, Compilation
 
 
 def add_site_arguments(parser: argparse.ArgumentParser) -> None:
-    """Those that `prove` has too."""
+    """Adds the flags that `check` shares with `prove`."""
     shared.add_source_arguments(parser)
     parser.add_argument("--as", dest="builtin", metavar="NAME", help="judge a function as a lowering of, say, add_i32")
     parser.add_argument("--function", metavar="NAME", help="the function for --as (default: the only one that fits)")

@@ -47,7 +47,7 @@ class Request(NamedTuple):
 
     @property
     def unasked_warnings(self) -> list[str]:
-        """Those about conversions that are turned on for wavecc alone."""
+        """The warnings about conversions that are turned on for wavecc alone."""
         asked = {found[1] for word in self.clang_args if (found := re.fullmatch("-W(?:error=)?(.*)", word))}
         return [name for name in _CONVERSIONS if asked.isdisjoint([name, "conversion", "everything"])]
 

@@ -68,7 +68,7 @@ class MlirFunction:
 
 
 def device_functions(module: Op, supported: Container[str]) -> list[MlirFunction]:
-    """Those with a body, each under a name of its own."""
+    """The functions with a body, each under a name of its own."""
     members = list(_members((module,)))
     functions = [MlirFunction(op, around, op.attributes["sym_name"]) for op, around in members if op.name in _FUNCTIONS]
     _resolve_calls(functions)

@@ -89,7 +89,7 @@ class Op:
         return known
 
     def integer_constants(self) -> dict[int, int]:
-        """Those that stand inside this operation, by their values' numbers."""
+        """The constants that stand inside this operation, by their values' numbers."""
         found = (op for op in self.walk() if op.name == "arith.constant" and op.results[0].type.is_integer)
         return {op.results[0].number: op.integer("value") for op in found}
 

@@ -19,7 +19,7 @@ def elements(data: Array, dtype: np.dtype[Any]) -> Array:
 
 
 class Part(NamedTuple):
-    """Those of an instruction's accesses that fall in one region."""
+    """The accesses of one instruction that fall in one region."""
 
     region: Region
     chosen: Array | slice  # which of the accesses

@@ -25,7 +25,7 @@ Listener: TypeAlias = Callable[[Finding], None]
 
 @dataclass
 class Findings:
-    """Those of one run."""
+    """Collects the findings of one run."""
 
     are_errors: bool = False
     quote: Callable[[Diagnostic], Diagnostic] | None = None  # adds the source lines

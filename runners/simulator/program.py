@@ -1,7 +1,6 @@
 """A function as the engine runs it: straight segments of steps, each bound when a wave first reaches it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
@@ -19,6 +18,7 @@ from wavecc.runners.simulator.values import all_lanes
 
 _BRANCHES = (Effect.BRANCH, Effect.JUMP)
 _ENDS_SEGMENT = (*_BRANCHES, Effect.CALL, Effect.RETURN, Effect.BARRIER)
+_WRONG_OPERANDS = (IndexError, ValueError, TypeError, OverflowError, StopIteration)  # too few, or of the wrong kind
 
 
 class Action(NamedTuple):
@@ -46,16 +46,19 @@ class Segment:
     issued: int = 0
 
 
-@contextmanager
-def _binding(instruction: mir.Instruction) -> Iterator[None]:
-    try:
-        try:
-            yield
-        except (IndexError, ValueError, TypeError, OverflowError, StopIteration):  # too few operands, or the wrong kind
-            raise Fault(f"malformed instruction: these are not the operands of {instruction.opcode}") from None
-    except Fault as fault:
-        fault.instruction, fault.is_about_code = instruction, True
-        raise
+class _Blame(NamedTuple):
+    """A context in which any fault is this instruction's."""
+
+    instruction: mir.Instruction
+
+    def __enter__(self) -> None: ...
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, _WRONG_OPERANDS):
+            error = Fault(f"malformed instruction: these are not the operands of {self.instruction.opcode}")
+        if isinstance(error, Fault):
+            error.instruction, error.is_about_code = self.instruction, True
+            raise error from None
 
 
 class Executable:
@@ -105,7 +108,7 @@ class Executable:
             segment.last = body.pop()
         last, code_object = segment.last, self.machine.code_object
         if last and last.op.effect is Effect.CALL and not code_object:
-            with _binding(last):  # which refuses it first, so that the report is not about the code that prepares it
+            with _Blame(last):  # which refuses it first, so that the report is not about the code that prepares it
                 self._bind(self.machine, last)
         closing: list[mir.Instruction] = []  # changes of EXEC that belong to the branch
         while body and body[-1].op.belongs_to_branch:
@@ -120,7 +123,7 @@ class Executable:
         if not self.keeps_registers and not code_object:
             self._drop_dead_registers(segment)
         if last:
-            with _binding(last):
+            with _Blame(last):
                 if code_object and last.op.effect in (Effect.JUMP, Effect.CALL):
                     segment.jump = control.bind_jump(self.machine, last)
                 elif last.op.effect in _BRANCHES:
@@ -132,7 +135,7 @@ class Executable:
         if self.machine.code_object:
             return
         while body and body[0].op.effect is Effect.PHI:
-            with _binding(phi := body.pop(0)):
+            with _Blame(phi := body.pop(0)):
                 step = moves.enter_phi(self.machine, phi, segment.block in self.flow.loops)
             yield Action(phi, self._in_mode(phi, step))
         defined = {register.name for instruction in body for register in instruction.written if register.is_virtual}
@@ -142,7 +145,7 @@ class Executable:
                 yield from self._body([instruction])
         for instruction in self.flow.blocks[segment.block]:
             if isinstance(op := instruction.op, Branch) and op.condition is Condition.ELSE:
-                with _binding(instruction):
+                with _Blame(instruction):
                     step = control.rejoin_for_else(self.machine, instruction)
                 yield Action(instruction, step, is_shown=False)
 
@@ -151,7 +154,7 @@ class Executable:
         for instruction in instructions:
             self.machine.pc_distance = 0 if distance is None else distance + 4
             try:
-                with _binding(instruction):
+                with _Blame(instruction):
                     step = self._bind(self.machine, instruction)
             except Fault as fault:
                 # In its turn, since something before it may fail first.
@@ -184,7 +187,7 @@ class Executable:
             # A lane that leaves such a loop never reads its PHIs again.
             keeps_other_lanes = bool(phis) and not self.flow.is_structured_loop(successor)
             for phi in phis:
-                with _binding(phi):
+                with _Blame(phi):
                     sources = [source for source, predecessor in phi_inputs(phi) if predecessor == block]
                     if not sources:
                         raise Fault(f"malformed instruction: this PHI has no value for %bb.{block}")

@@ -94,7 +94,7 @@ def _subgroup_size(code: SpirvCode, device: Device, entry: EntryPoint | None) ->
 
 
 def check_subgroup(entry: EntryPoint, sizes: list[int], device: Device) -> list[int]:
-    """Those of the sizes that are large enough for the entry point. There must be one."""
+    """Keeps the sizes that are large enough for the entry point. There must be one."""
     if (need := entry.subgroup) and need.lanes > max(sizes):
         message = f"{need.reason} needs subgroups of at least {need.lanes} lanes, but {_offer(device, sizes)}"
         raise SimulationError(message, need.location)

@@ -111,7 +111,7 @@ class Machine(Operands, ABC):
 
     @abstractmethod
     def with_active_source(self, wave: Wave, lanes: Lanes, sources: Array) -> LaneSet:
-        """Those of the lanes whose source is active."""
+        """Keeps only the lanes whose source lane is active."""
 
     @abstractmethod
     def blend(self, new: Datum, old: Datum, lanes: LaneSet) -> Datum: ...

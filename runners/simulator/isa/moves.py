@@ -93,25 +93,19 @@ def _copy_mask(machine: Machine, instruction: mir.Instruction) -> Step:
 
 
 def _swap(machine: ArrayMachine, instruction: mir.Instruction) -> Step:
-    reads = [machine.source(operand) for operand in expect(instruction, 2, 2)]
-    writes = [machine.vector_sink(result) for result in instruction.results]
+    """Swaps two registers, or two halves. The operands of the first form list its results in reverse."""
+    if instruction.op.effect is Effect.SWAP:
+        reads = [machine.source(operand) for operand in expect(instruction, 2, 2)]
+        writes = [machine.vector_sink(result) for result in instruction.results]
+    else:
+        reads, writes = [], []
+        for operand, half in map(whole, instruction.results):
+            start, selector = (16, modifiers.HIGH_WORD) if half == "hi16" else (0, modifiers.LOW_WORD)
+            reads.insert(0, modifiers.part(machine.source(operand), start, U16))
+            writes.append(machine.part_sink(machine.vector_sink(operand), operand, selector, modifiers.PRESERVE))
 
     def step(cohort: Cohort) -> None:
         for write, value in zip(writes, [read(cohort) for read in reads], strict=True):
-            write(cohort, value)
-
-    return step
-
-
-def _swap_half_words(machine: ArrayMachine, instruction: mir.Instruction) -> Step:
-    reads, writes = [], []
-    for operand, half in map(whole, instruction.results):
-        start, selector = (16, modifiers.HIGH_WORD) if half == "hi16" else (0, modifiers.LOW_WORD)
-        reads.append(modifiers.part(machine.source(operand), start, U16))
-        writes.append(machine.part_sink(machine.vector_sink(operand), operand, selector, modifiers.PRESERVE))
-
-    def step(cohort: Cohort) -> None:
-        for write, value in zip(writes, [read(cohort) for read in reads[::-1]], strict=True):
             write(cohort, value)
 
     return step
@@ -197,5 +191,5 @@ BINDERS: dict[Effect, Binder] = {
 ARRAY_BINDERS: dict[Effect, Binder] = {
     Effect.ASSEMBLY: _comment_or_mark,
     Effect.SWAP: _swap,
-    Effect.SWAP_HALF_WORDS: _swap_half_words,
+    Effect.SWAP_HALF_WORDS: _swap,
 }

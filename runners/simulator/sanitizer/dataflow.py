@@ -36,7 +36,7 @@ class Dataflow:
         return self._place(instruction)[0]
 
     def uses(self, start: mir.Instruction, passes: Callable[[Use], bool]) -> Iterator[Use]:
-        """Those of its results, and of the results of each use that passes the value on."""
+        """The uses of its results, and of the results of each use that passes the value on."""
         pending, seen = [start], {start}
         while pending:
             source = pending.pop()

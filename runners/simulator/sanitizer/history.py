@@ -30,7 +30,7 @@ class History:
         self._tables: dict[Kind, list[Array]] = {}  # the latest stamps, and the others once there are any
 
     def cells(self, starts: Array, size: int) -> Array | None:
-        """Those of each access in turn, or None if the region is too large."""
+        """The cells of each access in turn, or None if the region is too large."""
         spread = int(np.bitwise_or.reduce(starts)) | size | self.width
         width = spread & -spread
         if self._size // width > MAX_CELLS:
