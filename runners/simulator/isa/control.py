@@ -25,65 +25,67 @@ class Edge(NamedTuple):
     block: int
 
 
-class _Masks:
-    """The arithmetic that a pseudo does on lane masks."""
+def _on_masks(machine: Machine, instruction: mir.Instruction, name: str) -> Callable[[list[Datum], Wave], Datum]:
+    return machine.arithmetic(instruction, SCALAR[f"{name}_B{machine.wave}"])
 
-    def __init__(self, machine: Machine, instruction: mir.Instruction) -> None:
-        self.exec, self._set_exec = machine.mask_source(EXEC_REGISTER), machine.mask_sink(EXEC_REGISTER)
-        rows = {name: SCALAR[f"{name}_B{machine.wave}"] for name in ("AND", "ANDN2", "OR", "XOR")}
-        self.apply = {name: machine.arithmetic(instruction, row) for name, row in rows.items()}
-        self.skipped = _SKIPPED_LANES[: machine.wave // 32]
 
-    def change_exec(self, wave: Wave, name: str, operand: Datum) -> Datum:
-        """Returns EXEC as it was."""
-        before = self.exec(wave)
-        self._set_exec(wave, self.apply[name]([before, operand], wave))
+def _exec_changer(machine: Machine, instruction: mir.Instruction, name: str) -> Callable[[Wave, Datum], Datum]:
+    """Combines EXEC with a mask, and returns EXEC as it was."""
+    read, write = machine.mask_source(EXEC_REGISTER), machine.mask_sink(EXEC_REGISTER)
+    apply = _on_masks(machine, instruction, name)
+
+    def change(wave: Wave, mask: Datum) -> Datum:
+        before = read(wave)
+        write(wave, apply([before, mask], wave))
         return before
+
+    return change
 
 
 def _if(machine: Machine, instruction: mir.Instruction) -> Step:
-    read, masks = machine.mask_source(expect(instruction, 1, 2)[0]), _Masks(machine, instruction)
+    read, read_exec = map(machine.mask_source, (expect(instruction, 1, 2)[0], EXEC_REGISTER))
+    narrow, differ = _exec_changer(machine, instruction, "AND"), _on_masks(machine, instruction, "XOR")
     write = machine.mask_sink(instruction.results[0])
-    return lambda wave: write(
-        wave, masks.apply["XOR"]([masks.change_exec(wave, "AND", read(wave)), masks.exec(wave)], wave)
-    )
+    return lambda wave: write(wave, differ([narrow(wave, read(wave)), read_exec(wave)], wave))
 
 
 def rejoin_for_else(machine: Machine, instruction: mir.Instruction) -> Step:
     """The first half of SI_ELSE, which LLVM puts at the head of the block: both arms' lanes run what follows."""
-    read, masks = machine.mask_source(expect(instruction, 1, 2)[0]), _Masks(machine, instruction)
-    save = machine.writer(masks.skipped)
-    return lambda wave: save(wave, masks.change_exec(wave, "OR", read(wave)))
+    read, widen = machine.mask_source(expect(instruction, 1, 2)[0]), _exec_changer(machine, instruction, "OR")
+    save = machine.writer(_SKIPPED_LANES[: machine.wave // 32])
+    return lambda wave: save(wave, widen(wave, read(wave)))
 
 
 def _else(machine: Machine, instruction: mir.Instruction) -> Step:
     expect(instruction, 1, 2)
-    write, masks = machine.mask_sink(instruction.results[0]), _Masks(machine, instruction)
+    write, turn_off = machine.mask_sink(instruction.results[0]), _exec_changer(machine, instruction, "ANDN2")
+    skipped = _SKIPPED_LANES[: machine.wave // 32]
 
     def step(wave: Wave) -> None:
-        done = machine.load(wave, masks.skipped)
-        wave.registers.update(dict.fromkeys(masks.skipped, machine.undefined))
+        done = machine.load(wave, skipped)
+        wave.registers.update(dict.fromkeys(skipped, machine.undefined))
         write(wave, done)
-        masks.change_exec(wave, "ANDN2", done)
+        turn_off(wave, done)
 
     return step
 
 
 def _changing_exec(name: str, count: int) -> Callable[[Machine, mir.Instruction], Step]:
     def bind(machine: Machine, instruction: mir.Instruction) -> Step:
-        read, masks = machine.mask_source(expect(instruction, 0, count)[0]), _Masks(machine, instruction)
-        return lambda wave: masks.change_exec(wave, name, read(wave))
+        read, change = machine.mask_source(expect(instruction, 0, count)[0]), _exec_changer(machine, instruction, name)
+        return lambda wave: change(wave, read(wave))
 
     return bind
 
 
 def _if_break(machine: Machine, instruction: mir.Instruction) -> Step:
-    read_condition, read_left = map(machine.mask_source, expect(instruction, 1, 2))
-    write, masks = machine.mask_sink(instruction.results[0]), _Masks(machine, instruction)
+    read_condition, read_left, read_exec = map(machine.mask_source, (*expect(instruction, 1, 2), EXEC_REGISTER))
+    both, either = (_on_masks(machine, instruction, name) for name in ("AND", "OR"))
+    write = machine.mask_sink(instruction.results[0])
 
     def step(wave: Wave) -> None:
-        leaving = masks.apply["AND"]([masks.exec(wave), read_condition(wave)], wave)
-        write(wave, masks.apply["OR"]([leaving, read_left(wave)], wave))
+        leaving = both([read_exec(wave), read_condition(wave)], wave)
+        write(wave, either([leaving, read_left(wave)], wave))
 
     return step
 
