@@ -1,14 +1,14 @@
 """Which instructions give each thread its own value, whatever their operands are, and which give all the same."""
 
 from wavecc.backend.ir import model as ir
-from wavecc.common.operations import SUBGROUP_SIZE
+from wavecc.common.operations import SUBGROUP_SIZE, WAVE_SIZE
 
 PACKETS = ("llvm.amdgcn.implicitarg.ptr", "llvm.amdgcn.dispatch.ptr")  # pointers to what describes the launch
 # These calls give one value to a whole workgroup; and those to the active lanes of a wave.
 CONSTANT_CALLS = (
     *PACKETS,
     "llvm.amdgcn.workgroup.id.",
-    "llvm.amdgcn.wavefrontsize",
+    WAVE_SIZE,
     SUBGROUP_SIZE,
     "wavecc.subgroup.count",
 )

@@ -5,11 +5,12 @@ from wavecc.backend.ir import types
 from wavecc.backend.ir.builder import IrBuilder, i32
 from wavecc.backend.ir.types import Type
 from wavecc.common import hidden_arguments
+from wavecc.common.operations import SCALARS
 from wavecc.common.targets import Target
 
 I1, I16, I32, I64 = map(types.Int, (1, 16, 32, 64))
 _CONSTANT_POINTER = types.Pointer(types.CONSTANT)
-_ONE = {"half": 0x3C00, "bfloat": 0x3F80, "float": 0x3F80_0000, "double": 0x3FF0 << 48}
+_ONE = {scalar.llvm: scalar.encode(1.0) for scalar in SCALARS.values() if scalar.is_float}
 _TOTAL = "wavecc.workgroup.total"  # a variable in LDS
 # OpenCL's functions of an axis, each with its value past the third.
 GRID = dict.fromkeys(("get_local_id", "get_group_id", "get_global_id", "get_global_offset"), 0)

@@ -29,6 +29,7 @@ class Effect(Enum):
 
 
 _NOT_ISSUED = frozenset(Effect[name] for name in "DEBUG LIFETIME NOTE FENCE PHI UNDEFINE ASSEMBLY".split())
+SWAPS = ("CMPSWAP", "CMPST", "CMPSTORE")  # the updates that compare and swap
 PERMLANES = (Effect.PERMUTE_ROWS, Effect.SWAP_HALVES, Effect.SWAP_ROWS)
 
 # What a branch tests. The last three are pseudos, which change EXEC first.
@@ -95,7 +96,7 @@ class Access(Opcode):
     @property
     def is_swap(self) -> bool:
         """Whether it is a compare-and-swap."""
-        return self.update in ("CMPSWAP", "CMPST", "CMPSTORE")
+        return self.update in SWAPS
 
 
 @dataclass(frozen=True, kw_only=True)

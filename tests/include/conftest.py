@@ -28,6 +28,15 @@ def random():
 
 
 @pytest.fixture
+def source(tmp_path):
+    def write(text):
+        (tmp_path / "source").write_text(text)
+        return tmp_path / "source"
+
+    return write
+
+
+@pytest.fixture
 def clang(tmp_path):
     """Compiles a source with stock clang, where any warning is an error. Returns the path of the IR."""
 

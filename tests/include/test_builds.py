@@ -22,15 +22,6 @@ extern "C" __global__ void sums(const int *keys, int *values) {
 """
 
 
-@pytest.fixture
-def source(tmp_path):
-    def write(text):
-        (tmp_path / "source").write_text(text)
-        return tmp_path / "source"
-
-    return write
-
-
 def assert_sums(program):
     keys, values = np.random.default_rng(0).integers(0, 9, (2, 128), np.int32)
     waves = zip(keys.reshape(-1, program.wave), values.reshape(-1, program.wave), strict=True)

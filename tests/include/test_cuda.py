@@ -12,15 +12,6 @@ from support.tools import need
 HERE = Path(__file__).parent
 
 
-@pytest.fixture
-def source(tmp_path):
-    def write(text):
-        (tmp_path / "source.cu").write_text(text)
-        return tmp_path / "source.cu"
-
-    return write
-
-
 @pytest.mark.parametrize(
     ("name", "flags"),
     [

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wavecc.backend.mir.opcodes import Access
+from wavecc.backend.mir.opcodes import SWAPS, Access
 from wavecc.common.targets import Feature, Target
 from wavecc.runners.simulator.accesses import Accesses, Part, elements, prepare_write, resolve
 from wavecc.runners.simulator.isa import ieee
@@ -50,7 +50,7 @@ INTEGER: dict[str, Function | None] = {
     "COND_SUB": lambda old, new: np.where(old >= new, old - new, old),
     **dict.fromkeys(("SUB_CLAMP", "CSUB"), lambda old, new: old - np.minimum(old, new)),
     **dict.fromkeys(("SWAP", "WRXCHG"), _exchange),
-    **dict.fromkeys(("CMPSWAP", "CMPST", "CMPSTORE")),
+    **dict.fromkeys(SWAPS),
 }
 
 
