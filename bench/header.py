@@ -1,4 +1,4 @@
-"""Measures wavecc.hpp's tiles, its labeled partition its sums into memory and its runs, in the simulator.
+"""Measures wavecc.hpp's tiles, its labeled partition, its sums into memory and its runs, in the simulator.
 
     python bench/header.py
 

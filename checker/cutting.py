@@ -143,7 +143,8 @@ class _Cut:
                     raise CannotCut("a path from the begin mark comes back to it without passing the end mark", first)
                 if successor not in region:
                     region[successor] = whole.blocks[successor][: stop.position if successor == stop.block else None]
-                    pending += [successor] if successor != stop.block else []
+                    if successor != stop.block:
+                        pending.append(successor)
         if stop.block not in region or stop.block == start.block:
             raise CannotCut("no path leads from the begin mark to the end mark", last)
         for number in region.keys() - {start.block}:

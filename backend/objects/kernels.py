@@ -100,11 +100,8 @@ class Descriptor(NamedTuple):
             raise ValueError(f"its descriptor asks for {taken} user SGPRs, and counts {count}")
         system = [name for name, bit in _SYSTEM_SGPRS.items() if self.rsrc2 >> bit & 1]
         system = [] if target.has(Feature.ARCHITECTED_SGPRS) else system
-        system += (
-            ["privateSegmentWaveByteOffset"]
-            if self.has_scratch and not target.has(Feature.ARCHITECTED_FLAT_SCRATCH)
-            else []
-        )
+        if self.has_scratch and not target.has(Feature.ARCHITECTED_FLAT_SCRATCH):
+            system.append("privateSegmentWaveByteOffset")
         inputs |= {name: Input(f"$sgpr{number}") for number, name in enumerate(system, count)}
         for index, axis in enumerate("XYZ"[: (self.rsrc2 >> 11 & 3) + 1]):
             is_packed = target.has(Feature.PACKED_TID)

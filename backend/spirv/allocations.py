@@ -216,7 +216,8 @@ class Allocations:
             for names in sources[1:] if opcode in ("load", "atomicrmw", "cmpxchg") else sources[:1]:
                 for name in names:
                     self._flows[name].append("")
-            self._flows[""] += [result] if _has_pointer(instruction.type) else []
+            if _has_pointer(instruction.type):
+                self._flows[""].append(result)
         elif _has_pointer(instruction.type):
             for name in (name for names in sources for name in names):
                 self._flows[name].append(result)

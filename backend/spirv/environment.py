@@ -61,7 +61,8 @@ class Environment(NamedTuple):
         if feature.version <= limits.version or feature.extension in limits.extensions:
             return None
         ways = [f"the extension {feature.extension}"] if feature.extension else []
-        ways += ["SPIR-V {}.{}".format(*feature.version)] if feature.version != NEVER_IN_CORE else []
+        if feature.version != NEVER_IN_CORE:
+            ways.append("SPIR-V {}.{}".format(*feature.version))
         return f"{' or '.join(ways)} (for {name})"
 
     def requirements(self, used: Iterable[str]) -> Requirements:

@@ -59,7 +59,8 @@ def to_text(listing: Listing) -> str:
         operands = (
             _operand_text(operand, line, names) for operand in (line.type, *line.operands) if operand is not None
         )
-        text += [""] if line.opcode == "Function" else []
+        if line.opcode == "Function":
+            text.append("")
         text.append(" ".join([f"{result:>14}", f"Op{line.opcode}", *operands]))
     return "\n".join(text) + "\n"
 

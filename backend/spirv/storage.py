@@ -39,8 +39,10 @@ class Storage:
         variable.origin = self._b.origin
         variable.needs = ("a storage buffer", *([NARROW_STORAGE[cell.bits]] if cell.bits < 32 else []))
         variable.decorations = ((DECORATIONS["DescriptorSet"], 0), (DECORATIONS["Binding"], number))
-        variable.decorations += ((DECORATIONS["Aliased"],),) if is_aliased else ()
-        variable.decorations += ((DECORATIONS["Coherent"],),) if self._is_coherent else ()
+        if is_aliased:
+            variable.decorations += ((DECORATIONS["Aliased"],),)
+        if self._is_coherent:
+            variable.decorations += ((DECORATIONS["Coherent"],),)
         allocation.variable = variable
         self.buffers.append(variable)
 

@@ -162,7 +162,8 @@ def _dominator_forest(edges: Graph, headers: list[int]) -> list[_Node]:
                 node.is_loop = True
             else:
                 other.sources.append(node)
-                other.entries += [target] if target not in other.entries else []
+                if target not in other.entries:
+                    other.entries.append(target)
     return [node for node in nodes if node.dominator is None]
 
 

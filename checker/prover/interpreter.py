@@ -28,12 +28,13 @@ from wavecc.runners.simulator.state import EXEC
 
 _MOST_PATHS = 4  # that pass a block apart
 _NOT_SHOWN = "is not shown to take in each of its group's values exactly as the operation does"
+_ONLY_FOR_ARRAYS = binding.FOR_ARRAYS.keys() - binding.FOR_ANY_MACHINE
 
 
 def _bind(machine: DiagramMachine, instruction: mir.Instruction) -> Step | None:
     """What the prover lacks is refused only if a path reaches it."""
     try:
-        if instruction.op.effect in binding.FOR_ARRAYS.keys() - binding.FOR_ANY_MACHINE:
+        if instruction.op.effect in _ONLY_FOR_ARRAYS:
             raise NotModelled
         if sites.read_mark(instruction):
             raise NotModelled("as the mark of another call site")
@@ -191,7 +192,8 @@ class Interpreter:
                         needed.update(moves.incoming_slots(slots(instruction.results)))
                     else:
                         needed |= slots(instruction.read)
-                    needed |= {"v0", "v1"} if instruction.op.effect is Effect.RETURN else set()
+                    if instruction.op.effect is Effect.RETURN:
+                        needed |= {"v0", "v1"}
                 live[number] |= needed
             if sizes == sum(map(len, live.values())):
                 return live

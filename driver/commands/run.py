@@ -178,9 +178,8 @@ def _buffers(entry: _Entry, inputs: list[Any], variables: dict[str, Any]) -> dic
     buffers: dict[str, Buffer] = {}
     for buffer in buffers_in([*converted, *convert_variables(entry.part.ir, variables).values()]):
         if buffer.array is not None and not buffer.pointers:
-            buffers[("::" if buffer.label in buffers else "") + buffer.label] = (
-                buffer  # a parameter may hide a variable
-            )
+            is_hidden = buffer.label in buffers  # a variable, by a parameter of its name
+            buffers[f"::{buffer.label}" if is_hidden else buffer.label] = buffer
     return buffers
 
 

@@ -264,7 +264,7 @@ def describe(type: Type, inner: str = "", levels: int = 4) -> str:
         )
     space = f"__attribute__((address_space({type.space})))" if type.space else ""
     qualifiers = [
-        ("const" if type.const else ""),
+        "const" if type.const else "",
         "volatile" if type.volatile else "",
         "restrict" if type.restrict else "",
         space,

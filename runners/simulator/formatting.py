@@ -66,7 +66,7 @@ def _field(conversion: Conversion, arguments: Iterator[bytes]) -> bytes:
 
 
 def _sign(is_negative: bool, flags: str) -> str:
-    return "-" if is_negative else "+" if "+" in flags else (" " if " " in flags else "")
+    return "-" if is_negative else "+" if "+" in flags else " " if " " in flags else ""
 
 
 def _integer(value: bytes, conversion: Conversion, precision: int | None) -> tuple[str, str]:
@@ -78,7 +78,8 @@ def _integer(value: bytes, conversion: Conversion, precision: int | None) -> tup
     if letter == "o" and "#" in flags and not digits.startswith("0"):
         digits = f"0{digits}"
     has_base = letter == "p" or (letter == "x" and "#" in flags and number != 0)
-    return _sign(number < 0, flags) * (letter in "dip") + ("0x" if has_base else ""), digits
+    sign = _sign(number < 0, flags) if letter in "dip" else ""
+    return sign + ("0x" if has_base else ""), digits
 
 
 def _float(number: float, letter: str, flags: str, precision: int | None) -> tuple[str, str, bool]:

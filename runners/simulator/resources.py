@@ -29,9 +29,8 @@ def resources_of(module: mir.Module, function: mir.MachineFunction) -> Resources
     subnormals = attributes.get("denormal-fp-math-f32") or attributes.get("denormal-fp-math", "")
     preloads = any("inreg" in parameter.attributes for parameter in source.parameters)
     frame = frame_of(function)
-    if isinstance(
-        function, objects.LinkedFunction
-    ):  # nothing states a plain function's frame, but each spill takes a store
+    if isinstance(function, objects.LinkedFunction):
+        # Nothing states a plain function's frame, but each spill takes a store.
         ops = (instruction.op for instruction in function.instructions())
         stores = sum(op.effect is Effect.STORE and op.unit in (Unit.SCRATCH, Unit.BUFFER) for op in ops)
         frame = Frame({}, frame.size + 16 * stores + info_number(function, "maxAlignment"), [])

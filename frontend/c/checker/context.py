@@ -44,9 +44,8 @@ class Context:
         self.conversions: list[Conversion] = []
         self.at = parser.at  # the statement or declaration in hand
         self.scopes = [_predeclared(self.at), Scope()]
-        self.linked: dict[
-            str, tree.Variable | tree.FunctionDefinition
-        ] = {}  # all that has linkage, whatever scope declared it
+        # All that has linkage, whatever scope declared it.
+        self.linked: dict[str, tree.Variable | tree.FunctionDefinition] = {}
         self.called: list[tree.FunctionDefinition] = []
         self.specifiers: dict[object, Type] = {}  # several declarators can share one struct's definition
         self.body: Body | None = None
