@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from wavecc.backend.ir import model as ir
     from wavecc.backend.mir import model as mir
     from wavecc.backend.spirv.code import SpirvCode
+    from wavecc.runners.simulator.loading import Bound
 
 GFX_KINDS = ("pseudo-mir", "mir", "stock-ll", "asm", "hsaco")
 SPIRV_KINDS = ("spv", "spvasm")
@@ -59,6 +60,7 @@ class Compilation:
         self.options = options
         self.warnings = warnings
         self.unit = units[0]
+        self.bound: Bound = {}  # what the simulator has made of the functions that have run
         self.again: Callable[..., Compilation] = lambda **changes: self  # with other options
         self.target = self.unit.target or self.code.target
         self.parts = [self] if len(units) == 1 else [Compilation(sources, options, [unit], []) for unit in units]

@@ -131,6 +131,7 @@ def _launch(part: Compilation, name: str, settings: Settings, start: Callable[[R
             shared_bytes=int(settings.shared_bytes),
             on_output=settings.on_output,
             on_fault=settings.on_fault,
+            bound=part.bound,
         )
         findings = None if sanitize == "off" else Findings(sanitize == "error", part.sources.quote, on_finding)
         if not part.unit.code_object:

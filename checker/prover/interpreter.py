@@ -49,7 +49,7 @@ class Interpreter:
         (function,) = module.functions.values()
         self.contract = Contract(subject, Words(Algebra(subject, is_uniform)), lanes)
         self.machine = DiagramMachine(module, function, self.contract.words)
-        self.program, self.flow = Executable(self.machine, keeps_registers=True, bind=_bind), self.machine.flow
+        self.program, self.flow = Executable(self.machine, bind=_bind), self.machine.flow
         self.most_passes = 2 * self.contract.allowed[: subject.wave].count(TRUE) + 2
         self._block_of = {i: number for number, instructions in self.flow.blocks.items() for i in instructions}
         self._live = self._find_live_slots()

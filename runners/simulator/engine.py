@@ -34,6 +34,7 @@ _STEPS_AFTER_BROKEN_CONTRACT = 20_000  # enough to meet the other call sites, wi
 _RAISE_THE_LIMIT = "if the loop is meant to be this long, raise the limit with max_steps or --max-steps"
 _NOTHING_CHANGED = "the loop came round with nothing changed, so it would never end"
 _KEPT_HEAP_BYTES = 31 << 20
+_LEAN_FROM_WAVES = 16  # the registers of fewer fit the cache anyway
 _TURN = 2_000  # segments. Then the longest-waiting cohort has a turn, in case the others spin until it acts.
 RESIDENT_WAVES = 1 << 14  # more than any GPU holds at once
 # Printing takes many instructions. Each hostcall raises its wave's step limit, up to a multiple of it.
@@ -181,7 +182,9 @@ class Engine:
     def _run_segment(self, cohort: Cohort, segment: Segment) -> None:
         if not segment.is_bound:
             self.program.bind(segment)
-        observer, actions = self.observer, segment.actions
+        observer = self.observer
+        is_lean = not observer and len(cohort.batch.numbers) >= _LEAN_FROM_WAVES
+        actions = self.program.lean(segment) if is_lean else segment.actions
         for check in self._schedule.checks:
             actions = check.enter(cohort, segment, actions)
         for self._current, step, is_shown, _ in actions:

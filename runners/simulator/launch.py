@@ -8,12 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
-from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.opcodes import Access
 from wavecc.common.diagnostics import Diagnostic, SimulationError, diagnostics_of
-from wavecc.runners.arguments import check_block, check_dimensions, check_name, is_integer
+from wavecc.runners.arguments import check_block, check_dimensions, is_integer
 from wavecc.runners.interface import Progress, Report
 from wavecc.runners.simulator import abi, layout
 from wavecc.runners.simulator.calls import Call
@@ -52,25 +50,25 @@ class LaunchOptions:
 class Launch:
     """Raises `SimulationError` on a fault, and then leaves the device's memory as the waves had made it."""
 
-    def __init__(self, loaded: LoadedModule, name: str, options: LaunchOptions, is_kernel: bool = True) -> None:
+    def __init__(self, loaded: LoadedModule, name: str, options: LaunchOptions, guesses: Guesses | None = None) -> None:
         self.module, self._device, self._options = loaded.module, loaded.device, options
-        self.function, self.source = _find(self.module, name, is_kernel)
+        self.function, self.source = self.module.functions[name], self.module.ir.functions[name]
         if (max_steps := options.max_steps) is not None and not (is_integer(max_steps) and max_steps > 0):
             raise SimulationError(f"max_steps must be a positive integer, not {max_steps!r}")
-        self._machine = ArrayMachine(self.module, self.function, loaded.addresses)
-        program = Executable(self._machine, keeps_registers=options.observer is not None)
+        self._guesses, self._bound = guesses, {} if guesses else loaded.bound  # guesses are bound into the steps
+        if not (program := self._bound.pop(self.function, None)):
+            machine = ArrayMachine(self.module, self.function, loaded.addresses)
+            machine.watch = guesses.watching if guesses else None
+            program = Executable(machine)
         limit = max_steps or DEFAULT_MAX_STEPS
         self._engine = Engine(program, limit, options.observer, options.findings, options.on_fault)
-        self._resources = self._machine.resources
+        self._resources = program.machine.resources
         frame = self._resources.frame
         if frame.size > MAX_STACK_BYTES or min(frame.offsets.values(), default=0) < 0:
             raise SimulationError(f"'{name}' needs {frame.size} bytes of stack, above the limit of {MAX_STACK_BYTES}")
         self.lds_size = self._resources.lds_bytes + options.shared_bytes
-        self._host, self._guesses, self._broken_sites = Host(), Guesses([]), set[int]()
+        self._host, self._broken_sites = Host(), set[int]()
         self._segments: dict[int, Region] = {}  # by address
-
-    def check_guesses(self, guesses: Guesses) -> None:
-        self._guesses, self._machine.watch = guesses, guesses.watching if guesses else None
 
     def run(self, arguments: bytes, grid: object = 1, block: object = None) -> Report:
         """`arguments` is the start of the argument segment. The hidden arguments are added."""
@@ -81,8 +79,6 @@ class Launch:
         self._add_segments(shape, arguments)
         groups, threads, end = math.prod(shape.groups), math.prod(shape.block), 0
         usual, largest = self._groups_per_batch(shape)
-        if groups * shape.group_waves == 1:  # whose registers fit the cache anyway
-            self._engine.program.keeps_registers = True
         # In a large grid one workgroup goes first, alone: it meets the step limit far sooner than a whole batch would.
         count = 1 if groups * shape.group_waves > PILOT_ABOVE_WAVES else usual
         while end < groups:
@@ -134,7 +130,9 @@ class Launch:
     def _groups_per_batch(self, grid: abi.Grid) -> tuple[int, int]:
         """The usual number, and the largest."""
         lanes = grid.group_waves * grid.wave
-        lane_bytes = 2 * self._resources.frame.size + 4 * self._machine.flow.count_shared_registers() + 1024
+        if math.prod(grid.groups) == 1:
+            return 1, 1
+        lane_bytes = 2 * self._resources.frame.size + 4 * self._engine.program.flow.count_shared_registers() + 1024
         ops = (instruction.op for instruction in self.function.instructions())
         retries = any(isinstance(op, Access) and op.update == "CMPSWAP" for op in ops)
         swaps = [line for line in self.source.body or () if " cmpxchg " in line]
@@ -181,7 +179,7 @@ class Launch:
         return error
 
     def _misread_float(self) -> SimulationError | None:
-        if not (fault := self._guesses.misread_float()):
+        if not (fault := self._guesses and self._guesses.misread_float()):
             return None
         notes = tuple(Diagnostic("note", note) for note in fault.notes)
         return SimulationError(Diagnostic("error", fault.message, self.module.place, notes=notes))
@@ -191,15 +189,8 @@ class Launch:
             self._engine.finish()
             if error := self._misread_float():
                 raise error
+        self._bound[self.function] = self._engine.program
         report = Report(self._engine.instructions, waves)
         if self._options.findings:
             report.findings.extend(map(str, self._options.findings.found))
         return report
-
-
-def _find(module: mir.Module, name: str, is_kernel: bool) -> tuple[mir.MachineFunction, ir.Function]:
-    check_name(name, {key: function.is_kernel for key, function in module.functions.items()}, is_kernel, module.place)
-    function = module.functions[name]
-    if name not in module.ir.functions or not function.blocks:
-        raise SimulationError(f"'{name}' needs both an IR definition, for its parameters, and a MIR body", module.place)
-    return function, module.ir.functions[name]

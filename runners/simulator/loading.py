@@ -1,6 +1,7 @@
 """A module on a device: its code, and its variables with their initial values."""
 
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,16 +15,20 @@ from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.device import Device
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.memory import Region
+from wavecc.runners.simulator.program import Executable
 from wavecc.runners.simulator.values import U8, U64, Array
 
 MAX_VARIABLE_BYTES = 1 << 30
+# The code that launches have bound. A launch takes its function's out while it runs, so no two threads share it.
+Bound: TypeAlias = dict[mir.MachineFunction, Executable]
 
 
 class LoadedModule:
     """Its variables keep their values from one launch to the next."""
 
-    def __init__(self, device: Device, module: mir.Module) -> None:
-        self.device, self.module = device, module
+    def __init__(self, device: Device, module: mir.Module, bound: Bound | None = None) -> None:
+        """Loads that put the module at the same addresses may share `bound`."""
+        self.device, self.module, self.bound = device, module, {} if bound is None else bound
         if isinstance(module, CodeObject):
             image = module.image
             self.addresses = layout.Addresses(device.reserve(image.size, lambda: _loaded(image, self.addresses.image)))

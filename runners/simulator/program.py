@@ -40,6 +40,7 @@ class Segment:
     following: "Segment | None" = None
     is_bound: bool = False
     actions: list[Action] = field(default_factory=list)
+    lean_actions: list[Action] | None = None  # see `Executable.lean`
     last: mir.Instruction | None = None  # the branch, barrier or return
     branch: control.Edge | None = None
     jump: control.Jump | None = None  # in a code object, to an address in registers
@@ -62,10 +63,9 @@ class _Blame(NamedTuple):
 
 
 class Executable:
-    def __init__(self, machine: Machine, keeps_registers: bool, bind: Binder = binding.bind) -> None:
+    def __init__(self, machine: Machine, bind: Binder = binding.bind) -> None:
         self.machine, self._bind = machine, bind
         self.module, self.function, self.flow = machine.module, machine.function, machine.flow
-        self.keeps_registers = keeps_registers  # otherwise one is dropped after its last use
         self.segments: list[Segment] = []
         self.heads: dict[int, Segment] = {}
         self._add(self.flow.order)
@@ -120,8 +120,6 @@ class Executable:
             *(self._feed_phis(segment.block) if segment.feeds_phis else []),
             *self._body(closing),
         ]
-        if not self.keeps_registers and not code_object:
-            self._drop_dead_registers(segment)
         if last:
             with _Blame(last):
                 if code_object and last.op.effect in (Effect.JUMP, Effect.CALL):
@@ -194,10 +192,15 @@ class Executable:
                     step = moves.feed_phi(self.machine, phi, sources[0], keeps_other_lanes)
                 yield Action(phi, step, is_shown=False)
 
-    def _drop_dead_registers(self, segment: Segment) -> None:
-        """Frees the registers that live only here. NumPy then reuses their memory while it is still in the cache."""
-        if not segment.starts_block or not segment.feeds_phis:
-            return
+    def lean(self, segment: Segment) -> list[Action]:
+        """Its actions, which also free the registers that live only here, so that NumPy reuses cached memory."""
+        if segment.lean_actions is None:
+            segment.lean_actions = self._dropping_dead_registers(segment)
+        return segment.lean_actions
+
+    def _dropping_dead_registers(self, segment: Segment) -> list[Action]:
+        if self.machine.code_object or not segment.starts_block or not segment.feeds_phis:
+            return segment.actions
         later = self.flow.blocks[segment.block][len(segment.instructions) - bool(segment.last) :]
         seen = {register.name for instruction in later for register in instruction.read}
         actions = []
@@ -210,7 +213,7 @@ class Executable:
                     if self.flow.is_local(register.name, segment.block):
                         slots += self.machine.known_slots(register.name)
             actions.append(action._replace(step=_then_drop(action.step, slots)) if slots and action.step else action)
-        segment.actions = actions[::-1]
+        return actions[::-1]
 
 
 def fail(error: Exception, wave: Wave) -> None:

@@ -10,7 +10,7 @@ from wavecc.backend.mir import sites
 from wavecc.backend.mir.opcodes import Effect
 from wavecc.backend.objects.code import CodeObject
 from wavecc.common.diagnostics import SimulationError
-from wavecc.runners.arguments import argument_name, convert_arguments, signature_of
+from wavecc.runners.arguments import argument_name, check_name, convert_arguments, signature_of
 from wavecc.runners.buffers import bytes_of
 from wavecc.runners.interface import Report
 from wavecc.runners.simulator import abi
@@ -20,7 +20,7 @@ from wavecc.runners.simulator.device import Device
 from wavecc.runners.simulator.guesses import Guesses
 from wavecc.runners.simulator.isa.moves import is_real_assembly
 from wavecc.runners.simulator.launch import Launch, LaunchOptions
-from wavecc.runners.simulator.loading import LoadedModule
+from wavecc.runners.simulator.loading import Bound, LoadedModule
 from wavecc.runners.simulator.values import Array
 from wavecc.runners.tensors import as_array
 from wavecc.runners.variables import convert_variables, declaration_of
@@ -33,6 +33,7 @@ class Simulator(LaunchOptions):
     module: mir.Module
     dry_run: bool = False  # which leaves the buffers as they are
     variables: Mapping[str, object] = field(default_factory=dict)  # their values, by symbol
+    bound: Bound | None = None  # from earlier runs of the module
 
     def call(self, name: str, arguments: Sequence[object], exec: object = None) -> tuple[Array | None, Report]:
         launch, arrays = self._prepare(name, arguments, is_kernel=False)
@@ -48,25 +49,32 @@ class Simulator(LaunchOptions):
         return self._take_effect(launch, arrays, launch.run(segment, grid, block))
 
     def _prepare(self, name: str, arguments: Sequence[object], is_kernel: bool) -> tuple[Launch, BorrowedArrays]:
-        module, loaded = self.module.ir, LoadedModule(Device(), self.module)
-        launch = Launch(loaded, name, self, is_kernel)
-        signature = signature_of(module, launch.source)
-        if len(signature.parameters) != len(launch.source.parameters):
+        module, loaded = self.module.ir, LoadedModule(Device(), self.module, self.bound)
+        signature = signature_of(module, source := _find(self.module, name, is_kernel))
+        if len(signature.parameters) != len(source.parameters):
             raise SimulationError(f"'{name}' passes a struct through memory, so it cannot be called directly")
         converted = convert_arguments(name, signature, arguments, per_lane=not is_kernel)
         arrays = BorrowedArrays(loaded, converted, convert_variables(module, self.variables))
+        guesses = None
         if isinstance(self.module, CodeObject) and self.module.is_foreign:
             pairs = enumerate(zip(signature.parameters, arguments, strict=False), 1)
             given = [(argument_name(n, parameter), parameter, as_array(value)) for n, (parameter, value) in pairs]
             declared = [(declaration_of(module, module.variables[s]), value) for s, value in self.variables.items()]
-            launch.check_guesses(Guesses(given + [(f"the variable '{v.name}'", v, value) for v, value in declared]))
-        return launch, arrays
+            guesses = Guesses(given + [(f"the variable '{v.name}'", v, value) for v, value in declared])
+        return Launch(loaded, name, self, guesses), arrays
 
     def _take_effect(self, launch: Launch, arrays: BorrowedArrays, report: Report) -> Report:
         if not self.dry_run:
             arrays.write_back()
             report.output = launch.deliver_output()
         return report
+
+
+def _find(module: mir.Module, name: str, is_kernel: bool) -> ir.Function:
+    check_name(name, {key: function.is_kernel for key, function in module.functions.items()}, is_kernel, module.place)
+    if name not in module.ir.functions or not module.functions[name].blocks:
+        raise SimulationError(f"'{name}' needs both an IR definition, for its parameters, and a MIR body", module.place)
+    return module.ir.functions[name]
 
 
 def _bytes(launch: Launch, parameter: ir.Parameter, value: Array) -> bytes:
