@@ -57,6 +57,7 @@ _PLAIN = {
     Effect.CALL: r"SI_CALL\w*|SI_TCRETURN\w*|S_SWAPPC_B64",
     Effect.RETURN: "S_ENDPGM|SI_RETURN|S_SETPC_B64_return",
     Effect.BARRIER: "S_BARRIER(_WAIT)?",
+    Effect.GRID_BARRIER: "DS_GWS_BARRIER(_GDS)?",
     Effect.IF_BREAK: "SI_IF_BREAK",
     Effect.END_IF: "SI_END_CF",
     Effect.PROGRAM_COUNTER: "S_GETPC_B64(_pseudo)?",

@@ -23,7 +23,7 @@ class Effect(Enum):
     READ_LANE, READ_FIRST, WRITE_LANE, SET_INACTIVE, COUNT_LOWER = auto(), auto(), auto(), auto(), auto()
     FETCH, SEND, SWIZZLE, PERMUTE_ROWS, SWAP_HALVES, SWAP_ROWS = auto(), auto(), auto(), auto(), auto(), auto()
     READ_INDEXED, WRITE_INDEXED, INDEX_ON, INDEX_OFF = auto(), auto(), auto(), auto()  # see `Indexed`
-    BRANCH, JUMP, CALL, RETURN, BARRIER = auto(), auto(), auto(), auto(), auto()  # these end a segment
+    BRANCH, JUMP, CALL, RETURN, BARRIER, GRID_BARRIER = auto(), auto(), auto(), auto(), auto(), auto()  # end a segment
     IF_BREAK, END_IF, PROGRAM_COUNTER, SYMBOL_ADDRESS = auto(), auto(), auto(), auto()
     SET_REGISTER, SET_SUBNORMALS, MESSAGE, TRAP = auto(), auto(), auto(), auto()
 

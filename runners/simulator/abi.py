@@ -62,6 +62,11 @@ class Grid(NamedTuple):
             "hidden_shared_base": layout.LDS_APERTURE >> 32,
         }
 
+    def cooperation(self) -> bytes:
+        """What ROCm's device library reads for a grid's `sync`: one grid, its threads, a counter and its workgroups."""
+        groups = math.prod(self.groups)
+        return struct.pack("<8x2I2Q8xI4x", 0, 1, 0, groups * math.prod(self.block), groups)
+
     def dispatch_packet(self, scratch_size: int, lds_size: int) -> bytes:
         sizes = [groups * threads for groups, threads in zip(self.groups, self.block, strict=True)]
         return struct.pack("<2H3H2x5I8xQ16x", 2, self.axes, *self.block, *sizes, scratch_size, lds_size, layout.KERNARG)

@@ -177,17 +177,22 @@ def _check_bounds(region: Region, accesses: Accesses, chosen: Array | slice, off
         end = -(-region.size // accesses.alignment) * accesses.alignment
         outside = (offsets < 0) | (offsets >= region.size) | (offsets + size > end)
         if outside.any():
-            raise accesses.blame(chosen, outside).fault(
-                f"out-of-bounds {accesses.verb} of {counted(size, 'byte')} at offset {offsets[outside][0]} of "
-                f"{region.name}, which has {region.size} bytes,"
-            )
-        if not region.stride:
+            problem = describe_outside(region, accesses.verb, size, int(offsets[outside][0]))
+            raise accesses.blame(chosen, outside).fault(f"{problem},")
+        if not region.stride and region.starts_defined:
             region.own_shadow()[region.size :] = 0xFF
     if region.gaps is not None:
         last = offsets + (size - 1) & -accesses.alignment
         if np.count_nonzero(outside := region.gaps[offsets] | region.gaps[np.maximum(last, offsets)]):
             raise accesses.blame(chosen, outside).fault(f"out-of-bounds {accesses.verb} beside a local variable,")
     return not int(np.bitwise_or.reduce(offsets)) & (min(size, 4) - 1)
+
+
+def describe_outside(region: Region, verb: str, size: int, offset: int) -> str:
+    access = f"{verb} of {counted(size, 'byte')} at offset {offset} of {region.name}"
+    if region.is_freed:
+        return f"use after free: {access}, which has been freed"
+    return f"out-of-bounds {access}, which has {region.size} bytes"
 
 
 def prepare_write(part: Part, accesses: Accesses, shadows: list[Array] | None) -> None:
@@ -197,14 +202,14 @@ def prepare_write(part: Part, accesses: Accesses, shadows: list[Array] | None) -
         where = accesses.blame(part.chosen, guilty)
         raise where.fault(f"{accesses.verb} to {region.name}, which is {region.read_only},")
     region.make_private()
-    if shadows is None or region.tracked:
+    if shadows is None or region.tracked or accesses.cohort.batch.on_undefined:
         return
     undefined = np.stack(shadows, axis=1).view(U8)[:, : accesses.size] != 0
     if region.padding is not None:
         undefined &= ~region.padding[(part.starts[:, None] + np.arange(accesses.size)) % len(region.padding)]
     if undefined.any():
         where = accesses.blame(part.chosen, undefined.any(axis=1))
-        raise where.fault(f"an undefined value is stored to {region.name}")
+        raise where.undefined(f"an undefined value is stored to {region.name}")
 
 
 def load(space: Space, accesses: Accesses) -> list[Value]:
@@ -221,9 +226,25 @@ def load(space: Space, accesses: Accesses) -> list[Value]:
         if part.region.shadow is not None:
             shadows = np.zeros_like(words) if shadows is None else shadows
             shadows[:, part.chosen] = part.read(part.region.shadow, size)
+            if not part.region.starts_defined:
+                shadows[:, part.chosen] = ~shadows[:, part.chosen]
     if shadows is not None and accesses.is_around_byte:
         shadows[~shadows != 0] = 0
-    return [accesses.unflatten(word, None if shadows is None else shadows[index]) for index, word in enumerate(words)]
+    if shadows is None or not np.count_nonzero(shadows):
+        return [accesses.unflatten(word, None) for word in words]
+    for part in parts:
+        note_load(accesses, part, shadows.T[part.chosen])
+    return list(map(accesses.unflatten, words, shadows))
+
+
+def note_load(accesses: Accesses, part: Part, undefined: Array) -> None:
+    """`undefined` has a row of words for each access. What lies beyond the region is only LLVM's widening."""
+    trail, region = accesses.cohort.batch.trail, part.region
+    if accesses.instruction not in trail.reads:
+        which, byte = np.nonzero(np.ascontiguousarray(undefined).view(U8))
+        places = part.starts[which] + byte
+        for place in (places if region.stride else places[places < region.size])[:1].tolist():
+            trail.note_load(accesses.instruction, region, place)
 
 
 def store(space: Space, accesses: Accesses, values: list[Value]) -> None:
@@ -236,4 +257,8 @@ def store(space: Space, accesses: Accesses, values: list[Value]) -> None:
         accesses.announce(part, Stored(chosen, undefined))
         part.write(region.data, accesses.size, chosen)
         if region.tracked and (undefined is not None or region.shadow is not None):
-            part.write(region.own_shadow(), accesses.size, undefined or [np.zeros_like(word) for word in chosen])
+            marks = map(region.flip, undefined) if undefined else [region.flip(np.zeros_like(chosen[0]))] * len(chosen)
+            part.write(region.own_shadow(), accesses.size, list(marks))
+        if region.tracked and undefined:
+            starts = part.starts[np.bitwise_or.reduce(undefined) != 0]
+            accesses.cohort.batch.trail.note_store(accesses.instruction, region, starts, accesses.size)

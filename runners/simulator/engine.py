@@ -5,6 +5,7 @@ went ahead wait for it, and they merge where their paths meet. A batch whose wav
 resident, and later batches start beside it.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from itertools import islice
@@ -13,28 +14,30 @@ import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.opcodes import Effect
-from wavecc.backend.mir.printer import print_instruction
-from wavecc.backend.objects import code as objects
-from wavecc.common.diagnostics import Diagnostic, Location, SimulationError
+from wavecc.common.diagnostics import Diagnostic, SimulationError
 from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.contract import BrokenContract
-from wavecc.runners.simulator.faults import Fault
-from wavecc.runners.simulator.findings import Finding, Findings, Listener
+from wavecc.runners.simulator.faults import Fault, Undefined
+from wavecc.runners.simulator.findings import Finding
 from wavecc.runners.simulator.isa.machine import Step
-from wavecc.runners.simulator.observation import ObservedStep, Observer
+from wavecc.runners.simulator.observation import ObservedStep
+from wavecc.runners.simulator.options import DEFAULT_MAX_STEPS, NO_STEP_LIMIT, LaunchOptions
 from wavecc.runners.simulator.program import Executable, Segment
+from wavecc.runners.simulator.reports import Reports
 from wavecc.runners.simulator.sanitizer.checks import checks_for
+from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.schedule import Schedule, deadlock
 from wavecc.runners.simulator.spinning import FIRST_LOOK, INTERVAL, Sleepers, Watcher
 from wavecc.runners.simulator.state import Batch, Cohort, merge
+from wavecc.runners.simulator.trail import Trail
 from wavecc.runners.simulator.values import Array, Lanes, all_lanes
 
-DEFAULT_MAX_STEPS = 1_000_000  # instructions of one wave
 _STEPS_AFTER_BROKEN_CONTRACT = 20_000  # enough to meet the other call sites, without waiting on a loop that it broke
 _RAISE_THE_LIMIT = "if the loop is meant to be this long, raise the limit with max_steps or --max-steps"
 _NOTHING_CHANGED = "the loop came round with nothing changed, so it would never end"
 _KEPT_HEAP_BYTES = 31 << 20
 _LEAN_FROM_WAVES = 16  # the registers of fewer fit the cache anyway
+_PULSE = 256  # segments
 _TURN = 2_000  # segments. Then the longest-waiting cohort has a turn, in case the others spin until it acts.
 RESIDENT_WAVES = 1 << 14  # more than any GPU holds at once
 # Printing takes many instructions. Each hostcall raises its wave's step limit, up to a multiple of it.
@@ -42,19 +45,14 @@ _STEPS_FOR_HOSTCALL, _MOST_FOR_PRINTING = 2_000, 10
 
 
 class Engine:
-    def __init__(
-        self,
-        program: Executable,
-        max_steps: int,
-        observer: Observer | None,
-        findings: Findings | None,
-        on_fault: Listener | None,
-    ) -> None:
-        self.program = program
-        self.max_steps = self._limit = max_steps
-        self.observer = observer
-        self.on_fault = on_fault
-        self._checks = checks_for(program, findings, self._describe) if findings else []
+    def __init__(self, program: Executable, trail: Trail, options: LaunchOptions) -> None:
+        self.program, self._options = program, options
+        self.max_steps = self._limit = options.max_steps or DEFAULT_MAX_STEPS
+        self.observer = options.observer
+        self.pulse: Callable[[], None] | None = None  # is called now and then, however long a batch takes
+        self._reports = Reports(trail)
+        self._reporter = options.findings and Reporter(self._reports, options.findings)
+        self._checks = checks_for(self.program, self._reporter) if self._reporter else []
         self.instructions = 0
         self.broken_contracts: list[Diagnostic] = []
         self._current: mir.Instruction | None = None
@@ -62,7 +60,7 @@ class Engine:
         self._schedule: Schedule  # of its batch
         self._resident: list[Schedule] = []  # the batches whose waves wait
         self._spins: set[Segment] = set()  # where waves have waited
-        self._segments_run = 0
+        self._segments_run = self._beats = 0
         # Freeing one large block makes glibc keep smaller ones, where it would hand each back to the system and then
         # fault it in again. The block is never touched, so this costs nothing.
         np.empty(_KEPT_HEAP_BYTES, np.uint8)
@@ -74,6 +72,7 @@ class Engine:
     def run(self, batch: Batch, has_more: bool, prologue: Step | None = None) -> None:
         """Raises SimulationError on any fault but a broken contract, which `finish` reports."""
         self._limit, self._current = self.max_steps, None
+        batch.on_undefined = self._survive if self._options.survives_undefined else None
         self._cohort = Cohort(batch, np.arange(len(batch.numbers)), {})
         self._schedule = Schedule(batch, list(map(copy, self._checks)))
         for check in self._schedule.checks:
@@ -91,7 +90,7 @@ class Engine:
             self._announce(fault)
             # After a broken contract the program's behaviour is undefined, so a later fault would only mislead.
             error = SimulationError(self.broken_contracts or [self._describe(fault)])
-            if self._checks and not self.broken_contracts and "undefined" in fault.message:
+            if self._checks and not self.broken_contracts and isinstance(fault, Undefined):
                 self._run_the_rest()
             raise error from None
 
@@ -104,6 +103,8 @@ class Engine:
             if is_turn or not schedule.ready:
                 schedule.wake()
                 schedule.release_barriers(self._following)
+            if not schedule.ready and not schedule.sleepers:
+                schedule.release_grid_barrier(self._following)
         if not schedule.sleepers:
             self._resident.remove(schedule)
             schedule.end()
@@ -120,7 +121,8 @@ class Engine:
             woken = woken or list(islice((s for s in self._resident if s.wake(is_forced=True)), 1))
             if not woken:
                 unstarted = f"later workgroups have not started: at most {RESIDENT_WAVES:,} waves run at once"
-                raise deadlock(self._resident, self.max_steps, [_NOTHING_CHANGED, *([unstarted] if has_more else [])])
+                limit = None if self.max_steps == NO_STEP_LIMIT else self.max_steps
+                raise deadlock(self._resident, limit, [_NOTHING_CHANGED, *([unstarted] if has_more else [])])
             for schedule in woken:
                 self._run_batch(schedule)
 
@@ -153,6 +155,9 @@ class Engine:
                 self._run_segment(cohort, segment)
                 steps += segment.issued
                 self._segments_run += 1
+                self._beats += 1
+                if self.pulse and not self._beats % _PULSE:
+                    self.pulse()
                 if done + steps > self._limit and (done := self._steps_unless_printing(cohort)) + steps > self._limit:
                     raise self._step_limit(cohort)
                 segment = self._advance(cohort, segment)
@@ -213,10 +218,10 @@ class Engine:
 
     def _announce(self, fault: Fault) -> None:
         """A fault that names no wave is one that every wave here would meet."""
-        if self.on_fault and (instruction := fault.instruction or self._current):
+        if self._options.on_fault and (instruction := fault.instruction or self._current):
             wave, _, lanes = fault.culprit or self._cohort.name_wave(0)
             kind = "broken mask contract" if isinstance(fault, BrokenContract) else "fault"
-            self.on_fault(Finding(kind, self._describe(fault), instruction, wave, lanes))
+            self._options.on_fault(Finding(kind, self._describe(fault), instruction, wave, lanes))
 
     def _advance(self, cohort: Cohort, segment: Segment) -> Segment | None:
         """Runs the segment's last instruction. Returns where the cohort goes, unless it ends, waits or splits."""
@@ -233,6 +238,11 @@ class Engine:
             return self._destination(cohort, layout.RETURN_ADDRESS)
         if last and last.op.effect is Effect.BARRIER:
             self._schedule.at_barrier.setdefault(segment, []).append(cohort)
+            return None
+        if last and last.op.effect is Effect.GRID_BARRIER:
+            if not self._options.is_cooperative:
+                raise cohort.name_wave(0).fault("the grid's `sync` needs a cooperative launch,")
+            self._schedule.at_grid_barrier.append((cohort, segment))
             return None
         if taken is None or segment.branch is None or not (count := np.count_nonzero(taken)):
             return self._following(cohort, segment)
@@ -270,39 +280,14 @@ class Engine:
 
     def _step_limit(self, cohort: Cohort, note: str = _RAISE_THE_LIMIT) -> Fault:
         who = cohort.name_lanes(int(self._schedule.steps[cohort.rows].argmax()))
-        return Fault(
-            f"the step limit of {self.max_steps:,} instructions is passed, with {who} still running",
-            note,
-            culprit=who,
-        )
+        problem = f"the step limit of {self.max_steps:,} instructions is passed"
+        problem = "endless loop" if self.max_steps == NO_STEP_LIMIT else problem
+        return Fault(f"{problem}, with {who} still running", note, culprit=who)
 
     def _describe(self, fault: Fault) -> Diagnostic:
-        module, instruction = self.program.module, fault.instruction or self._current
-        notes = [Diagnostic("note", note) for note in fault.notes]
-        if instruction is None:
-            return Diagnostic("error", fault.message, module.place, None, tuple(notes))
-        in_file, in_source = module.place_in_file(instruction), self._source_location(instruction)
-        if fault.location and (not in_source or in_source[:2] != fault.location[:2]):
-            in_source = fault.location
-        notes += [Diagnostic("note", "inlined from this call", place) for place in module.callers(instruction)]
-        location = in_file if in_file and fault.is_about_code else in_source or in_file
-        if in_file and location != in_file:
-            notes.append(Diagnostic("note", "in this instruction", in_file))
-        elif isinstance(module, objects.CodeObject):
-            location = location or module.place
-            notes.append(Diagnostic("note", module.describe(instruction)))
-        elif not in_file and (fault.is_about_code or not location):
-            notes.append(Diagnostic("note", f"in '{self.program.function.name}': {print_instruction(instruction)}"))
-        for text, other in fault.elsewhere:
-            notes.append(Diagnostic("note", text, self._source_location(other) or module.place_in_file(other)))
-        return Diagnostic("error", fault.message, location, None, tuple(notes))
+        fault.instruction = fault.instruction or self._current
+        return self._reports.describe(fault)
 
-    def _source_location(self, instruction: mir.Instruction) -> Location | None:
-        """The instruction's own line, or else the nearest before it: LLVM drops some, as when it merges two."""
-        module, function = self.program.module, self.program.function
-        block = next((block for block in self.program.flow.blocks.values() if instruction in block), [instruction])
-        for earlier in reversed(block[: block.index(instruction) + 1]):
-            if location := module.location(earlier) if earlier.text else module.ir.location(earlier.debug):
-                return location
-        source = module.ir.functions.get(function.name)
-        return module.ir.location(source.attachments.get("dbg", "")) if source else None
+    def _survive(self, fault: Undefined) -> None:
+        if self._reporter and self._current:
+            self._reporter.report_undefined(fault, self._current)

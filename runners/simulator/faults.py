@@ -21,6 +21,9 @@ class Culprit(NamedTuple):
     def fault(self, message: str) -> "Fault":
         return Fault(f"{message} in {self}", culprit=self)
 
+    def undefined(self, message: str) -> "Undefined":
+        return Undefined(f"{message} in {self}", culprit=self)
+
 
 class Fault(Exception):
     """What one instruction did wrong. The engine adds the place."""
@@ -34,3 +37,7 @@ class Fault(Exception):
         self.location: Location | None = None  # in the source, where the program itself has told it
         self.elsewhere: list[tuple[str, mir.Instruction]] = []  # more notes, each at another instruction
         self.is_about_code = False  # the MIR is at fault, not the program that it came from
+
+
+class Undefined(Fault):
+    """An undefined value is used. Its report names where the value came from."""

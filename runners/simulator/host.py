@@ -6,13 +6,14 @@ Each wave sees a buffer of its own at the one address. So none waits for another
 import re
 import struct
 from collections import Counter, defaultdict
+from collections.abc import Callable
 
 import numpy as np
 
 from wavecc.backend.printf.hostcall import BEGINS, COUNT_SHIFT, ENDS
 from wavecc.common.diagnostics import Location
 from wavecc.runners.simulator import formatting, layout
-from wavecc.runners.simulator.faults import Culprit, Fault
+from wavecc.runners.simulator.faults import Culprit, Fault, Undefined
 from wavecc.runners.simulator.values import U8, Array
 
 MAX_OUTPUT_BYTES = 64 << 20
@@ -47,10 +48,12 @@ class Host:
         self.calls = Counter[int]()  # of each wave
 
     @property
-    def output(self) -> str:
-        return b"".join(self._written[thread] for thread in sorted(self._written)).decode(errors="replace")
+    def output(self) -> bytes:
+        return b"".join(self._written[thread] for thread in sorted(self._written))
 
-    def serve(self, wave: int, buffer: Array, undefined: Array | None, name: Culprit) -> None:
+    def serve(
+        self, wave: int, buffer: Array, undefined: Array | None, name: Culprit, use: Callable[[Undefined], None]
+    ) -> None:
         """Answers the packet of a wave that has rung. The arrays are the words of its buffer, and their shadows."""
         if not buffer[_READY] or not buffer[_SIGNAL + 1]:
             return
@@ -64,12 +67,12 @@ class Host:
             start = _PAYLOAD + 8 * lane
             descriptor = int(buffer[start])
             end = start + 1 + (descriptor >> COUNT_SHIFT & 7)
+            culprit = name._replace(lanes=1 << lane)
+            if undefined is not None and undefined[start:end].any():
+                use(Undefined(f"printf fails in {culprit}: an undefined value is printed", culprit=culprit))
             try:
-                if undefined is not None and undefined[start:end].any():
-                    raise ValueError("an undefined value is printed")
                 buffer[start] = self._receive((wave, lane), descriptor, buffer[start + 1 : end].tobytes())
             except ValueError as error:
-                culprit = name._replace(lanes=1 << lane)
                 raise Fault(f"printf fails in {culprit}: {error}", culprit=culprit) from None
         buffer[[_READY, _SIGNAL + 1, _SERVICE]] = 0
 

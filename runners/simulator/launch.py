@@ -2,30 +2,31 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from wavecc.backend.ir import types
 from wavecc.backend.mir.opcodes import Access
+from wavecc.backend.objects.code import LinkedFunction
 from wavecc.common.diagnostics import Diagnostic, SimulationError, diagnostics_of
 from wavecc.runners.arguments import check_block, check_dimensions, is_integer
-from wavecc.runners.interface import Progress, Report
+from wavecc.runners.interface import Report
 from wavecc.runners.simulator import abi, layout
 from wavecc.runners.simulator.calls import Call
-from wavecc.runners.simulator.engine import DEFAULT_MAX_STEPS, Engine
+from wavecc.runners.simulator.engine import Engine
 from wavecc.runners.simulator.faults import Fault
-from wavecc.runners.simulator.findings import Findings, Listener
 from wavecc.runners.simulator.guesses import Guesses
 from wavecc.runners.simulator.host import Host
 from wavecc.runners.simulator.isa.arrays import ArrayMachine
 from wavecc.runners.simulator.loading import LoadedModule
 from wavecc.runners.simulator.memory import Memory, Region
-from wavecc.runners.simulator.observation import Observer
+from wavecc.runners.simulator.options import NO_STEP_LIMIT, LaunchOptions
 from wavecc.runners.simulator.program import Executable
 from wavecc.runners.simulator.state import EXEC, Batch
+from wavecc.runners.simulator.trail import Trail
 from wavecc.runners.simulator.values import U8, Array, Half, Value, ballot
 
 BATCH_LANES = 1 << 17  # enough to hide the cost of a NumPy call, and few enough for the cache
@@ -34,17 +35,6 @@ BATCH_BYTES = 256 << 20
 CONTENDED_BATCH_LANES = 1 << 10
 PILOT_ABOVE_WAVES = 512
 MAX_STACK_BYTES = 256 << 10  # of one lane
-
-
-@dataclass(frozen=True, kw_only=True)
-class LaunchOptions:
-    max_steps: int | None = None
-    observer: Observer | None = None
-    progress: Progress | None = None  # in workgroups
-    findings: Findings | None = None  # without it, the sanitizer is off
-    shared_bytes: int = 0  # of a kernel's `extern` LDS
-    on_output: Callable[[str], None] | None = None  # gets what printf wrote, once a run has failed or taken effect
-    on_fault: Listener | None = None  # hears who is behind each fault, as it happens
 
 
 class Launch:
@@ -60,14 +50,14 @@ class Launch:
             machine = ArrayMachine(self.module, self.function, loaded.addresses)
             machine.watch = guesses.watching if guesses else None
             program = Executable(machine)
-        limit = max_steps or DEFAULT_MAX_STEPS
-        self._engine = Engine(program, limit, options.observer, options.findings, options.on_fault)
+        self._trail = Trail(self.module, name, program.flow, loaded.device.writers)
+        self._engine = Engine(program, self._trail, options)
         self._resources = program.machine.resources
         frame = self._resources.frame
         if frame.size > MAX_STACK_BYTES or min(frame.offsets.values(), default=0) < 0:
             raise SimulationError(f"'{name}' needs {frame.size} bytes of stack, above the limit of {MAX_STACK_BYTES}")
         self.lds_size = self._resources.lds_bytes + options.shared_bytes
-        self._host, self._broken_sites = Host(), set[int]()
+        self.host, self._broken_sites = Host(), set[int]()
         self._segments: dict[int, Region] = {}  # by address
 
     def run(self, arguments: bytes, grid: object = 1, block: object = None) -> Report:
@@ -80,11 +70,15 @@ class Launch:
         groups, threads, end = math.prod(shape.groups), math.prod(shape.block), 0
         usual, largest = self._groups_per_batch(shape)
         # In a large grid one workgroup goes first, alone: it meets the step limit far sooner than a whole batch would.
-        count = 1 if groups * shape.group_waves > PILOT_ABOVE_WAVES else usual
+        count = (
+            1 if groups * shape.group_waves > PILOT_ABOVE_WAVES and self._options.max_steps != NO_STEP_LIMIT else usual
+        )
+        count = groups if self._options.is_cooperative else count
         while end < groups:
             start, end = end, min(end + count, groups)
             numbers = np.arange(start * shape.group_waves, end * shape.group_waves)
             exec = ballot(shape.threads(numbers if threads % shape.wave else numbers[:1]) < threads, shape.wave)
+            self._engine.pulse = self._options.progress and partial(self._options.progress, start, groups)
             with self._reporting():
                 self._engine.run(self._new_batch(shape, numbers, exec), has_more=end < groups)
             count = largest if self._engine.waits_for_more else usual
@@ -106,7 +100,7 @@ class Launch:
         return self._finish(len(running))
 
     def deliver_output(self) -> str:
-        if (output := self._host.output) and self._options.on_output:
+        if (output := self.host.output.decode(errors="replace")) and self._options.on_output:
             self._options.on_output(output)
         return output
 
@@ -114,6 +108,9 @@ class Launch:
         if self.lds_size > (limit := self.module.target.processor.lds_bytes):
             raise SimulationError(f"the launch needs {self.lds_size} bytes of LDS, and the target has {limit}")
         hidden = grid.hidden_values(self.lds_size - self._resources.lds_bytes)
+        if self._options.is_cooperative:
+            hidden["hidden_multigrid_sync_arg"] = layout.GRID
+            self._segments[layout.GRID] = Region("the grid's barrier", np.frombuffer(grid.cooperation(), U8))
         self._kernarg = abi.argument_segment(self.module.ir, self.function, arguments, hidden)
         packet = grid.dispatch_packet(self._resources.frame.size, self.lds_size)
         for address, name, data in (
@@ -150,12 +147,16 @@ class Launch:
         mask = Value(exec.astype(np.uint64))
         registers |= {EXEC[0]: Half(mask, 0), EXEC[1]: Half(mask, 32)}
         copies = len(numbers) // grid.group_waves, len(numbers), len(numbers) * grid.wave
-        memory = Memory(self._find_region, self.lds_size, resources.frame, self._host, *copies)
-        batch = Batch(grid.wave, numbers, grid.group_waves, registers, memory, grid.name_wave)
+        memory = Memory(self._find_region, self.lds_size, resources.frame, self.host, *copies)
+        batch = Batch(grid.wave, numbers, grid.group_waves, registers, memory, grid.name_wave, self._trail)
         batch.broken_sites, batch.launch_groups = self._broken_sites, math.prod(grid.groups)
         if self._guesses:
             batch.on_access.append(self._guesses.on_access)
         return batch
+
+    @property
+    def instructions(self) -> int:
+        return self._engine.instructions
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -169,14 +170,22 @@ class Launch:
             raise self._misread_float() or self._with_advice(error) from None
 
     def _with_advice(self, error: SimulationError) -> SimulationError:
-        """Tells of the size that a launch gives to `extern` shared memory, where that may be what is missing."""
+        """Tells of what the launch may have left out: cooperation, or the size of `extern` shared memory."""
         first, *others = diagnostics_of(error)
+        if "null pointer" in first.message and self._lacks_cooperation():
+            note = Diagnostic("note", "if this is the grid's `sync`, it needs a cooperative launch")
+            return SimulationError([first._replace(notes=(*first.notes, note)), *others])
         shared = (variable for variable in self.module.ir.variables.values() if variable.space == types.LDS)
         is_dynamic = any(variable.initializer is None for variable in shared) or not self.lds_size
         if "of shared memory" in first.message and is_dynamic and self.lds_size == self._resources.lds_bytes:
             note = Diagnostic("note", "give the size of extern shared memory with shared_bytes or --shared-bytes")
             return SimulationError([first._replace(notes=(*first.notes, note)), *others])
         return error
+
+    def _lacks_cooperation(self) -> bool:
+        kernel = self.function.kernel if isinstance(self.function, LinkedFunction) else None
+        kinds = [argument.kind for argument in kernel.arguments] if kernel else []
+        return "hidden_multigrid_sync_arg" in kinds and not self._options.is_cooperative
 
     def _misread_float(self) -> SimulationError | None:
         if not (fault := self._guesses and self._guesses.misread_float()):

@@ -38,12 +38,11 @@ ARENA_BITS = 45
 ARENAS = [Arena(0, 36, first=3), Arena(1, 28), Arena(2, 22)]
 LDS_APERTURE, SCRATCH_APERTURE = 1 << 62, 1 << 61
 KERNARG, DISPATCH = ARENAS[0].address(1), ARENAS[0].address(2)
-HOSTCALL, _PRINTF, _HEAP, _GRIDS = (ARENAS[0].address((1 << 23) + n) for n in range(4))  # beyond the arenas
+HOSTCALL, _PRINTF, _HEAP, GRID = (ARENAS[0].address((1 << 23) + n) for n in range(4))  # beyond the arenas
 _USE_HOSTCALL = "compile HIP with -mprintf-kind=hostcall, and give wavecc OpenCL's source"
 UNMODELLED = {  # by address: the hidden argument that points there, and what it is for
     _PRINTF: ("hidden_printf_buffer", f"buffered printf: {_USE_HOSTCALL}"),
     _HEAP: ("hidden_heap_v1", "malloc and new"),
-    _GRIDS: ("hidden_multigrid_sync_arg", "a cooperative launch"),
 }
 RETURN_ADDRESS = 0xFFFF_FFFC  # of a plain function's caller
 ADDS_THREAD_ID = 1 << 23  # in the last word of a buffer resource, which is then that of the stack

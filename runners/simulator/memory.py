@@ -1,16 +1,29 @@
 """Global memory, LDS and scratch, with bounds and a record of the bytes that are undefined."""
 
+import mmap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import Any
 
 import numpy as np
 
 from wavecc.runners.simulator import host, layout
 from wavecc.runners.simulator.host import Host
-from wavecc.runners.simulator.values import U8, Array
+from wavecc.runners.simulator.values import U8, U16, Array
 
-_PADDING = 64  # the widest access
+PADDING = 64  # the widest access
+_SPARSE_FROM_BYTES = 1 << 20
+
+
+def sparse_zeros(count: int, dtype: np.dtype[Any] = U8) -> Array:
+    """Zeros that cost time and memory only where they are used. NumPy's own may be cleared all at once."""
+    if count * dtype.itemsize < _SPARSE_FROM_BYTES:
+        return np.zeros(count, dtype)
+    try:
+        return np.frombuffer(mmap.mmap(-1, count * dtype.itemsize, mmap.MAP_PRIVATE), dtype)
+    except OSError:
+        raise MemoryError from None
 
 
 class Space(Enum):
@@ -33,7 +46,10 @@ class Region:
         self.read_only = read_only  # the reason, if it is
         self.writable_from = self.size  # even so
         self.tracked = tracked  # whether it may hold undefined bits; otherwise storing them is an error
-        self.shadow: Array | None = None  # a set bit for each undefined bit
+        self.starts_defined = True
+        self.shadow: Array | None = None  # a set bit for each bit that is no longer as defined as it started
+        self.writers: Array | None = None  # for each undefined byte, the number of the store in `trail.Writers`, or 0
+        self.is_freed = False
         self.gaps: Array | None = None  # a flag for each byte of a copy that belongs to no object
         self.padding: Array | None = None  # a flag for each byte of an element that may be left undefined
         self.is_copied = False
@@ -41,10 +57,16 @@ class Region:
     @classmethod
     def undefined(cls, name: str, size: int, copies: int | None = None) -> "Region":
         stride = -(-size // 16) * 16
-        region = cls(name, np.zeros(stride * (copies or 1) + _PADDING, U8), tracked=True)
+        length = stride * (copies or 1) + PADDING
+        data, shadow = (np.zeros(length, U8) if copies else sparse_zeros(length) for _ in range(2))
+        region = cls(name, data, tracked=True)
         region.size, region.stride, region.is_copied = size, stride if copies else 0, True
-        region.shadow = np.full_like(region.data, 0xFF)
+        region.shadow, region.starts_defined = shadow, False
         return region
+
+    def flip(self, bits: Array) -> Array:
+        """From the shadow's bits to a set bit for each undefined bit, and back."""
+        return bits if self.starts_defined else ~bits
 
     @property
     def is_common(self) -> bool:
@@ -57,14 +79,19 @@ class Region:
 
     def make_private(self) -> None:
         if not self.is_copied:
-            self.data = np.concatenate([self.data, np.zeros(_PADDING, U8)])
+            self.data = np.concatenate([self.data, np.zeros(PADDING, U8)])
             self.is_copied = True
 
     def own_shadow(self) -> Array:
         self.make_private()
         if self.shadow is None:
-            self.shadow = np.zeros_like(self.data)
+            self.shadow = sparse_zeros(len(self.data))
         return self.shadow
+
+    def own_writers(self) -> Array:
+        if self.writers is None:
+            self.writers = sparse_zeros(len(self.data), U16)
+        return self.writers
 
 
 @dataclass(eq=False)
@@ -93,7 +120,7 @@ class Memory:
         else:
             region = Region.undefined("the stack", self.frame.size, self.lanes)
             if self.frame.gaps:
-                region.gaps = np.zeros(region.size + _PADDING, bool)
+                region.gaps = np.zeros(region.size + PADDING, bool)
                 for start, end in self.frame.gaps:
                     region.gaps[start:end] = True
         region.space, self._local[space] = space, region

@@ -17,7 +17,7 @@ from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import all_lanes
 
 _BRANCHES = (Effect.BRANCH, Effect.JUMP)
-_ENDS_SEGMENT = (*_BRANCHES, Effect.CALL, Effect.RETURN, Effect.BARRIER)
+_ENDS_SEGMENT = (*_BRANCHES, Effect.CALL, Effect.RETURN, Effect.BARRIER, Effect.GRID_BARRIER)
 _WRONG_OPERANDS = (IndexError, ValueError, TypeError, OverflowError, StopIteration)  # too few, or of the wrong kind
 
 

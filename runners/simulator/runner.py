@@ -19,8 +19,9 @@ from wavecc.runners.simulator.calls import Call
 from wavecc.runners.simulator.device import Device
 from wavecc.runners.simulator.guesses import Guesses
 from wavecc.runners.simulator.isa.moves import is_real_assembly
-from wavecc.runners.simulator.launch import Launch, LaunchOptions
+from wavecc.runners.simulator.launch import Launch
 from wavecc.runners.simulator.loading import Bound, LoadedModule
+from wavecc.runners.simulator.options import LaunchOptions
 from wavecc.runners.simulator.values import Array
 from wavecc.runners.tensors import as_array
 from wavecc.runners.variables import convert_variables, declaration_of

@@ -22,12 +22,13 @@ class Schedule:
         self.steps = np.zeros(len(batch.numbers), np.int64)  # of each wave, towards the limit
         self.ready: dict[int, list[Cohort]] = {}  # by segment number, with those that have waited longest first
         self.at_barrier: dict[Segment, list[Cohort]] = {}
+        self.at_grid_barrier: list[tuple[Cohort, Segment]] = []
         self.sleepers: list[Sleepers] = []
         self.was_forced = False  # the last waves that woke had no reason to
 
     @property
     def has_waiting_waves(self) -> bool:
-        return bool(self.ready or self.at_barrier or self.sleepers)
+        return bool(self.ready or self.at_barrier or self.at_grid_barrier or self.sleepers)
 
     def add(self, cohort: Cohort, segment: Segment) -> None:
         self.ready.setdefault(segment.number, []).append(cohort)
@@ -54,6 +55,7 @@ class Schedule:
         group_waves = self.batch.group_waves
         may_arrive = [cohort.rows for cohorts in self.ready.values() for cohort in cohorts]
         may_arrive += [sleepers.cohort.rows[sleepers.asleep] for sleepers in self.sleepers]
+        may_arrive += [cohort.rows for cohort, _ in self.at_grid_barrier]
         must_wait = self._flags(may_arrive).any(axis=1).repeat(group_waves) if may_arrive else None
         self.at_barrier, has_released = {}, False
         for segment, cohorts in waiting.items():
@@ -73,6 +75,22 @@ class Schedule:
             has_released = True
         for listener in self.batch.on_barrier if has_released else ():
             listener(None if must_wait is None else ~must_wait)
+
+    def release_grid_barrier(self, following: Callable[[Cohort, Segment], Segment]) -> None:
+        """To be called when no wave can run. One wave of each workgroup comes here, and all are in this batch."""
+        arrived, groups = sum(cohort.size for cohort, _ in self.at_grid_barrier), self.batch.launch_groups
+        if arrived and arrived != groups:
+            cohort, segment = self.at_grid_barrier[0]
+            fault = cohort.name_wave(0).fault(
+                f"deadlock: only {arrived} of {groups} workgroups reach the grid's barrier,"
+            )
+            fault.instruction = segment.last
+            raise fault
+        for listener in self.batch.on_grid_barrier if arrived else ():
+            listener()
+        for cohort, segment in self.at_grid_barrier:
+            self.add(cohort, following(cohort, segment))
+        self.at_grid_barrier = []
 
     def _flags(self, rows: list[Array]) -> Array:
         """A flag for each wave, as [workgroups, waves]."""
@@ -102,7 +120,7 @@ class _Waiting(NamedTuple):
     waves: int
 
 
-def deadlock(schedules: list[Schedule], max_steps: int, notes: list[str]) -> Fault:
+def deadlock(schedules: list[Schedule], max_steps: int | None, notes: list[str]) -> Fault:
     """Names the first wave at each place where any wait, and what it waits for."""
     places: dict[mir.Instruction, _Waiting] = {}
 
@@ -124,7 +142,9 @@ def deadlock(schedules: list[Schedule], max_steps: int, notes: list[str]) -> Fau
         return f"{first} {'wait' if first.lanes.bit_count() > 1 else 'waits'} {what_for}{others}"
 
     (instruction, waiting), *others = places.items()
-    opening = f"deadlock, found before the step limit of {max_steps:,} instructions was reached"
+    opening = "deadlock" + (
+        f", found before the step limit of {max_steps:,} instructions was reached" if max_steps else ""
+    )
     fault = Fault(f"{opening}: {describe(*waiting)}", *notes, culprit=waiting.first)
     fault.instruction = instruction
     fault.elsewhere = [(describe(*each), place) for place, each in others[:_MOST_NOTES]]

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from wavecc.backend.mir import model as mir
-from wavecc.runners.simulator.faults import Culprit
+from wavecc.runners.simulator.faults import Culprit, Undefined
 from wavecc.runners.simulator.memory import Memory
+from wavecc.runners.simulator.trail import Trail
 from wavecc.runners.simulator.values import (
     UNDEFINED,
     Array,
@@ -37,11 +38,14 @@ class Batch:
     registers: dict[str, Word]  # as they were when all waves last stood together
     memory: Memory
     name_wave: Callable[[int], str]  # from its number
+    trail: Trail
+    on_undefined: Callable[[Undefined], None] | None = None  # with it, the waves go on as if the bits were defined
     on_return: Callable[["Cohort"], None] | None = None
     broken_sites: set[int] = field(default_factory=set)
     launch_groups: int = 1  # in all its batches
     on_access: list[Callable[..., None]] = field(default_factory=list)  # see `Accesses.announce`
     on_barrier: list[Callable[[Array | None], None]] = field(default_factory=list)  # as these waves, or all, leave one
+    on_grid_barrier: list[Callable[[], None]] = field(default_factory=list)
 
 
 class Registers(dict[str, Word]):
@@ -91,7 +95,8 @@ class Cohort:
         low = self.registers[EXEC[0]]
         mask = plain(low) if self.wave == 32 else join(low, self.registers[EXEC[1]], self.active)
         if mask.unknown is not None and np.count_nonzero(mask.unknown):
-            raise self.name_first(mask.unknown).fault("a branch depends on an undefined value")
+            self.use_undefined(self.name_first(mask.unknown).undefined("a branch depends on an undefined value"))
+            self.registers.update({slot: Value(plain(self.registers[slot]).bits) for slot in EXEC})
         self.active = Lanes(mask.bits)
 
     def remember(self, key: tuple[object, ...], compute: Callable[[], T]) -> T:
@@ -117,16 +122,21 @@ class Cohort:
         row = int(np.flatnonzero(masks)[0])
         return self.name_wave(row)._replace(lanes=int(masks[row].item()))
 
+    def use_undefined(self, fault: Undefined) -> None:
+        if not self.batch.on_undefined:
+            raise fault
+        self.batch.on_undefined(fault)
+
     def require_lanes(self, value: Value, message: str) -> Array:
         """The bits of a value that must be defined in every active lane."""
         undefined = value.undefined_lanes(self.wave)
         if undefined is not None and np.count_nonzero(undefined := undefined & self.active.mask):
-            raise self.name_first(undefined).fault(message)
+            self.use_undefined(self.name_first(undefined).undefined(message))
         return value.bits
 
     def require_scalar(self, value: Value, message: str) -> Array:
         if value.unknown is not None and np.count_nonzero(value.unknown):
-            raise self.name_wave(int(np.flatnonzero(value.unknown)[0])).fault(message)
+            self.use_undefined(self.name_wave(int(np.flatnonzero(value.unknown)[0])).undefined(message))
         return value.bits
 
     def part(self, rows: Array) -> "Cohort":

@@ -9,7 +9,6 @@ import numpy as np
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.opcodes import Arithmetic, Unit
 from wavecc.runners.simulator import values
-from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa import mode, modifiers
 from wavecc.runners.simulator.isa.machine import Machine, Sink, Source
 from wavecc.runners.simulator.isa.operation import FLAG, Formula, Type
@@ -127,7 +126,7 @@ class ArrayMachine(Machine):
         if is_flag:
             return cohort.require_scalar(value, UNDEFINED_BRANCH)
         if value.unknown is not None and np.count_nonzero(doubt := value.unknown * (value.bits & ~value.unknown == 0)):
-            raise Fault(f"{UNDEFINED_BRANCH} in {cohort.name_first(doubt)}")
+            cohort.use_undefined(cohort.name_first(doubt).undefined(UNDEFINED_BRANCH))
         return value.bits != 0
 
     def is_any_active(self, cohort: Cohort) -> Array:

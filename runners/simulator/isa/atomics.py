@@ -7,7 +7,7 @@ import numpy as np
 
 from wavecc.backend.mir.opcodes import SWAPS, Access
 from wavecc.common.targets import Feature, Target
-from wavecc.runners.simulator.accesses import Accesses, Part, elements, prepare_write, resolve
+from wavecc.runners.simulator.accesses import Accesses, Part, elements, note_load, prepare_write, resolve
 from wavecc.runners.simulator.isa import ieee
 from wavecc.runners.simulator.isa.operation import Function
 from wavecc.runners.simulator.memory import Space
@@ -85,7 +85,7 @@ def update(space: Space, accesses: Accesses, atomic: Atomic, data: list[Value], 
         else:
             old[part.chosen] = _in_order(cells, places, atomic, chosen)
         own_doubt = None if doubt is None else doubt[part.chosen]
-        if (spoiled := _track(part, places, atomic, own_doubt, accesses.is_around_byte)) is not None:
+        if (spoiled := _track(accesses, part, places, atomic, own_doubt)) is not None:
             old_shadow = np.zeros(total, U32) if old_shadow is None else old_shadow
             old_shadow[part.chosen] = spoiled
     return [accesses.unflatten(word, old_shadow) for word in old.view(U32).reshape(-1, count).T] if wants_old else []
@@ -95,17 +95,24 @@ def _joined(words: list[Array], dtype: np.dtype[Any]) -> Array:
     return (words[0] if len(words) == 1 else np.stack(words, axis=1)).view(dtype).ravel()
 
 
-def _track(part: Part, places: Array, atomic: Atomic, doubt: Array | None, is_around_byte: bool) -> Array | None:
+def _track(accesses: Accesses, part: Part, places: Array, atomic: Atomic, doubt: Array | None) -> Array | None:
     """Spoils each cell that an undefined value reaches, and returns the shadows of the old values."""
     region = part.region
     if not region.tracked or (region.shadow is None and doubt is None):
         return None
     shadow = elements(region.own_shadow(), np.dtype(f"u{atomic.size}"))
-    was_spoiled = ~shadow[places] == 0 if is_around_byte else shadow[places] != 0
+    before = region.flip(shadow[places])
+    was_spoiled = ~before == 0 if accesses.is_around_byte else before != 0
+    if np.count_nonzero(was_spoiled):
+        note_load(accesses, part, (before * was_spoiled)[:, None])
     spoiled = np.zeros_like(was_spoiled) if atomic.combine is _exchange else was_spoiled
+    spoiled = spoiled if doubt is None else spoiled | (doubt != 0)
+    defined = region.flip(np.zeros(1, shadow.dtype))
     if atomic.combine is _exchange:
-        shadow[places] = 0
-    shadow[places[spoiled if doubt is None else spoiled | (doubt != 0)]] = np.iinfo(shadow.dtype).max
+        shadow[places] = defined
+    if np.count_nonzero(spoiled):
+        shadow[places[spoiled]] = ~defined
+        accesses.cohort.batch.trail.note_store(accesses.instruction, region, part.starts[spoiled], atomic.size)
     return -was_spoiled.astype(U32)
 
 

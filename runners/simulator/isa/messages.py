@@ -20,9 +20,8 @@ def _serve(cohort: Cohort) -> None:
     for index, row in enumerate(cohort.rows.tolist()):
         place = slice(row * region.stride, row * region.stride + BUFFER_BYTES)
         undefined = None if region.shadow is None else region.shadow[place].view(U64)
-        batch.memory.host.serve(
-            int(batch.numbers[row]), region.data[place].view(U64), undefined, cohort.name_wave(index)
-        )
+        buffer, name = region.data[place].view(U64), cohort.name_wave(index)
+        batch.memory.host.serve(name.wave, buffer, undefined, name, cohort.use_undefined)
 
 
 def _send_message(machine: ArrayMachine, instruction: mir.Instruction) -> Step:

@@ -4,39 +4,25 @@ import re
 
 import numpy as np
 
-from wavecc.backend.amdgpu.shared_variables import Variable, read_variable
-from wavecc.backend.ir.model import ORDERINGS
+from wavecc.backend.amdgpu.shared_variables import Variable
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.opcodes import Access
 from wavecc.common.diagnostics import counted
 from wavecc.runners.simulator.accesses import Accesses, Part, Stored
 from wavecc.runners.simulator.memory import Space
+from wavecc.runners.simulator.memory_operands import is_single, variable_of
 from wavecc.runners.simulator.program import Action, Executable, Segment
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
-from wavecc.runners.simulator.sanitizer.traits import is_ordered
 from wavecc.runners.simulator.state import Batch, Cohort
 from wavecc.runners.simulator.values import Array, ballot
 
-_ACCESS = re.compile(r"\b(?:load|store) (?:syncscope\(\S*\) )?[a-z_ ]*\(")
 _SIZE = re.compile(r"\b(?:load|store) (?:syncscope\(\S*\) )?[a-z_ ]*\((?:<(\d{1,4}) x )?s(\d{1,5})>?\)")
-
-
-def variable_of(program: Executable, instruction: mir.Instruction) -> Variable | None:
-    module, lists = program.module.ir, re.findall(r"!noalias (!\d+)", instruction.memory)
-    if len(_ACCESS.findall(instruction.memory)) != 1:
-        return None
-    if not lists and is_ordered(instruction):  # LLVM leaves the list out of an atomic's operand, but not out of the IR
-        accesses = (i for i in module.functions[program.function.name].instructions() if i.opcode != "fence")
-        atomics = (i for i in accesses if i.debug == instruction.debug and not ORDERINGS.isdisjoint(i.words))
-        lists = [atomic.attachments.get("noalias", "") for atomic in atomics]
-    variables = {read_variable(module, scopes) for scopes in lists}
-    return variables.pop() if len(variables) == 1 else None
 
 
 def _declared_alignment(instruction: mir.Instruction, size: int) -> int:
     """LLVM prints it only where it is not the size. Of a pair of accesses, each has at most that of its own size."""
     whole = _SIZE.search(instruction.memory)
-    if not whole or len(_ACCESS.findall(instruction.memory)) != 1:
+    if not whole or not is_single(instruction):
         return 1
     stated = re.search(r", align (\d{1,10})", instruction.memory)
     alignment = int(stated[1]) if stated else int(whole[1] or 1) * int(whole[2]) // 8
@@ -60,7 +46,11 @@ class Addresses:
         instruction, space = accesses.instruction, part.region.space
         if instruction not in self._declared:
             alignment = _declared_alignment(instruction, accesses.size)
-            variable = variable_of(self._program, instruction) if space is Space.LDS else None
+            variable = (
+                variable_of(self._program.module.ir, self._program.function.name, instruction)
+                if space is Space.LDS
+                else None
+            )
             self._declared[instruction] = alignment, variable
         alignment, variable = self._declared[instruction]
         addresses = accesses.unrounded[part.chosen]

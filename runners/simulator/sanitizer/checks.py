@@ -1,11 +1,7 @@
 """What the engine knows of the sanitizer: a list of checks, each of which may add actions to a segment."""
 
-from collections.abc import Callable
 from typing import Protocol
 
-from wavecc.common.diagnostics import Diagnostic
-from wavecc.runners.simulator.faults import Fault
-from wavecc.runners.simulator.findings import Findings
 from wavecc.runners.simulator.program import Action, Executable, Segment
 from wavecc.runners.simulator.sanitizer.addresses import Addresses
 from wavecc.runners.simulator.sanitizer.barriers import Barriers
@@ -24,9 +20,9 @@ class Check(Protocol):
         """The cohort is about to run these actions, and then `segment.last`. Returns those that it is to run."""
 
 
-def checks_for(program: Executable, findings: Findings, describe: Callable[[Fault], Diagnostic]) -> list[Check]:
-    module, reporter = program.module, Reporter(program.module, findings, describe)
-    if findings.is_rehearsed:
+def checks_for(program: Executable, reporter: Reporter) -> list[Check]:
+    module = program.module
+    if reporter.findings.is_rehearsed:
         return [*pipeline_checks(module, reporter)]
     # The first two keep the actions that they make, so what they are given must not vary.
     return [

@@ -8,11 +8,13 @@ from enum import Enum
 
 import numpy as np
 
+from wavecc.runners.simulator.memory import sparse_zeros
 from wavecc.runners.simulator.sanitizer.ordering import SHARED, Order
 from wavecc.runners.simulator.values import Array
 
 MAX_CELLS = 1 << 28
 _WIDEST_ACCESS = 64
+_BYTES_FOR_THREAD = 1024
 
 
 class Kind(Enum):
@@ -26,6 +28,8 @@ class Kind(Enum):
 class History:
     def __init__(self, size: int, order: Order) -> None:
         self._size, self._order = size + _WIDEST_ACCESS, order
+        self._is_sparse = size > _BYTES_FOR_THREAD * order.threads  # then only a part of the tables is ever touched
+        self._used = range(0) if self._is_sparse else range(self._size)  # the bytes that have had accesses
         self.width = 4  # of a cell, until an access covers only part of one
         self._tables: dict[Kind, list[Array]] = {}  # the latest stamps, and the others once there are any
 
@@ -36,11 +40,20 @@ class History:
         if self._size // width > MAX_CELLS:
             return None
         if width < self.width:
-            for tables in self._tables.values():
-                tables[:] = [table.repeat(self.width // width) for table in tables]
-            self.width = width
+            self._narrow(width)
+        if self._is_sparse:
+            start, end = int(starts.min()), int(starts.max()) + size
+            self._used = range(min(start, self._used.start) if self._used else start, max(end, self._used.stop))
         first = starts >> width // 2
         return first if size == width else (first[:, None] + np.arange(size // width)).ravel()
+
+    def _narrow(self, width: int) -> None:
+        used, times = slice(self._used.start // self.width, self._used.stop // self.width + 1), self.width // width
+        self.width = width
+        for tables in self._tables.values():
+            for index, table in enumerate(tables):
+                tables[index] = self._new_table()
+                tables[index].reshape(-1, times)[used] = table[used, None]
 
     def stamps(self, kind: Kind, cells: Array) -> list[Array]:
         """The latest first."""
@@ -93,4 +106,5 @@ class History:
         tables[1][cells] = np.where(is_better, kept, candidates)
 
     def _new_table(self) -> Array:
-        return np.zeros((self._size // 4 + 1) * (4 // self.width), np.int64)
+        count, dtype = (self._size // 4 + 1) * (4 // self.width), np.dtype(np.int64)
+        return sparse_zeros(count, dtype) if self._is_sparse else np.zeros(count, dtype)

@@ -34,7 +34,7 @@ class Order:
 
     def __init__(self, batch: Batch, clocks: Clocks) -> None:
         groups, group_waves = batch.launch_groups, batch.group_waves
-        self._clocks, self._group_waves = clocks, group_waves
+        self._clocks, self._group_waves, self.threads = clocks, group_waves, groups * group_waves * batch.wave
         self._instruction_shift = _GROUP_SHIFT + groups.bit_length()
         self.time_shift = self._instruction_shift + _INSTRUCTION_BITS
         self.group_mask = (1 << self._instruction_shift) - (1 << _GROUP_SHIFT)
@@ -44,6 +44,7 @@ class Order:
         self._groups, waves = np.divmod(self._numbers, self._group_waves)
         self.waves = self._groups << _GROUP_SHIFT | waves << _WAVE_SHIFT  # their part of a stamp
         self._barrier: Array | int = 0  # the time of each wave's last, or of that which all have passed
+        self._grid_barrier = 0  # the time of the last
         self._fenced = np.zeros((len(Scope), len(waves)), np.int64)  # the time of each wave's last release fence
         self._acquired: Array | None = None  # each wave's clock
         self._pending: Array | None = None  # what it has seen released, and the next fence will acquire
@@ -68,7 +69,7 @@ class Order:
         """For each pair of stamps, whether nothing puts the earlier first. 0 stands for no access."""
         barrier = self._barrier if isinstance(self._barrier, int) else self._barrier[self._rows(present)]
         apart = np.where(earlier < barrier << self.time_shift, self.group_mask, self.wave_mask)
-        racing: Array = ((earlier ^ present) & apart != 0) & (earlier != 0)
+        racing: Array = ((earlier ^ present) & apart != 0) & (earlier > self._grid_barrier << self.time_shift)
         if self._acquired is not None and len(places := np.flatnonzero(racing)):
             earlier, rows = earlier[places], self._rows(present[places])
             racing[places] = (
@@ -88,6 +89,11 @@ class Order:
         self._fenced[Scope.DEVICE, rows] = self._shared(self._fenced[Scope.DEVICE, rows])
         if self._acquired is not None and self._pending is not None:
             self._acquired[rows] = self._shared(np.maximum(self._acquired[rows], self._pending[rows]))
+
+    def pass_grid_barrier(self) -> None:
+        self.tick()
+        self._grid_barrier = self._clocks.now
+        self.tick()
 
     def _shared(self, values: Array) -> Array:
         return values.reshape(-1, self._group_waves, *values.shape[1:]).max(axis=1).repeat(self._group_waves, axis=0)

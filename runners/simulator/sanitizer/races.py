@@ -1,6 +1,6 @@
 """Finds data races, by comparing each access with those that its bytes have had."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -9,8 +9,8 @@ import numpy as np
 from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator.accesses import Accesses, Part, Stored, elements
 from wavecc.runners.simulator.memory import Region, Space
+from wavecc.runners.simulator.memory_operands import name_in_lds, variable_of
 from wavecc.runners.simulator.program import Action, Executable, Segment
-from wavecc.runners.simulator.sanitizer.addresses import variable_of
 from wavecc.runners.simulator.sanitizer.history import History, Kind
 from wavecc.runners.simulator.sanitizer.ordering import LANE, SHARED, Clocks, Order
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
@@ -40,6 +40,7 @@ class Races:
         self._instructions: list[mir.Instruction] = []  # by the number in their stamps
         self._numbers: dict[mir.Instruction, int] = {}
         self._atomics: set[mir.Instruction] = set()
+        self._results: set[mir.Instruction] = set()  # loads that may be atomic, but count as plain beside an update
         self._settled: set[tuple[mir.Instruction, mir.Instruction]] = set()  # reported, or excused
         self._named: set[object] = set()  # lines of the source
         self._actions: dict[Segment, list[Action]] = {}
@@ -49,6 +50,7 @@ class Races:
         self._histories, self._flag_bases = self._histories | {Space.LDS: {}}, self._flag_bases | {Space.LDS: {}}
         batch.on_access.append(self._access)
         batch.on_barrier.append(self._order.pass_barrier)
+        batch.on_grid_barrier.append(self._order.pass_grid_barrier)
 
     def enter(self, cohort: Cohort, segment: Segment, actions: list[Action]) -> list[Action]:
         if segment not in self._actions:
@@ -70,36 +72,52 @@ class Races:
         threads, starts = self._threads(accesses, part)
         if stamp is None or not len(starts):
             return
-        reads, writes = accesses.verb != "store", accesses.verb != "load"
-        if sync := self._traits.atomic(instruction, accesses):
-            self._atomics.add(instruction)
-            if order.may_matter(sync, writes):
-                rows = accesses.cohort.rows[accesses.all_positions()[part.chosen] // accesses.lanes]
-                base = self._flag_bases[region.space].setdefault(region, 977 * sum(map(len, self._flag_bases.values())))
-                order.meet(rows, base + (starts >> 2), sync, reads, writes)
-            order.tick()
+        sync = self._traits.atomic(instruction, accesses)
+        if sync and self._traits.reads_result(instruction):  # what it may acquire does not order the load itself
+            self._results.add(instruction)
+            self._visit(accesses, part, stored, threads | stamp, starts, is_atomic=True)
+            self._synchronise(accesses, part, starts, sync)
+            return
+        if sync:
+            self._synchronise(accesses, part, starts, sync)
+        self._visit(accesses, part, stored, threads | stamp, starts, is_atomic=bool(sync))
 
+    def _synchronise(self, accesses: Accesses, part: Part, starts: Array, sync: Sync) -> None:
+        instruction, region, order = accesses.instruction, part.region, self._order
+        # In machine code an update is taken for an acquire, but only if the wave gets to see what it read.
+        reads = accesses.verb != "store" and bool(instruction.results or instruction.memory)
+        self._atomics.add(instruction)
+        if order.may_matter(sync, writes := accesses.verb != "load"):
+            rows = accesses.cohort.rows[accesses.all_positions()[part.chosen] // accesses.lanes]
+            base = self._flag_bases[region.space].setdefault(region, 977 * sum(map(len, self._flag_bases.values())))
+            order.meet(rows, base + (starts >> 2), sync, reads, writes)
+        order.tick()
+
+    def _visit(
+        self, accesses: Accesses, part: Part, stored: Stored | None, stamps: Array, starts: Array, is_atomic: bool
+    ) -> None:
+        region = part.region
         if region not in (histories := self._histories[region.space]):
-            histories[region] = History(len(region.data), order)
+            histories[region] = History(len(region.data), self._order)
         # LLVM rounds a scalar load up to a power of two, so only the first half and one word are surely meant.
         size = min(accesses.size, accesses.size // 2 + 4) if accesses.lanes == 1 else accesses.size
         history = histories[region]
         if (cells := history.cells(starts, size)) is None:
             return
-        stamps = threads | stamp
         visit = Visit(
             accesses, region, history, cells, stamps.repeat(size // history.width) if size > history.width else stamps
         )
         if stored:
-            self._store(visit, stored, is_atomic=bool(sync))
-        elif writes:
+            self._store(visit, stored, is_atomic)
+        elif accesses.verb != "load":
             self._compare(visit, (Kind.STORE, Kind.LOAD))
+            self._compare_with_results(visit)
             history.add(Kind.ATOMIC_WRITE, cells, visit.stamps)
         else:
             self._compare(visit, (Kind.STORE,))
-            if not sync:
-                self._compare_with_atomics(visit)
-            history.add(Kind.ATOMIC_LOAD if sync else Kind.LOAD, cells, visit.stamps)
+            if not is_atomic or accesses.instruction in self._results:
+                self._compare_with_atomics(visit, only_updates=is_atomic)
+            history.add(Kind.ATOMIC_LOAD if is_atomic else Kind.LOAD, cells, visit.stamps)
 
     def _threads(self, accesses: Accesses, part: Part) -> tuple[Array, Array]:
         """Each access's part of its stamp, and its offset. A scalar load counts as its wave's last active lane's."""
@@ -152,7 +170,15 @@ class Races:
                 if np.count_nonzero(earlier):
                     self._report(visit, earlier, self._order.unordered(earlier, visit.stamps) & where)
 
-    def _compare_with_atomics(self, visit: Visit, changes: Array | None = None) -> None:
+    def _compare_with_results(self, visit: Visit) -> None:
+        for earlier in visit.history.stamps(Kind.ATOMIC_LOAD, visit.cells) if self._results else ():
+            is_result = self._made_by(earlier, self._results.__contains__)
+            self._report(visit, earlier, self._order.unordered(earlier, visit.stamps) & is_result)
+
+    def _made_by(self, stamps: Array, test: Callable[[mir.Instruction], bool]) -> Array:
+        return np.array(list(map(test, self._instructions)))[self._order.instructions(stamps)]
+
+    def _compare_with_atomics(self, visit: Visit, changes: Array | None = None, only_updates: bool = False) -> None:
         """Atomic writes cannot come after a plain access once an atomic has read what the last of them wrote.
 
         That is how the last workgroup may read or reset the counter that told it so.
@@ -160,14 +186,15 @@ class Races:
         order, tables = self._order, visit.history.stamps(Kind.ATOMIC_WRITE, visit.cells)
         if not tables or not np.count_nonzero(last := tables[0]):
             return
-        returns = np.array([bool(instruction.results) for instruction in self._instructions])
-        is_seen = returns[order.instructions(last)] & ~order.unordered(last, visit.stamps)
+        is_seen = self._made_by(last, lambda instruction: bool(instruction.results)) & ~order.unordered(
+            last, visit.stamps
+        )
         for read in visit.history.stamps(Kind.ATOMIC_LOAD, visit.cells):
             is_seen |= (read >> order.time_shift > last >> order.time_shift) & ~order.unordered(read, visit.stamps)
         for earlier in tables:
             racing = order.unordered(earlier, visit.stamps) & ~is_seen
-            if changes is not None:
-                racing &= changes | ~np.array(list(map(is_store, self._instructions)))[order.instructions(earlier)]
+            if changes is not None or only_updates:
+                racing &= ~self._made_by(earlier, is_store) | (False if changes is None else changes)
             self._report(visit, earlier, racing)
 
     def _by_instruction(self, stamps: Array, chosen: Array) -> Iterator[tuple[mir.Instruction, Array]]:
@@ -205,17 +232,16 @@ class Races:
         batch, stamps = cohort.batch, np.array([visit.stamps[places[0]], others[places[0]]])
         waves, lanes = self._order.wave_numbers(stamps).tolist(), (stamps & LANE).tolist()
         threads = [wave % batch.group_waves * batch.wave + lane for wave, lane in zip(waves, lanes, strict=True)]
-        offset, name = int(visit.cells[places[0]]) * visit.history.width, region.name
+        offset = int(visit.cells[places[0]]) * visit.history.width
+        place = f"offset {offset} of {region.name}"
         if region.stride:
-            offset %= region.stride
-            variable = variable_of(self._program, instruction) or variable_of(self._program, other)
-            if variable and 0 <= offset - variable.start < variable.size:
-                offset, name = offset - variable.start, f"'{variable.name}'"
+            variable = partial(variable_of, self._program.module.ir, self._program.function.name)
+            place = name_in_lds(variable(instruction) or variable(other), offset % region.stride, region.name)
         whose = " of another workgroup" if waves[0] // batch.group_waves != waves[1] // batch.group_waves else ""
         own, theirs = self._verb(instruction), self._verb(other)
         message = (
             f"nothing orders this {own} by thread {threads[0]} with the {theirs} by thread {threads[1]}{whose}, "
-            f"at offset {offset} of {name}"
+            f"at {place}"
         )
         notes = [(f"the other {theirs}" if own == theirs else f"the {theirs}", other)]
         notes[0] = f"{notes[0][0]}, in lane {lanes[1]} of {batch.name_wave(waves[1])}", other

@@ -1,6 +1,6 @@
 """Turns what a check saw into a finding, with its places, its wave and its lanes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import dropwhile
 
 import numpy as np
@@ -8,15 +8,20 @@ import numpy as np
 from wavecc.backend.mir import model as mir
 from wavecc.common.diagnostics import Diagnostic, Location
 from wavecc.common.sources import is_library
-from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.faults import Fault, Undefined
 from wavecc.runners.simulator.findings import Finding, Findings
+from wavecc.runners.simulator.origins import origin_of
+from wavecc.runners.simulator.reports import Reports, origin_notes
 from wavecc.runners.simulator.state import Cohort
+from wavecc.runners.simulator.trail import Use
 from wavecc.runners.simulator.values import Array, expand
+
+UNINITIALISED = "uninitialised memory"
 
 
 class Reporter:
-    def __init__(self, module: mir.Module, findings: Findings, describe: Callable[[Fault], Diagnostic]) -> None:
-        self._module, self._findings, self._describe = module, findings, describe
+    def __init__(self, reports: Reports, findings: Findings) -> None:
+        self._reports, self._module, self.findings = reports, reports.module, findings
         self._given: set[object] = set()
         self._frames: dict[mir.Instruction, list[Location]] = {}
 
@@ -62,7 +67,20 @@ class Reporter:
         notes = [Diagnostic("note", text, self._at(other, text).location) for text, other in others]
         diagnostic = diagnostic._replace(notes=(*diagnostic.notes, *notes))
         wave = int(cohort.batch.numbers[cohort.rows[row]])
-        self._findings.add(Finding(kind, diagnostic, instruction, wave, int(masks[row, 0])))
+        self.findings.add(Finding(kind, diagnostic, instruction, wave, int(masks[row, 0])))
+
+    def report_undefined(self, fault: Undefined, instruction: mir.Instruction) -> None:
+        """Each load is blamed once, and not for every later use of its value."""
+        if instruction in self._given or not fault.culprit:
+            return
+        self._given.add(instruction)
+        origin = origin_of(Use(self._reports.trail, instruction))
+        cause = Reports(origin.load.trail).place(origin.load.instruction) or origin.load if origin else instruction
+        if {(UNINITIALISED, cause), self._key(UNINITIALISED, instruction)}.isdisjoint(self._given):
+            self._given |= {(UNINITIALISED, cause), self._key(UNINITIALISED, instruction)}
+            diagnostic = self._at(instruction, f"{UNINITIALISED}: {fault.message}")
+            diagnostic = diagnostic._replace(notes=(*diagnostic.notes, *origin_notes(origin)))
+            self.findings.add(Finding(UNINITIALISED, diagnostic, instruction, fault.culprit.wave, fault.culprit.lanes))
 
     def frames(self, instruction: mir.Instruction) -> list[Location]:
         """Its place and the calls that it was inlined through, from the first that is not in a library's header."""
@@ -81,12 +99,6 @@ class Reporter:
         return kind, next(iter(self.frames(instruction)), instruction)
 
     def _at(self, instruction: mir.Instruction, message: str) -> Diagnostic:
-        """A barrier or a shuffle is shown where the user's code calls it."""
         fault = Fault(message)
         fault.instruction = instruction
-        diagnostic = self._describe(fault)
-        for caller in self._module.callers(instruction):
-            if diagnostic.location and is_library(diagnostic.location.file):
-                notes = tuple(note for note in diagnostic.notes if note.location != caller)
-                diagnostic = diagnostic._replace(location=caller, notes=notes)
-        return diagnostic
+        return self._reports.describe(fault)

@@ -6,6 +6,7 @@ undefined in its result is stray too. So a select or a mask drops a stray value 
 
 import copy
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
@@ -14,10 +15,10 @@ import numpy as np
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.opcodes import Access, Effect
 from wavecc.runners.simulator.accesses import Accesses, Part, Stored
+from wavecc.runners.simulator.dataflow import Dataflow, slots_of
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa.machine import Step
 from wavecc.runners.simulator.program import Action, Executable, Segment
-from wavecc.runners.simulator.sanitizer.dataflow import Dataflow, slots_of
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.sanitizer.traits import uses_memory
 from wavecc.runners.simulator.state import EXEC, Batch, Cohort
@@ -182,6 +183,8 @@ class Strays:
             return word
 
         twin = copy.copy(cohort)
+        if twin.batch.on_undefined:
+            twin.batch = replace(twin.batch, on_undefined=None)
         twin.registers = overlay = _Overlay(fetch)  # type: ignore[assignment]
         return twin, overlay
 

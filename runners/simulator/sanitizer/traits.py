@@ -14,12 +14,10 @@ from wavecc.backend.mir.opcodes import PERMLANES, Access, Arithmetic, Effect, Un
 from wavecc.backend.objects.code import CodeObject
 from wavecc.common.targets import Feature
 from wavecc.runners.simulator.accesses import Accesses
+from wavecc.runners.simulator.dataflow import Dataflow, Use, slots_of
+from wavecc.runners.simulator.memory_operands import ORDERED
 from wavecc.runners.simulator.program import Executable
-from wavecc.runners.simulator.sanitizer.dataflow import Dataflow, Use, slots_of
 
-_ORDERED = re.compile(
-    r'\b(?:load|store) (?:syncscope\("([^"]*)"\) )?((?:(?:unordered|monotonic|acquire|release|acq_rel|seq_cst) )+)'
-)
 _CACHE_BITS = re.compile(r" (glc|sc0|sc1|scope:)")
 _COMBINE_MASKS = {f"{name}_B{bits}" for name in ("AND", "ANDN2", "OR", "ORN2") for bits in (32, 64)}
 _MOVE_LANES = (Effect.FETCH, Effect.SEND, Effect.SWIZZLE, Effect.READ_LANE, *PERMLANES)
@@ -49,11 +47,6 @@ def is_store(instruction: mir.Instruction) -> bool:
 
 def is_load(instruction: mir.Instruction) -> bool:
     return instruction.op.effect is Effect.LOAD
-
-
-def is_ordered(instruction: mir.Instruction) -> bool:
-    """Whether its memory operand is that of an atomic."""
-    return bool(_ORDERED.search(instruction.memory))
 
 
 def _sync(scope: str, orderings: list[str]) -> Sync:
@@ -128,6 +121,24 @@ class Traits:
         is_part = self.feeds_swap(instruction) if is_load(instruction) else updates_bits
         return is_part and any(other.op_as(Access).size < 4 for other in self._accesses())
 
+    def reads_result(self, load: mir.Instruction) -> bool:
+        """Whether a load that looks the same as an atomic one is far more likely to read what atomics have summed up.
+
+        It is not if a loop polls with it, or if it decides about an atomic update that follows.
+        """
+        if ("result", load) not in self._answers:
+            is_unmarked = is_load(load) and self._is_foreign and not _CACHE_BITS.search(load.text)
+            self._answers["result", load] = is_unmarked and not self._polls(load) and not self._is_checked_again(load)
+        return self._answers["result", load]
+
+    def _is_checked_again(self, load: mir.Instruction) -> bool:
+        def is_update(other: mir.Instruction) -> bool:
+            return other.op.effect is Effect.ATOMIC and (other.op.unit is Unit.LDS) == (load.op.unit is Unit.LDS)
+
+        later = self._dataflow.following(load, until=Effect.BARRIER)
+        uses = self._dataflow.uses(load, _is_arithmetic) if any(map(is_update, later)) else ()
+        return any(_steers(user) or is_update(user) for user, _ in uses)
+
     def feeds_swap(self, load: mir.Instruction) -> bool:
         """Such a load is only the first guess of a compare-and-swap."""
         uses = self._dataflow.uses(load, _computes) if self._flow.compares_and_swaps else ()
@@ -161,7 +172,7 @@ class Traits:
         return is_last or use.register.name in ("$scc", "$vcc", "$vcc_lo")
 
     def _atomic(self, instruction: mir.Instruction, size: int) -> Sync | None:
-        found, is_update = _ORDERED.search(instruction.memory), not is_load(instruction) and not is_store(instruction)
+        found, is_update = ORDERED.search(instruction.memory), not is_load(instruction) and not is_store(instruction)
         if not (found or is_update or (not instruction.memory and self._may_be_atomic(instruction, size))):
             return None
         if self._is_lowered or not instruction.memory:

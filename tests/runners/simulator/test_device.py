@@ -14,8 +14,9 @@ from support.reductions import STAGES
 from support.tools import need
 from wavecc.runners.simulator.device import Device
 from wavecc.runners.simulator.faults import Fault
-from wavecc.runners.simulator.launch import Launch, LaunchOptions
+from wavecc.runners.simulator.launch import Launch
 from wavecc.runners.simulator.loading import LoadedModule
+from wavecc.runners.simulator.options import LaunchOptions
 
 SOURCE = """#include <gpuintrin.h>
 int launches = 10;
@@ -35,15 +36,23 @@ def launch(loaded, name, *addresses, block=1):
     Launch(loaded, name, LaunchOptions()).run(struct.pack(f"<{len(addresses)}Q", *addresses), block=block)
 
 
+def write(device, address, data):
+    device.locate(address, len(data), "write").write(np.frombuffer(data, "u1"))
+
+
 def upload(device, numbers, dtype="i4"):
     address = device.allocate(len(data := np.array(numbers, dtype).tobytes()), "an upload")
-    device.write(address, data)
+    write(device, address, data)
     return address
 
 
 def download(device, address, count):
     """None stands for an undefined number."""
-    numbers, undefined = (array.view("i4").tolist() for array in device.read(address, 4 * count))
+    span = device.locate(address, 4 * count, "read")
+    numbers, undefined = (
+        span.data.view("i4").tolist(),
+        [0] * count if span.undefined is None else span.undefined.view("i4"),
+    )
     return [None if bits else number for number, bits in zip(numbers, undefined, strict=True)]
 
 
@@ -62,7 +71,7 @@ def test_memory_and_variables_last_and_each_module_has_its_own(module):
 def test_what_is_undefined_stays_so_through_a_launch(module):
     loaded = LoadedModule(device := Device(), module)
     given, result = device.allocate(8, "half written"), upload(device, [7, 7])
-    device.write(given + 4, struct.pack("<i", 5))
+    write(device, given + 4, struct.pack("<i", 5))
     launch(loaded, "add", result, given, block=2)
     assert download(device, result, 2) == [None, 15]
 
@@ -73,7 +82,7 @@ def test_each_of_many_allocations_has_its_bounds(module):
     assert len(set(addresses)) == 100_000 and max(addresses) < 1 << 47
     numbers = [0, 99_999, 300, 70_000]
     for number in numbers:
-        device.write(addresses[number], struct.pack("<i", number))
+        write(device, addresses[number], struct.pack("<i", number))
     result = device.allocate(16, "the result")
     launch(loaded, "gather", result, upload(device, [addresses[number] for number in numbers], "u8"), block=4)
     assert download(device, result, 4) == numbers
@@ -87,15 +96,18 @@ def test_mistakes_are_named(module):
     loaded = LoadedModule(device := Device(), module)
     device.free(freed := device.allocate(8, "freed"))
     live = device.allocate(8, "live")
-    with pytest.raises(wavecc.Error, match="which is in no buffer"):
+    with pytest.raises(wavecc.Error, match="use after free: load of 4 bytes at offset 0 of freed"):
         launch(loaded, "add", live, freed)
     with pytest.raises(wavecc.Error, match="'add' takes 16 bytes of arguments, not 8"):
         launch(loaded, "add", live)
     for mistake, message in (
         (lambda: device.free(freed), "no allocation starts at"),
         (lambda: device.free(live + 4), "no allocation starts at"),
-        (lambda: device.read(freed, 1), "is in no allocation"),
-        (lambda: device.write(live + 4, bytes(5)), "5 bytes at offset 4 do not lie in live, which has 8 bytes"),
+        (lambda: device.locate(freed, 1, "read"), "use after free"),
+        (
+            lambda: write(device, live + 4, bytes(5)),
+            "out-of-bounds write of 5 bytes at offset 4 of live, which has 8 bytes",
+        ),
         (lambda: device.allocate(1 << 40, "huge"), "no room"),
     ):
         with pytest.raises(Fault, match=message):
@@ -109,7 +121,7 @@ def test_allocations_keep_their_bytes_while_others_come_and_go(steps):
         if frees and live:
             device.free(live.popitem()[0])
         live[upload(device, list(data), "u1")] = data
-    assert {address: device.read(address, len(data))[0].tobytes() for address, data in live.items()} == live
+    assert {address: device.locate(address, len(data), "read").data.tobytes() for address, data in live.items()} == live
 
 
 def test_a_batch_that_has_ended_leaves_no_memory_behind(monkeypatch):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Effect
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.flow import Flow
 from wavecc.runners.simulator.operands import physical
@@ -47,17 +48,26 @@ class Dataflow:
                         seen.add(use.instruction)
                         pending.append(use.instruction)
 
+    def following(self, start: mir.Instruction, until: Effect) -> Iterator[mir.Instruction]:
+        """The instructions that can run after this one, before any with that effect."""
+        return self._walk(start, lambda instruction: instruction.op.effect is until)
+
     def _direct_uses(self, source: mir.Instruction, slot: str) -> Iterator[Use]:
-        block, index = self._place(source)
+        self._place(source)
         if slot[0] == "%":
             yield from self._virtual_uses[slot]
             return
+        for instruction in self._walk(source, lambda other: any(slot in slots_of(each) for each in other.written)):
+            yield from (Use(instruction, read) for read in instruction.read if slot in slots_of(read))
+
+    def _walk(self, start: mir.Instruction, is_last: Callable[[mir.Instruction], bool]) -> Iterator[mir.Instruction]:
+        block, index = self._place(start)
         pending, entered = [(block, index + 1)], set[int]()
         while pending:
             block, index = pending.pop()
             for instruction in self._flow.blocks[block][index:]:
-                yield from (Use(instruction, read) for read in instruction.read if slot in slots_of(read))
-                if any(slot in slots_of(written) for written in instruction.written):
+                yield instruction
+                if is_last(instruction):
                     break
             else:
                 pending += [(number, 0) for number in self._flow.successors[block] if number not in entered]
