@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 SHOWN_COLUMNS = 160
+_MOST_LISTED = 40
 
 
 class Location(NamedTuple):
@@ -90,6 +91,12 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f"; did you mean '{near[0]}'?" if near else ""
 
 
+def listed(functions: Collection[str]) -> str:
+    """A library may have thousands."""
+    more = len(functions) - _MOST_LISTED
+    return ", ".join(list(functions)[:_MOST_LISTED]) + (f" and {more:,} more (see `wavecc list`)" if more > 0 else "")
+
+
 def no_such_function(name: object, known: Collection[str]) -> str:
-    hint = did_you_mean(str(name), known) or f"; there are: {', '.join(known) or 'none'}"
+    hint = did_you_mean(str(name), known) or f"; there are: {listed(known) or 'none'}"
     return f"there is no function '{name}'{hint}"

@@ -16,10 +16,10 @@ def is_library(file: str) -> bool:
     return bool(_LIBRARY.search(file))
 
 
-def read_bytes(path: str) -> bytes:
+def read_bytes(path: str, most: int = MAX_FILE_BYTES + 1) -> bytes:
     try:
         with open(path, "rb") as file:
-            return _limited(file.read(MAX_FILE_BYTES + 1), path)
+            return _limited(file.read(most), path)
     except (OSError, ValueError) as error:
         raise CompileError(f"cannot read the file: {getattr(error, 'strerror', error)}", Location(path)) from None
 

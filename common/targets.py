@@ -1,5 +1,6 @@
 """The targets, and the facts about each that wavecc needs."""
 
+import re
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -125,6 +126,13 @@ class Target(NamedTuple):
     def split_bpermute(self) -> bool:
         """Whether `ds_bpermute` reads only within the lane's own half of the wave."""
         return self.wave == 64 and not self.is_spirv and not self.has(Feature.WAVE_WIDE_BPERMUTE)
+
+
+def runs_code_for(processor: str, name: str) -> bool:
+    """A generic target's code runs on the processors whose names start like it, but for the gfx9 compute line."""
+    family = {"gfx9-generic": "gfx90[02469c]", "gfx9-4-generic": "gfx9[45]."}.get(name)
+    family = family or name.replace("-generic", "..?").replace("-", "")
+    return name == processor or (name.endswith("-generic") and bool(re.fullmatch(family, processor)))
 
 
 def find_target(name: str = DEFAULT_TARGET, wave: int | None = None, location: Location | None = None) -> Target:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from wavecc.common.diagnostics import CompileError, Diagnostic, Error, Location, diagnostics_of, did_you_mean
 from wavecc.common.sources import Sources
 from wavecc.driver import inputs
-from wavecc.driver.mangling import with_source_names
+from wavecc.driver.mangling import full_names, with_source_names
 
 if TYPE_CHECKING:
     from wavecc.backend.amdgpu.code import Code
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from wavecc.backend.ir import model as ir
     from wavecc.backend.mir import model as mir
     from wavecc.backend.spirv.code import SpirvCode
+    from wavecc.common.targets import Target
     from wavecc.runners.simulator.loading import Bound
 
 GFX_KINDS = ("pseudo-mir", "mir", "stock-ll", "asm", "hsaco")
@@ -44,6 +45,8 @@ def compile_source(file: str, content: str | bytes | None, options: inputs.Optio
     with _quoting(sources):
         units, warnings = inputs.load(sources, file, content, options)
         compilation = Compilation(sources, options, units, [sources.quote(warning) for warning in warnings])
+        if len(units) == 1:
+            _ = compilation.target  # which reads MIR or a code object, so that its faults are found now
         same = options._replace(language=units[0].language, werror=False)
         source = sources.texts.get(file) if content is None else content  # as it was, should the file have changed
         compilation.again = lambda **changes: compile_source(file, source, same._replace(**changes))
@@ -62,8 +65,24 @@ class Compilation:
         self.unit = units[0]
         self.bound: Bound = {}  # what the simulator has made of the functions that have run
         self.again: Callable[..., Compilation] = lambda **changes: self  # with other options
-        self.target = self.unit.target or self.code.target
         self.parts = [self] if len(units) == 1 else [Compilation(sources, options, [unit], []) for unit in units]
+
+    @cached_property
+    def target(self) -> Target:
+        return self.unit.target or self.code.target
+
+    @cached_property
+    def symbols(self) -> dict[str, bool]:
+        """Whether each function that can be run is a kernel. This does not load a code object."""
+        if self.unit.code_object:
+            return dict.fromkeys(self.unit.code_object.kernels, True)
+        return {function.name: function.is_kernel for function in self.ir.functions.values() if function.is_exported}
+
+    @property
+    def kernels(self) -> list[str]:
+        """Of all parts, by the names that pick them."""
+        symbols = (symbol for part in self.parts for symbol, is_kernel in part.symbols.items() if is_kernel)
+        return list(full_names(symbols).values())
 
     @property
     def wave(self) -> int | None:
@@ -87,7 +106,7 @@ class Compilation:
         if unit.target:
             return CodeFromIR(unit.text, unit.file, unit.target, options.optimization)
         if unit.code_object:
-            return CodeFromObject(unit.code_object, unit.file, options.target, options.wave)
+            return CodeFromObject(unit.code_object.read(), unit.file, options.target, options.wave)
         return CodeFromMIR(unit.text, unit.file, options.target, options.wave, options.optimization)
 
     @cached_property

@@ -8,10 +8,11 @@ from typing import NamedTuple, TypeVar
 
 from wavecc.backend.ir import model as ir
 from wavecc.backend.ir import types
+from wavecc.backend.objects.code import CodeObject
 from wavecc.common.diagnostics import CompileError, SimulationError, did_you_mean, no_such_function
 from wavecc.driver.compilation import STAGES, Compilation
 from wavecc.driver.launch_sizes import choose_sizes
-from wavecc.driver.mangling import find_symbol, full_names
+from wavecc.driver.mangling import find_symbol, full_names, is_internal
 from wavecc.runners.arguments import is_integer
 from wavecc.runners.buffers import Array
 from wavecc.runners.interface import SANITIZE_MODES, Progress, Report, Runner
@@ -40,16 +41,28 @@ class Settings(NamedTuple):
 
 def find_function(compilation: Compilation, name: str) -> tuple[Compilation, str]:
     """The part that defines a function, and the function's symbol."""
-    symbols = [[f.name for f in part.ir.functions.values() if f.is_exported] for part in compilation.parts]
+    symbols = [part.symbols for part in compilation.parts]
     known = [symbol for defined in symbols for symbol in defined]
     symbol = find_symbol(str(name), dict.fromkeys(known))
     found = [number for number, defined in enumerate(symbols) if symbol in defined]
     if not found:
         raise SimulationError(no_such_function(name, full_names(known).values()), compilation.place)
-    if len(found) > 1:
+    if len(found) > 1 and not _is_one_function(symbol, [compilation.parts[number] for number in found]):
         problem = f"parts {' and '.join(map(str, found))} each define '{name}'"
         raise SimulationError(f"{problem}; rename one, or pick from `program.parts` in Python", compilation.place)
-    return compilation.parts[found[0]], symbol
+    if symbol not in (part := compilation.parts[found[0]]).ir.functions:
+        raise SimulationError(f"this code object is damaged: its metadata lacks '{name}'", compilation.place)
+    return part, symbol
+
+
+def _is_one_function(symbol: str, parts: list[Compilation]) -> bool:
+    """Each source file that uses a template has its own copy. Static functions of one name may differ."""
+    if not parts[0].unit.code_object:
+        return False
+    if not is_internal(symbol):
+        return symbol.startswith("_Z")
+    images = [module.image for part in parts if isinstance(module := part.module("final"), CodeObject)]
+    return len({image.read(*image.symbols[symbol][:2]) for image in images if symbol in image.symbols}) == 1
 
 
 def find_variable(part: Compilation, name: str) -> ir.Variable:

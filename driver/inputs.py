@@ -1,21 +1,25 @@
 """The first stage: a source in any language, to IR, MIR or a code object."""
 
 import os
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from wavecc.backend.llvm import jobs, process
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 from wavecc.common.operations import WAVE_OPERATIONS
-from wavecc.common.sources import Sources, read_bytes
+from wavecc.common.sources import MAX_FILE_BYTES, Sources, read_bytes
 from wavecc.common.targets import DEFAULT_TARGET, Target, find_target
+
+if TYPE_CHECKING:
+    from wavecc.backend.objects.containers import Packed
 
 SUFFIXES = {name: f".{name}" for name in "c hip cpp cl ll bc mir mlir hsaco".split()} | {"asm": ".s"}
 LANGUAGES = tuple(SUFFIXES)
-_OTHER_SUFFIXES = {".h": "c", ".i": "c", ".cc": "cpp", ".cxx": "cpp", ".co": "hsaco"}
+_OTHER_SUFFIXES = {".h": "c", ".i": "c", ".cc": "cpp", ".cxx": "cpp", ".co": "hsaco", ".cu": "hip"}
 _BY_SUFFIX = {suffix: language for language, suffix in SUFFIXES.items()} | _OTHER_SUFFIXES
-# A code object, a HIP program and an offload bundle go by many names, and are known by how they start.
-_MACHINE_CODE = (b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
+# A code object, a HIP program, a library and an offload bundle go by many names, and are known by how they start.
+_MACHINE_CODE = (b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB", b"!<arch>\n", b"!<thin>\n")
 
 
 class Options(NamedTuple):
@@ -31,13 +35,14 @@ class Options(NamedTuple):
     rocm_path: str | None = None
     clang_args: Sequence[str] = ()
     device_libraries: str | None = None  # ROCm's, for the transport of what is printed
+    takes_any_target: bool = False  # of a bundle's several, where `target` names none
 
 
 class Unit(NamedTuple):
     file: str
     text: str  # optimised IR, or a user's MIR
     target: Target | None  # None for MIR, which names its own, as does a code object
-    code_object: bytes = b""
+    code_object: "Packed | None" = None
     language: str = ""
 
 
@@ -48,14 +53,17 @@ def language_of(path: str) -> str:
     suffix = os.path.splitext(path)[1].lower()
     if suffix not in _BY_SUFFIX:
         known = ", ".join(SUFFIXES.values())
-        hint = "; if it is HIP, name it .hip" if suffix == ".cu" else ""
-        raise CompileError(f"cannot tell the language: the name ends in none of {known}{hint}", Location(path))
+        raise CompileError(
+            f"cannot tell the language: the name ends in none of {known}; name it with -x", Location(path)
+        )
     return _BY_SUFFIX[suffix]
 
 
 def load(sources: Sources, file: str, content: str | bytes | None, options: Options) -> Loaded:
     """Without `content`, the file is read."""
-    is_file, content = content is None, read_bytes(file) if content is None else content
+    is_file = content is None
+    is_large = is_file and options.language in (None, "hsaco") and _is_large_library(file)
+    content = _MACHINE_CODE[0] if is_large else read_bytes(file) if content is None else content
     is_machine_code = isinstance(content, bytes) and content.startswith(_MACHINE_CODE)
     language = options.language or ("hsaco" if is_machine_code else language_of(file) if is_file else "c")
     if language not in LANGUAGES:
@@ -63,16 +71,28 @@ def load(sources: Sources, file: str, content: str | bytes | None, options: Opti
     if type(options.optimization) is not int or not 0 <= options.optimization <= 3:
         raise CompileError(f"the optimisation level must be 0, 1, 2 or 3, not {options.optimization!r}")
     if options.target is not None:
-        find_target(options.target, options.wave, Location(file))
+        has_id = language == "hsaco" and re.fullmatch(r"(?i)[-\w]+(:(xnack|sramecc)[-+])+", str(options.target))
+        find_target(options.target.partition(":")[0] if has_id else options.target, options.wave, Location(file))
+    if language == "hsaco":
+        return _code_objects(file, None if is_large else content, options), []
     units, warnings = _load(sources, file, content, language, options)
     return [unit._replace(language=language) for unit in units], warnings
+
+
+def _is_large_library(file: str) -> bool:
+    """Of such a file, only what is used is read."""
+    is_large = os.path.isfile(file) and os.path.getsize(file) > MAX_FILE_BYTES
+    return is_large and read_bytes(file, 64).startswith(_MACHINE_CODE)
 
 
 def _load(sources: Sources, file: str, content: str | bytes, language: str, options: Options) -> Loaded:
     if language == "mir":
         return [Unit(file, sources.add(file, content), None)], []
-    if language in ("hsaco", "asm"):
-        return [Unit(file, "", None, data) for data in _code_objects(sources, file, content, language, options)], []
+    if language == "asm":
+        from wavecc.backend.objects import containers
+
+        data = containers.assemble(sources.add(file, content), file, options.target, options.wave)
+        return [Unit(file, "", None, containers.single(data, file))], []
 
     process.start()
     source = content if language == "bc" else sources.add(file, content)
@@ -86,14 +106,14 @@ def _load(sources: Sources, file: str, content: str | bytes, language: str, opti
     return [Unit(file, *admission.from_user(source, file, options.target, options.wave, settings))], []
 
 
-def _code_objects(sources: Sources, file: str, content: str | bytes, language: str, options: Options) -> list[bytes]:
+def _code_objects(file: str, content: str | bytes | None, options: Options) -> list[Unit]:
     from wavecc.backend.objects import containers
+    from wavecc.backend.objects.window import Window
 
-    if language == "asm":
-        return [containers.assemble(sources.add(file, content), file, options.target, options.wave)]
-    return containers.unpack(
-        content.encode(errors="replace") if isinstance(content, str) else content, file, options.target
-    )
+    content = content.encode(errors="replace") if isinstance(content, str) else content
+    window = Window.of_file(file) if content is None else Window.of_bytes(content)
+    objects = containers.unpack(window, file, options.target, options.takes_any_target)
+    return [Unit(file, "", None, packed, "hsaco") for packed in objects]
 
 
 def _run_front_end(sources: Sources, file: str, language: str, options: Options) -> Loaded:

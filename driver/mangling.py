@@ -1,13 +1,15 @@
 """Lets a C++ or HIP function be run, and named in reports, by the name that it has in its source."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
 from wavecc.common import llvm_tools
 from wavecc.common.children import Death
-from wavecc.common.diagnostics import SimulationError
+from wavecc.common.diagnostics import SimulationError, listed
 
+_ANONYMOUS = "_GLOBAL__N_1"
 _MANGLED = re.compile(r"_Z[\w.$]+")
 # What differs between two spellings of one template argument: spaces, a literal's suffix, and an enum's type.
 _INESSENTIAL = re.compile(r"(?<=\d)[uUlL]+\b|\([\w: ]+\)(?=-?\d)|\(anonymous namespace\)::|\s")
@@ -15,13 +17,24 @@ _INESSENTIAL = re.compile(r"(?<=\d)[uUlL]+\b|\([\w: ]+\)(?=-?\d)|\(anonymous nam
 
 def source_name(symbol: str) -> str:
     """`_ZN2ns3sumIfEEvPT_` is `ns::sum`. A symbol that is not mangled is its own name."""
-    start = re.match(r"_Z(N?)[LK]?", symbol)
-    parts: list[str] = []
+    return "::".join(part for part in _qualified(symbol)[0] if part != _ANONYMOUS) or symbol
+
+
+def is_internal(symbol: str) -> bool:
+    """Whether it is static, or has to do with an unnamed namespace."""
+    return _qualified(symbol)[1] or _ANONYMOUS in symbol
+
+
+def _qualified(symbol: str) -> tuple[list[str], bool]:
+    """The parts of its name, and whether it is static."""
+    start = re.match(r"_Z(N?)K?", symbol)
+    parts, is_static = list[str](), False
     position = start.end() if start else len(symbol)
     while start and (start[1] or not parts) and (length := re.compile(r"L?(\d{1,4})").match(symbol, position)):
         position = length.end() + int(length[1])
         parts.append(symbol[length.end() : position])
-    return "::".join(part for part in parts if part != "_GLOBAL__N_1") or symbol
+        is_static |= length[0].startswith("L")
+    return parts, is_static
 
 
 @lru_cache(maxsize=64)
@@ -42,7 +55,8 @@ def full_names(symbols: Iterable[str]) -> dict[str, str]:
     known = list(dict.fromkeys(symbols))
     demangled = _demangled(tuple(filter(_MANGLED.fullmatch, known)))
     names = [demangled.get(symbol) or source_name(symbol) for symbol in known]
-    return {symbol: name if names.count(name) == 1 else symbol for symbol, name in zip(known, names, strict=True)}
+    counts = Counter(names)
+    return {symbol: name if counts[name] == 1 else symbol for symbol, name in zip(known, names, strict=True)}
 
 
 def find_symbol(name: str, symbols: Iterable[str]) -> str:
@@ -60,7 +74,7 @@ def find_symbol(name: str, symbols: Iterable[str]) -> str:
     if len(found) > 1:
         choices = list(full_names(found).values())
         problem = "is overloaded; use one of its mangled names" if choices == found else "is ambiguous; use one of"
-        raise SimulationError(f"'{name}' {problem}: {', '.join(choices)}")
+        raise SimulationError(f"'{name}' {problem}: {listed(choices)}")
     return found[0] if found else name
 
 

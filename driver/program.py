@@ -71,8 +71,13 @@ class Program:
         return self._compilation.wave
 
     @property
+    def kernels(self) -> list[str]:
+        """Their names in the source, as `run` takes them."""
+        return self._compilation.kernels
+
+    @property
     def parts(self) -> list[Program]:
-        """A program for each part of an MLIR file that `// -----` splits. Any other program is its only part."""
+        """A program for each part of an MLIR file that `// -----` splits, or for each code object of a library."""
         return [self if part is self._compilation else Program(part) for part in self._compilation.parts]
 
     @reporting_memory(CompileError)

@@ -365,11 +365,12 @@ def _buffer(argument: object, type: Pointer) -> NDArray[Any] | None:
 
 
 def _has_rows_of(array: NDArray[Any], struct: np.dtype[Any]) -> bool:
-    """A tensor has no structs, so a row may stand for one whose numbers are all of its type."""
+    """A row may stand for a struct that numbers of its type fill. Of a union, any member will do."""
     if struct.names is None or array.ndim < 2 or array.shape[-1] * array.itemsize != struct.itemsize:
         return False
-    runs = [(_agree(array.dtype, dtype), count) for _, dtype, count, _ in leaves(struct)]
-    return all(agrees for agrees, _ in runs) and sum(count for _, count in runs) == array.shape[-1]
+    runs = [(at, count) for at, dtype, count, _ in leaves(struct) if _agree(array.dtype, dtype)]
+    filled = {at + index * array.itemsize for at, count in runs for index in range(count)}
+    return filled == set(range(0, struct.itemsize, array.itemsize))
 
 
 def leaves(dtype: np.dtype[Any], start: int = 0, path: str = "") -> Iterator[tuple[int, np.dtype[Any], int, str]]:

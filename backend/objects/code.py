@@ -31,14 +31,17 @@ class LinkedFunction(mir.MachineFunction):
 
 
 class CodeObject(mir.Module):
-    def __init__(self, data: bytes, file: str, selected: mir.Module | None = None) -> None:
-        """`selected` is the MIR that the object was compiled from. Without it, only kernels can be run."""
+    def __init__(self, data: bytes, file: str, selected: mir.Module | None = None, is_typed: bool = True) -> None:
+        """`selected` is the MIR that the object was compiled from. Without it, only kernels can be run.
+
+        A caller whose arguments are already bytes can do without the types, which take long to find.
+        """
         self.data, self.image, self.is_foreign = data, elf.load(data, file), selected is None
         kernels = kernels_of(self.image, file)
         if selected is None:
             wave = 32 if any(kernel.descriptor.is_wave32 for kernel in kernels.values()) else 64
             target = find_target(elf.processor_of(data, file), wave, Location(file))
-            super().__init__(declarations.declare(data, self.image, kernels, file), {}, target, file)
+            super().__init__(declarations.declare(data, self.image, kernels, file, is_typed), {}, target, file)
         else:
             super().__init__(selected.ir, {}, selected.target, selected.file, selected.ir_text)
         for name, kernel in kernels.items():

@@ -37,7 +37,7 @@ _NUMBERS = {
 _QUALIFIERS = re.compile(r"\b(const|volatile|restrict|__restrict|AS\d+|CL\w+)\b")
 
 
-def declare(data: bytes, image: Image, kernels: dict[str, Kernel], file: str) -> ir.Module:
+def declare(data: bytes, image: Image, kernels: dict[str, Kernel], file: str, is_typed: bool) -> ir.Module:
     module = ir.Module()
     for name, (address, size, is_function, is_exported) in image.symbols.items():
         if is_exported and not is_function and not name.endswith(".kd") and 0 < size <= image.size - address:
@@ -54,13 +54,13 @@ def declare(data: bytes, image: Image, kernels: dict[str, Kernel], file: str) ->
         owner.attachments[signatures.METADATA_NAME] = node(*(f"!{quote(s.encode())}" for s in signature.to_strings()))
 
     known = recorded.read(image.signatures)
-    if image.has_debug_info and not known:
+    if is_typed and image.has_debug_info and not known:
         known = dwarf.signatures(data, {*kernels, *module.variables})
     for name, variable in module.variables.items():
         if _sizes(known.get(name)) == [types.size_of(variable.type)]:
             attach(variable, known[name])
 
-    mangled = [name for name in kernels if re.fullmatch(r"_Z[\w.$]+", name, re.ASCII)]
+    mangled = [name for name in kernels if is_typed and re.fullmatch(r"_Z[\w.$]+", name, re.ASCII)]
     lines = tools.run("llvm-cxxfilt", [], "\n".join(mangled).encode(), file).decode().splitlines() if mangled else []
     demangled = dict(zip(mangled, lines, strict=False))
     for name, kernel in kernels.items():

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgpack
@@ -11,6 +12,7 @@ from elftools.elf.elffile import ELFFile
 
 from wavecc.backend.llvm import tools
 from wavecc.backend.objects import recorded
+from wavecc.backend.objects.window import Window
 from wavecc.common.diagnostics import CompileError, Error, Location
 
 MAGIC = b"\x7fELF"
@@ -59,15 +61,37 @@ def reading(file: str) -> Iterator[None]:
         raise CompileError(f"this code object is damaged or cut short: {cause}", Location(file)) from None
 
 
-def embedded_bundles(data: bytes, file: str) -> bytes | None:
-    """What a host's file carries for the GPU, or None if the file is for the GPU itself."""
+def machine_of(window: Window, file: str) -> str:
     with reading(file):
-        parsed = ELFFile(io.BytesIO(data))
-        if (machine := parsed["e_machine"]) == "EM_AMDGPU":
-            return None
-        if section := parsed.get_section_by_name(".hip_fatbin"):
-            return data[section["sh_offset"] :][: section["sh_size"]]
-    raise CompileError(f"this ELF file is for {str(machine).removeprefix('EM_')}, not for AMDGPU", Location(file))
+        return str(ELFFile(window)["e_machine"]).removeprefix("EM_")
+
+
+def is_for_gpu(window: Window, file: str) -> bool:
+    return window.at(0, len(MAGIC)) == MAGIC and machine_of(window, file) == "AMDGPU"
+
+
+def sections_of(window: Window, file: str) -> dict[str, Window]:
+    with reading(file):
+        parsed = ELFFile(window)
+        names = parsed.get_section(parsed.get_shstrndx())
+        headers = map(parsed._get_section_header, range(parsed.num_sections()))  # whole sections would read their data
+        return {names.get_string(h["sh_name"]): window.part(h["sh_offset"], h["sh_size"]) for h in headers}
+
+
+def extent(window: Window, file: str) -> int:
+    """The size of the ELF file that starts the window."""
+    with reading(file):
+        parsed = ELFFile(window)
+        ends = (s["sh_offset"] + s["sh_size"] for s in parsed.iter_sections() if s["sh_type"] != "SHT_NOBITS")
+        return int(max(parsed["e_shoff"] + parsed["e_shnum"] * parsed["e_shentsize"], *ends))
+
+
+def kernel_symbols(window: Window, file: str) -> list[str]:
+    """From the names of their descriptors, which is far quicker than loading the file."""
+    sections = sections_of(window, file)
+    names = sections.get(".dynstr") or sections.get(".strtab") or Window.of_bytes(b"")
+    symbols = names.at(0, names.size).decode(errors="replace").split("\0")
+    return [symbol.removesuffix(".kd") for symbol in symbols if symbol.endswith(".kd")]
 
 
 def is_unlinked(data: bytes, file: str) -> bool:
@@ -75,9 +99,14 @@ def is_unlinked(data: bytes, file: str) -> bool:
         return bool(ELFFile(io.BytesIO(data))["e_type"] == "ET_REL")
 
 
+@lru_cache(maxsize=64)
+def _described(header: bytes, file: str) -> bytes:
+    return tools.run("llvm-readelf", ["--file-header", "-"], header, file)
+
+
 def processor_of(data: bytes, file: str) -> str:
     """LLVM has the table of the numbers in the header's flags."""
-    header = tools.run("llvm-readelf", ["--file-header", "-"], data[:40] + bytes(8) + data[48:60] + bytes(4), file)
+    header = _described(data[:24] + bytes(24) + data[48:56] + bytes(8), file)
     flags = re.search(r"Flags: +(\w+)(?:, (gfx[-\w]+))?", header.decode(errors="replace"))
     if not flags or not flags[2]:
         raise CompileError(f"this code object is for an unknown processor (flags {flags and flags[1]})", Location(file))

@@ -11,7 +11,7 @@ import numpy as np
 
 from wavecc.backend.ir import model as ir
 from wavecc.checker.reference import Array
-from wavecc.common.diagnostics import Error, Location, SimulationError, counted
+from wavecc.common.diagnostics import Error, Location, SimulationError, counted, listed
 from wavecc.common.signatures import Signature
 from wavecc.common.sources import is_same_file
 from wavecc.driver import execution
@@ -26,6 +26,7 @@ from wavecc.runners.buffers import Buffer, buffers_in
 from wavecc.runners.interface import SANITIZE_MODES
 from wavecc.runners.variables import convert_variables, declaration_of
 
+_MOST_PARTS = 16  # that are loaded to see which function takes the arguments
 _RESULT = "return"  # a keyword, so no parameter in C has this name
 
 
@@ -131,11 +132,18 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _find(program: Compilation, name: str) -> _Entry:
+    part, symbol = execution.find_function(program, name)
+    return _Entry(part, part.ir.functions[symbol])
+
+
 def _choose(program: Compilation, arguments: argparse.Namespace) -> _Entry:
     if arguments.kernel is not None:
-        part, symbol = execution.find_function(program, arguments.kernel)
-        return _Entry(part, part.ir.functions[symbol])
-    entries = [_Entry(part, f) for part in program.parts for f in part.ir.functions.values() if f.is_exported]
+        return _find(program, arguments.kernel)
+    if len(program.parts) > _MOST_PARTS and len(program.kernels) > 1:
+        raise shared.UsageError(f"pick a function with --kernel: {listed(program.kernels)}")
+    symbols = dict.fromkeys(symbol for part in program.parts for symbol in part.symbols)
+    entries = [_find(program, symbol) for symbol in symbols]
     if not entries:
         raise SimulationError("the file defines no function that can be run; a static one cannot be", program.place)
 
@@ -144,7 +152,7 @@ def _choose(program: Compilation, arguments: argparse.Namespace) -> _Entry:
     entries = [entry for entry in entries if len(entry.function.parameters) == len(arguments.values)] or entries
     if len(entries) > 1:
         names = full_names(entry.function.name for entry in entries).values()
-        raise shared.UsageError(f"pick a function with --kernel: {', '.join(names)}")
+        raise shared.UsageError(f"pick a function with --kernel: {listed(names)}")
     return entries[0]
 
 

@@ -33,6 +33,12 @@ def add_source_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--target", "-mcpu", help="a gfx processor, vulkan or opencl (default: the one that the file names, or gfx1100)"
     )
+    add(
+        "-x",
+        dest="language",
+        choices=inputs.LANGUAGES,
+        help="the language (default: by the file's name or first bytes)",
+    )
     add("--wave", type=int, help="the wave or subgroup size (default: the target's own)")
     flags.add_to(parser)
     add("--json", action="store_true", help="print the report as one JSON object")

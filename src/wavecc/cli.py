@@ -12,6 +12,8 @@ COMMANDS = {
     "check": "test each call site's expansion against the reference",
     "prove": "prove each call site's expansion for all masks and values",
     "run": "run a kernel or a function",
+    "exec": "run a HIP program, or its tests, with the simulator as its GPU",
+    "list": "list a file's kernels",
     "test": "run regression files",
     "builtins": "list the builtins",
     "devices": "list the Vulkan devices",
