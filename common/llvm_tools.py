@@ -33,12 +33,16 @@ def find(tool: str) -> str | None:
     return _search(tool, os.environ.get("PATH"))
 
 
-def run(tool: str, arguments: Sequence[str], data: bytes = b"") -> tuple[bytes, str]:
-    """The tool's output and its warnings. If it fails, that is a `children.Death`."""
+def require(tool: str) -> str:
     if not (path := find(tool)):
         raise CompileError(
             f"this needs {tool} {VERSION}, and PATH has neither '{tool}-{VERSION}' nor a '{tool}' of that version; "
             f"install LLVM {VERSION} (on Debian or Ubuntu: apt install {_PACKAGES.get(tool, 'llvm')}-{VERSION})"
         )
+    return path
+
+
+def run(tool: str, arguments: Sequence[str], data: bytes = b"") -> tuple[bytes, str]:
+    """The tool's output and its warnings. If it fails, that is a `children.Death`."""
     environment = {"LLVM_DISABLE_SYMBOLIZATION": "1"}  # or a crash takes seconds to report
-    return children.run([path, *arguments], data, SECONDS, environment)
+    return children.run([require(tool), *arguments], data, SECONDS, environment)

@@ -128,6 +128,11 @@ class Target(NamedTuple):
         return self.wave == 64 and not self.is_spirv and not self.has(Feature.WAVE_WIDE_BPERMUTE)
 
 
+def processor_in(target_id: str) -> str:
+    """Of "gfx90a:xnack-", the name. Text that is no target id stays as it is."""
+    return re.sub(r"(?i)(:(xnack|sramecc)[-+])+$", "", target_id)
+
+
 def runs_code_for(processor: str, name: str) -> bool:
     """A generic target's code runs on the processors whose names start like it, but for the gfx9 compute line."""
     family = {"gfx9-generic": "gfx90[02469c]", "gfx9-4-generic": "gfx9[45]."}.get(name)

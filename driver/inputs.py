@@ -1,7 +1,6 @@
 """The first stage: a source in any language, to IR, MIR or a code object."""
 
 import os
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,7 +8,7 @@ from wavecc.backend.llvm import jobs, process
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
 from wavecc.common.operations import WAVE_OPERATIONS
 from wavecc.common.sources import MAX_FILE_BYTES, Sources, read_bytes
-from wavecc.common.targets import DEFAULT_TARGET, Target, find_target
+from wavecc.common.targets import DEFAULT_TARGET, Target, find_target, processor_in
 
 if TYPE_CHECKING:
     from wavecc.backend.objects.containers import Packed
@@ -71,8 +70,9 @@ def load(sources: Sources, file: str, content: str | bytes | None, options: Opti
     if type(options.optimization) is not int or not 0 <= options.optimization <= 3:
         raise CompileError(f"the optimisation level must be 0, 1, 2 or 3, not {options.optimization!r}")
     if options.target is not None:
-        has_id = language == "hsaco" and re.fullmatch(r"(?i)[-\w]+(:(xnack|sramecc)[-+])+", str(options.target))
-        find_target(options.target.partition(":")[0] if has_id else options.target, options.wave, Location(file))
+        find_target(
+            processor_in(str(options.target)) if language == "hsaco" else options.target, options.wave, Location(file)
+        )
     if language == "hsaco":
         return _code_objects(file, None if is_large else content, options), []
     units, warnings = _load(sources, file, content, language, options)

@@ -14,7 +14,7 @@ from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import parser, printer
 from wavecc.backend.mir.verifier import Verifier
 from wavecc.common.diagnostics import CompileError, Diagnostic, Location
-from wavecc.common.targets import Target, find_target, runs_code_for
+from wavecc.common.targets import Target, find_target, processor_in, runs_code_for
 
 
 class Code:
@@ -121,7 +121,7 @@ class CodeFromMIR(Code):
         super().__init__(text, file, module.target, level)
         if not module.functions:
             raise CompileError("the file has no machine function", Location(file, 1))
-        processor = str(name or self.target.name).lower().partition(":")[0]
+        processor = processor_in(str(name or self.target.name).lower())
         if not runs_code_for(processor, self.target.name) or wave not in (None, self.target.wave):
             raise CompileError(f"this MIR was selected for {self.target}, which cannot be changed", Location(file))
         resources.check_functions(module, file)
@@ -164,7 +164,7 @@ class CodeFromObject(Code):
 
         self.final, self._code_object = CodeObject(data, file), data
         super().__init__("", file, self.final.target, 0)
-        processor = str(name or self.target.name).lower().partition(":")[0]
+        processor = processor_in(str(name or self.target.name).lower())
         if not runs_code_for(processor, self.target.name) or wave not in (None, self.target.wave):
             raise CompileError(f"this code is for {self.target}, which cannot be changed", Location(file))
 

@@ -1,6 +1,7 @@
 """Source positions from a code object's DWARF, read by llvm-symbolizer when one is first wanted."""
 
 import json
+from collections.abc import Sequence
 
 from wavecc.backend.llvm import tools
 from wavecc.common.diagnostics import Error, Location
@@ -23,15 +24,21 @@ class Lines:
         return self._found[address]
 
     def _look_up(self, addresses: range) -> None:
-        self._found.update({address: [None] for address in addresses})
-        options = ["--obj=/dev/stdin", "--output-style=JSON", "--relativenames", "--no-debuginfod", "--functions=none"]
-        try:
-            rows = json.loads(tools.run("llvm-symbolizer", [*options, *map(hex, addresses)], self._data, self._file))
-        except (Error, ValueError):  # with damaged debug information, a report still has its instruction
-            return
-        for address, row in zip(addresses, rows, strict=False):
-            self._found[address] = list(map(self._location, row.get("Symbol", ()))) or [None]
+        self._found.update(zip(addresses, symbolize(addresses, self._file, self._data), strict=True))
 
-    def _location(self, frame: dict[str, str]) -> Location | None:
-        file = self._file if frame["FileName"] == "<stdin>" else frame["FileName"]
-        return Location(file, int(frame["Line"]), int(frame["Column"])) if frame["Line"] else None
+
+def symbolize(addresses: Sequence[int], file: str, data: bytes | None = None) -> list[list[Location | None]]:
+    """For each address, its position and the calls that it was inlined through. Without `data`, the file is read."""
+
+    def location(frame: dict[str, str]) -> Location | None:
+        name = file if frame["FileName"] == "<stdin>" else frame["FileName"]
+        return Location(name, int(frame["Line"]), int(frame["Column"])) if frame["Line"] else None
+
+    source = f"--obj={file if data is None else '/dev/stdin'}"
+    options = [source, "--output-style=JSON", "--relativenames", "--no-debuginfod", "--functions=none"]
+    try:
+        rows = json.loads(tools.run("llvm-symbolizer", [*options, *map(hex, addresses)], data or b"", file))
+    except (Error, ValueError):  # with damaged debug information, a report still has its instruction
+        rows = []
+    found = [list(map(location, row.get("Symbol", ()))) or [None] for row in rows] if isinstance(rows, list) else []
+    return found + [[None]] * (len(addresses) - len(found))

@@ -1,7 +1,6 @@
 """`wavecc run`."""
 
 import argparse
-import os
 import re
 import sys
 from functools import partial
@@ -11,7 +10,7 @@ import numpy as np
 
 from wavecc.backend.ir import model as ir
 from wavecc.checker.reference import Array
-from wavecc.common.diagnostics import Error, Location, SimulationError, counted, listed
+from wavecc.common.diagnostics import Error, SimulationError, counted, listed
 from wavecc.common.signatures import Signature
 from wavecc.common.sources import is_same_file
 from wavecc.driver import execution
@@ -215,15 +214,11 @@ def _output_files(entry: _Entry, buffers: dict[str, Buffer], arguments: argparse
         files.append((path, known[name]))
 
     paths = [path for path, _ in files] + ([arguments.html] if arguments.html else [])
-    for index, path in enumerate(paths):
+    for path in paths:
         sources = [arguments.file, *(inputs if path is arguments.html else ())]
         if any(is_same_file(path, source) for source in sources):
             raise shared.UsageError(f"the output '{path}' is an input file")
-        if os.path.realpath(path) in map(os.path.realpath, paths[:index]):
-            raise shared.UsageError(f"'{path}' is named for two outputs")
-        if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
-            cause = "it is a folder" if os.path.isdir(path) else "its folder does not exist"
-            raise Error(f"cannot write the file: {cause}", Location(path))
+    shared.check_outputs(paths)
     return dict(files)
 
 

@@ -93,6 +93,15 @@ def report_failure(arguments: argparse.Namespace, error: Error) -> None:
         print(error, file=sys.stderr)
 
 
+def check_outputs(paths: list[str]) -> None:
+    for index, path in enumerate(paths):
+        if os.path.realpath(path) in map(os.path.realpath, paths[:index]):
+            raise UsageError(f"'{path}' is named for two outputs")
+        if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
+            cause = "it is a folder" if os.path.isdir(path) else "its folder does not exist"
+            raise Error(f"cannot write the file: {cause}", Location(path))
+
+
 def write_file(path: str, content: str | bytes) -> None:
     """Writes all of the content or, on failure, leaves the file as it was."""
     data = content.encode() if isinstance(content, str) else content

@@ -72,7 +72,7 @@ class BorrowedArrays:
         if len(data) >= layout.ARENAS[0].largest:
             raise SimulationError(f"{group[0].name} is larger than the limit of 32 GiB")
         region = Region(" and ".join(buffer.name for buffer in group), data)
-        start = self._device.reserve(len(data), lambda: region)
+        start = self._device.reserve(len(data), region)
         if not any(array.flags.writeable for array in arrays):
             region.read_only = "a read-only array"
         if arrays[0].dtype.names is not None and not offsets[0]:

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -33,8 +34,8 @@ class Device:
         self.region(address)
         return address
 
-    def reserve(self, size: int, make: Callable[[], Region]) -> int:
-        """Returns the address of a region that is made when it is first used."""
+    def reserve(self, size: int, make: Region | Callable[[], Region]) -> int:
+        """Returns the address of a region, which may be made only when it is first used."""
         fitting = [number for number, arena in enumerate(layout.ARENAS) if 0 <= size < arena.largest]
         for number in fitting:
             arena, is_last = layout.ARENAS[number], number == fitting[-1]
@@ -56,11 +57,11 @@ class Device:
         arena = layout.ARENAS[number]
         self._next[number] = max((self._next[number] + 1) % arena.windows, arena.first)
 
-    def free(self, address: int) -> None:
+    def free(self, address: int, remembers: bool = True) -> None:
         if (region := self._regions.pop(address, None)) is None:
             raise Fault(f"no allocation starts at {address:#x}")
         self._live[address >> layout.ARENA_BITS] -= 1
-        if isinstance(region, Region):
+        if remembers and isinstance(region, Region):
             self._freed[address] = stand_in = Region(region.name, _NO_BYTES)
             stand_in.is_freed = True
             if len(self._freed) > REMEMBERED_FREES:
@@ -71,6 +72,12 @@ class Device:
         if region is not None and not isinstance(region, Region):
             region = self._regions[start] = region()
         return region
+
+    def with_only(self, regions: dict[int, Region]) -> "Device":
+        """Another device, on which these stand in for all that is allocated here."""
+        other = copy(self)
+        other._regions = dict(regions)
+        return other
 
     def locate(self, address: int, size: int, verb: str) -> "Span":
         if not (region := self.region(start := layout.start_of(address))):
@@ -99,6 +106,11 @@ class Span(NamedTuple):
     def write(self, data: Array) -> None:
         self.region.make_private()
         self.region.data[self.place] = data
+        self.define()
+
+    def fill(self, number: Array) -> None:
+        self.region.make_private()
+        self.data.view(number.dtype)[:] = number
         self.define()
 
     def define(self) -> None:

@@ -166,8 +166,8 @@ class Engine:
                     break
         finally:
             watcher.stop()
+            self.instructions += steps * cohort.size
         schedule.steps[cohort.rows] += steps - wasted
-        self.instructions += steps * cohort.size
 
     def _put_to_sleep(self, sleepers: Sleepers) -> int:
         """Returns the steps that were spent waiting, which do not count towards the limit."""

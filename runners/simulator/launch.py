@@ -54,11 +54,14 @@ class Launch:
         self._engine = Engine(program, self._trail, options)
         self._resources = program.machine.resources
         frame = self._resources.frame
+        if self._resources.has_dynamic_stack and options.stack_bytes > frame.size:
+            self._resources = self._resources._replace(frame=(frame := frame._replace(size=options.stack_bytes)))
         if frame.size > MAX_STACK_BYTES or min(frame.offsets.values(), default=0) < 0:
             raise SimulationError(f"'{name}' needs {frame.size} bytes of stack, above the limit of {MAX_STACK_BYTES}")
         self.lds_size = self._resources.lds_bytes + options.shared_bytes
         self.host, self._broken_sites = Host(), set[int]()
-        self._segments: dict[int, Region] = {}  # by address
+        self._regions: dict[int, Region] = {}  # that it has reached, by address
+        self.waves = 0  # that have started
 
     def run(self, arguments: bytes, grid: object = 1, block: object = None) -> Report:
         """`arguments` is the start of the argument segment. The hidden arguments are added."""
@@ -84,7 +87,7 @@ class Launch:
             count = largest if self._engine.waits_for_more else usual
             if self._options.progress:
                 self._options.progress(end, groups)
-        return self._finish(groups * shape.group_waves)
+        return self._finish()
 
     def call(self, call: Call) -> Report:
         """Runs a plain function in each wave that has a lane."""
@@ -97,7 +100,7 @@ class Launch:
             batch.name_wave, batch.on_return = "wave {}".format, call.collect
             with self._reporting():
                 self._engine.run(batch, start + step < len(running), call.pass_arguments)
-        return self._finish(len(running))
+        return self._finish()
 
     def deliver_output(self) -> str:
         if (output := self.host.output.decode(errors="replace")) and self._options.on_output:
@@ -110,19 +113,23 @@ class Launch:
         hidden = grid.hidden_values(self.lds_size - self._resources.lds_bytes)
         if self._options.is_cooperative:
             hidden["hidden_multigrid_sync_arg"] = layout.GRID
-            self._segments[layout.GRID] = Region("the grid's barrier", np.frombuffer(grid.cooperation(), U8))
+            self._regions[layout.GRID] = Region("the grid's barrier", np.frombuffer(grid.cooperation(), U8))
         self._kernarg = abi.argument_segment(self.module.ir, self.function, arguments, hidden)
         packet = grid.dispatch_packet(self._resources.frame.size, self.lds_size)
         for address, name, data in (
             (layout.KERNARG, "the kernel's arguments", self._kernarg),
             (layout.DISPATCH, "the dispatch packet", packet),
         ):
-            self._segments[address] = Region(name, np.frombuffer(data, U8), read_only="constant")
+            self._regions[address] = Region(name, np.frombuffer(data, U8), read_only="constant")
 
     def _find_region(self, start: int) -> Region | None:
         if start in layout.UNMODELLED:
             raise Fault(f"the simulator does not model {layout.UNMODELLED[start][1]}")
-        return self._segments.get(start) or self._device.region(start)
+        if start not in self._regions and (region := self._device.region(start)):
+            self._regions[start] = region
+            if self._options.on_reach:
+                self._options.on_reach(start, region)
+        return self._regions.get(start)
 
     def _groups_per_batch(self, grid: abi.Grid) -> tuple[int, int]:
         """The usual number, and the largest."""
@@ -140,6 +147,7 @@ class Launch:
 
     def _new_batch(self, grid: abi.Grid, numbers: Array, exec: Array) -> Batch:
         function, resources, target = self.function, self._resources, self.module.target
+        self.waves += len(numbers)
         try:
             registers = abi.initial_registers(function, resources, target, grid, numbers, self._kernarg)
         except Fault as fault:
@@ -193,13 +201,13 @@ class Launch:
         notes = tuple(Diagnostic("note", note) for note in fault.notes)
         return SimulationError(Diagnostic("error", fault.message, self.module.place, notes=notes))
 
-    def _finish(self, waves: int) -> Report:
+    def _finish(self) -> Report:
         with self._reporting():
             self._engine.finish()
             if error := self._misread_float():
                 raise error
         self._bound[self.function] = self._engine.program
-        report = Report(self._engine.instructions, waves)
+        report = Report(self.instructions, self.waves)
         if self._options.findings:
             report.findings.extend(map(str, self._options.findings.found))
         return report

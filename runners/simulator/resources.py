@@ -19,6 +19,7 @@ class Resources(NamedTuple):
     frame: Frame
     flushes_subnormals: bool
     allocation: Allocation | None = None
+    has_dynamic_stack: bool = False
 
 
 def resources_of(module: mir.Module, function: mir.MachineFunction) -> Resources:
@@ -59,4 +60,5 @@ def _described(module: objects.CodeObject, kernel: Kernel) -> Resources:
         Frame({}, stack if descriptor.has_scratch else 0, []),
         descriptor.flushes_subnormals,
         descriptor.allocation(target),
+        descriptor.has_dynamic_stack,
     )

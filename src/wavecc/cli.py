@@ -73,7 +73,10 @@ def _dispatch(argv: list[str]) -> int:
     command = importlib.import_module(f"wavecc.driver.commands.{argv[0].replace('-', '_')}")
     parser = shared.Parser(prog=f"wavecc {argv[0]}", description=COMMANDS[argv[0]], allow_abbrev=False)
     command.add_arguments(parser)
-    arguments = parser.parse_intermixed_args(list(flags.joined(argv[1:])))
+    if argv[0] == "exec":  # all that follows the program is its own
+        arguments = parser.parse_args(argv[1:])
+    else:
+        arguments = parser.parse_intermixed_args(list(flags.joined(argv[1:])))
     try:
         with reporting_memory(Error):
             return int(command.run(arguments))
