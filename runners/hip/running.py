@@ -66,7 +66,7 @@ def run(runtime: Runtime, job: Job) -> None:
         max_steps=runtime.settings.max_steps or NO_STEP_LIMIT,
         shared_bytes=job.shared_bytes,
         stack_bytes=runtime.limits[STACK_LIMIT],
-        survives_undefined=True,
+        is_lenient=True,
         is_cooperative=job.is_cooperative,
     )
     launch = None

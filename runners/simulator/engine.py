@@ -72,9 +72,9 @@ class Engine:
     def run(self, batch: Batch, has_more: bool, prologue: Step | None = None) -> None:
         """Raises SimulationError on any fault but a broken contract, which `finish` reports."""
         self._limit, self._current = self.max_steps, None
-        batch.on_undefined = self._survive if self._options.survives_undefined else None
+        batch.on_undefined = self._survive if self._options.is_lenient else None
         self._cohort = Cohort(batch, np.arange(len(batch.numbers)), {})
-        self._schedule = Schedule(batch, list(map(copy, self._checks)))
+        self._schedule = Schedule(batch, list(map(copy, self._checks)), self._options.is_lenient)
         for check in self._schedule.checks:
             check.start(batch)
         self._schedule.add(self._cohort, self.program.segments[0])

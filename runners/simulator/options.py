@@ -23,5 +23,6 @@ class LaunchOptions:
     on_reach: Callable[[int, Region], None] | None = None  # as the launch first touches the region at an address
     on_output: Callable[[str], None] | None = None  # gets what printf wrote, once a run has failed or taken effect
     on_fault: Listener | None = None  # hears who is behind each fault, as it happens
-    survives_undefined: bool = False  # the use of an undefined value is then a finding
+    # It then goes on as hardware would after the use of an undefined value or a missed barrier, which are findings.
+    is_lenient: bool = False
     is_cooperative: bool = False  # all workgroups run at once, and may use the grid's barrier

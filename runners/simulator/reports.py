@@ -47,15 +47,22 @@ class Reports:
     def _frames(self, instruction: mir.Instruction) -> list[Location | None]:
         """Its place and the calls that it was inlined through. Code of a library's header is shown at its caller."""
         module = self.module
-        # LLVM drops some lines, as when it merges two instructions. Then the nearest before it stands in.
-        block = next((block for block in self.trail.flow.blocks.values() if instruction in block), [instruction])
-        for earlier in reversed(block[: block.index(instruction) + 1]):
-            if location := module.location(earlier) if earlier.text else module.ir.location(earlier.debug):
-                frames = [location, *(module.callers(instruction) or module.callers(earlier))]
+        for nearby in self._nearby(instruction):
+            if location := module.location(nearby) if nearby.text else module.ir.location(nearby.debug):
+                frames = [location, *(module.callers(instruction) or module.callers(nearby))]
                 first = next((n for n, frame in enumerate(frames) if not is_library(frame.file)), 0)
                 return [*frames[first:]]
         source = module.ir.functions.get(self.trail.function)
         return [module.ir.location(source.attachments.get("dbg", "")) if source else None, *module.callers(instruction)]
+
+    def _nearby(self, instruction: mir.Instruction) -> list[mir.Instruction]:
+        """LLVM drops some lines, as when it merges two instructions. Then the nearest before it stands in."""
+        blocks = self.trail.flow.blocks
+        if instruction.text:
+            earlier = [other for block in blocks.values() for other in block if other.line <= instruction.line]
+            return sorted(earlier, key=lambda other: -other.line) or [instruction]
+        block = next((block for block in blocks.values() if instruction in block), [instruction])
+        return block[block.index(instruction) :: -1]
 
 
 def origin_notes(origin: Origin | None) -> list[Diagnostic]:

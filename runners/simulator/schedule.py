@@ -17,8 +17,8 @@ _MOST_NOTES = 4
 
 
 class Schedule:
-    def __init__(self, batch: Batch, checks: list[Check]) -> None:
-        self.batch, self.checks = batch, checks
+    def __init__(self, batch: Batch, checks: list[Check], is_lenient: bool) -> None:
+        self.batch, self.checks, self._is_lenient = batch, checks, is_lenient
         self.steps = np.zeros(len(batch.numbers), np.int64)  # of each wave, towards the limit
         self.ready: dict[int, list[Cohort]] = {}  # by segment number, with those that have waited longest first
         self.at_barrier: dict[Segment, list[Cohort]] = {}
@@ -70,7 +70,7 @@ class Schedule:
             if cohorts[0].size < len(self.steps):
                 arrived = self._flags([cohort.rows for cohort in cohorts])
                 if len(missing := np.flatnonzero(arrived.any(axis=1, keepdims=True) & ~arrived)):
-                    raise self._missed_barrier(segment, int(missing[0]), arrived, waiting)
+                    self._miss_barrier(segment, missing, arrived, waiting)
             self.ready.setdefault(following(cohorts[0], segment).number, []).extend(cohorts)
             has_released = True
         for listener in self.batch.on_barrier if has_released else ():
@@ -99,11 +99,17 @@ class Schedule:
             flags[some] = True
         return flags.reshape(-1, self.batch.group_waves)
 
-    def _missed_barrier(
-        self, segment: Segment, row: int, arrived: Array, waiting: dict[Segment, list[Cohort]]
-    ) -> Fault:
-        batch = self.batch
-        elsewhere = any(row in cohort.rows for cohorts in waiting.values() for cohort in cohorts)
+    def _miss_barrier(
+        self, segment: Segment, missing: Array, arrived: Array, waiting: dict[Segment, list[Cohort]]
+    ) -> None:
+        """Hardware counts only the waves that have not ended, and does not tell one barrier from another."""
+        batch, row = self.batch, int(missing[0])
+        is_elsewhere = self._flags([each.rows for cohorts in waiting.values() for each in cohorts]).ravel()[missing]
+        if self._is_lenient:
+            for listener in batch.on_missed_barrier:
+                listener(segment.instructions[-1], missing, is_elsewhere)
+            return
+        elsewhere = is_elsewhere[0]
         wave = Culprit(number := int(batch.numbers[row]), batch.name_wave(number))
         fault = Fault(
             f"{wave} never reaches this barrier: it {'waits at another' if elsewhere else 'has ended'}, while "
@@ -111,7 +117,7 @@ class Schedule:
             culprit=wave,
         )
         fault.instruction = segment.last
-        return fault
+        raise fault
 
 
 class _Waiting(NamedTuple):

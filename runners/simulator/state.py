@@ -45,6 +45,8 @@ class Batch:
     launch_groups: int = 1  # in all its batches
     on_access: list[Callable[..., None]] = field(default_factory=list)  # see `Accesses.announce`
     on_barrier: list[Callable[[Array | None], None]] = field(default_factory=list)  # as these waves, or all, leave one
+    # In a lenient launch: the barrier, the rows that miss it, and whether each waits at another or has ended.
+    on_missed_barrier: list[Callable[[mir.Instruction, Array, Array], None]] = field(default_factory=list)
     on_grid_barrier: list[Callable[[], None]] = field(default_factory=list)
 
 

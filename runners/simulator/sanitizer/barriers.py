@@ -31,7 +31,9 @@ class Barriers:
     def start(self, batch: Batch) -> None:
         self._launched = expand(Cohort(batch, np.arange(len(batch.numbers)), {}).active.mask, len(batch.numbers), 1)
         self._absent, self._last_present, self._running = {}, {}, np.zeros_like(self._launched)
+        self._batch, self._latest = batch, np.full(len(batch.numbers), None)  # each wave's last access
         batch.on_access.append(self._access)
+        batch.on_missed_barrier.append(self._miss)
 
     def enter(self, cohort: Cohort, segment: Segment, actions: list[Action]) -> list[Action]:
         if segment.last is None or segment.last.op.effect is not Effect.BARRIER:
@@ -49,9 +51,11 @@ class Barriers:
                 self._last_present.setdefault(barrier, np.zeros_like(self._launched))[rows] = active
 
     def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
-        if not self._absent or not part.region.is_common or part.region.read_only.startswith("constant"):
+        if not part.region.is_common or part.region.read_only.startswith("constant"):
             return
         cohort, access = accesses.cohort, accesses.instruction
+        if self._batch.on_undefined:  # which only a lenient launch has
+            self._latest[cohort.rows] = access
         active = cohort.active.mask
         for barrier, absent in list(self._absent.items()):
             guilty = absent[cohort.rows] & active
@@ -67,6 +71,21 @@ class Barriers:
                 notes = [(f"they go on to this {accesses.verb}", access)]
                 message = "part of the wave waits here, and the rest passes it by"
                 self._reporter.report(KIND, message, barrier, cohort, guilty, notes)
+
+    def _miss(self, barrier: mir.Instruction, rows: Array, is_elsewhere: Array) -> None:
+        """Whole waves may end early, and may leave a loop that has a barrier in different passes."""
+        if not self._reporter.is_new(KIND, barrier):
+            return
+        if is_elsewhere.any():
+            cohort = Cohort(self._batch, rows[is_elsewhere][:1], {})
+            message = "some waves of the workgroup wait here, and others at another barrier"
+            self._reporter.report(KIND, message, barrier, cohort, np.zeros((1, 1), int))
+        elif not any(barrier in self._flow.blocks[block] for loop in self._flow.loops.values() for block in loop):
+            for access, row in dict(zip(self._latest[rows], rows, strict=True)).items():
+                if access and self._follows(barrier, access):
+                    message = "some waves of the workgroup wait here, and others pass it by"
+                    notes, cohort = [("they go on to this access", access)], Cohort(self._batch, np.array([row]), {})
+                    self._reporter.report(KIND, message, barrier, cohort, np.zeros((1, 1), int), notes)
 
     def _follows(self, barrier: mir.Instruction, access: mir.Instruction) -> bool:
         """Whether the source has the access further down. In a loop, that says nothing."""

@@ -157,7 +157,7 @@ class Races:
         differs = (values.take(last) ^ values) & defined & (defined.take(last) if stored.shadows else defined) != 0
         self._report(visit, winners, differs)
         # Lanes of one wave that each add to what they read lose all but one update, even if they agree.
-        is_twin = (stamps != winners) & ((stamps ^ winners) & self._order.wave_mask == 0)
+        is_twin = changes & (stamps != winners) & ((stamps ^ winners) & self._order.wave_mask == 0)
         for read in history.stamps(Kind.LOAD, cells)[:1] if np.count_nonzero(is_twin) else ():
             is_twin &= (read ^ (winners | SHARED)) & (self._order.wave_mask | SHARED | LANE) == 0
             for load, racing in self._by_instruction(read, is_twin):

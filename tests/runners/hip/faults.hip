@@ -38,6 +38,12 @@ __global__ void reverse(Padded *items) {
   __syncthreads();
   items[threadIdx.x] = staged[7 - threadIdx.x];
 }
+__global__ void leave_early(int *out, int mended) {
+  if (mended && threadIdx.x >= 64) return;
+  if (threadIdx.x < 64) __syncthreads(); // barrier
+  out[threadIdx.x] = 1;
+}
+__global__ void add_nothing(int *bins, int amount) { bins[threadIdx.x / 2] += amount; } // twins
 __global__ void insist(int n) {
   assert(n > 0); // assertion
 }
@@ -73,6 +79,8 @@ int main(int count, char **words) {
   if (name == "freed-copy") copied = 1;
   if (name == "long-copy") copied = mended ? 100 : 101;
   if (name == "long-fill") status = hipMemset(out + 1, 0, mended ? 396 : 400); // long-fill
+  if (name == "barrier") leave_early<<<1, 96>>>(out, mended);
+  if (name == "twins") add_nothing<<<1, 8>>>(ones, !mended);
   if (name == "assertion") insist<<<1, 1>>>(mended);
   if (name == "endless") wait_for<<<1, 1>>>(upload<int>({mended}));
   if (name == "padding") {
