@@ -4,9 +4,9 @@ import logging
 import os
 import signal
 import socket
-import sys
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, suppress
+from collections import Counter
+from collections.abc import Callable, Hashable
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any
@@ -30,7 +30,8 @@ def run_device(connection: socket.socket, pid: int, settings: Settings, pipe: Co
     for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTERM):  # the supervisor ends it
         signal.signal(number, signal.SIG_IGN)
     logging.getLogger("wavecc").disabled = True
-    serve(connection, pid, settings, _Journal(pipe, wants_page, settings.sanitize))
+    with closing(_Journal(pipe, wants_page, settings.sanitize)) as journal:
+        serve(connection, pid, settings, journal)
 
 
 class _Journal:
@@ -40,9 +41,12 @@ class _Journal:
         self._pipe, self.wants_page, self._sanitize = pipe, wants_page, sanitize
         self._told: set[Hashable] = set()
         self._sources = Sources()
+        self._counts: dict[str, Counter[str]] = {}
+        self._long_launch: ExitStack | None = None
+        self._bar: Progress | None = None
 
     def _ask(self, *message: object) -> Any:
-        self._pipe.send((True, *message))
+        self._pipe.send(message)
         return self._pipe.recv()
 
     def _is_first(self, key: Hashable) -> bool:
@@ -62,14 +66,27 @@ class _Journal:
                     self._sources.read(each.location.file)
         self._ask("report", kind, with_source_names(str(self._sources.quote(diagnostic))))
 
-    @contextmanager
-    def launching(self, symbol: str) -> Iterator[Progress | None]:
-        self._pipe.send((False, "launching", os.getpid(), symbol))
-        with progress_bar("workgroups", wanted=sys.stderr.isatty()) as progress:
-            yield progress
+    def progress(self, symbol: str, done: int, total: int) -> None:
+        if not self._long_launch:
+            self._long_launch = ExitStack()
+            self._ask("launching", os.getpid(), symbol)
+            self._long_launch.callback(self._ask, "launching", os.getpid(), None)
+            self._bar = self._long_launch.enter_context(progress_bar("workgroups"))
+        if self._bar:
+            self._bar(done, total)
 
     def launched(self, symbol: str, waves: int, instructions: int) -> None:
-        self._pipe.send((False, "launched", os.getpid(), symbol, waves, instructions))
+        self._counts.setdefault(symbol, Counter()).update(launches=1, waves=waves, instructions=instructions)
+        self._end_launch()
+
+    def _end_launch(self) -> None:
+        if self._long_launch:
+            self._long_launch.close()
+        self._long_launch = None
+
+    def close(self) -> None:
+        self._end_launch()
+        self._ask("add_counts", self._counts)
 
     def show(self, module: CodeObject, symbol: str, options: LaunchOptions, replay: Replay) -> None:
         from wavecc.driver import execution, inputs

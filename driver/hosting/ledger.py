@@ -13,7 +13,7 @@ class Ledger:
         self.findings: list[str] = []
         self.faults: list[str] = []
         self.page: str | None = None
-        self.running: dict[int, str] = {}  # the kernel that each device's process runs
+        self.running: dict[int, str] = {}  # the kernel of each long launch, by its device's process
         self._claimed: set[Hashable] = set()
         self._kernels: dict[str, Counter[str]] = defaultdict(Counter)
 
@@ -27,12 +27,13 @@ class Ledger:
         erase = "\r\x1b[K" if self.running and sys.stderr.isatty() else ""  # a progress bar
         print(erase + text, file=sys.stderr, flush=True)
 
-    def launching(self, pid: int, symbol: str) -> None:
-        self.running[pid] = symbol
-
-    def launched(self, pid: int, symbol: str, waves: int, instructions: int) -> None:
+    def launching(self, pid: int, symbol: str | None) -> None:
         self.running.pop(pid, None)
-        self._kernels[symbol].update(launches=1, waves=waves, instructions=instructions)
+        self.running |= {pid: symbol} if symbol else {}
+
+    def add_counts(self, counts: dict[str, Counter[str]]) -> None:
+        for symbol, own in counts.items():
+            self._kernels[symbol].update(own)
 
     def keep_page(self, page: str | None) -> None:
         self.page = page

@@ -5,11 +5,12 @@ import signal
 import socket
 import struct
 import subprocess
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection, wait
-from typing import NoReturn
+from typing import NoReturn, cast
 
 from wavecc.common.diagnostics import Error, Location
 from wavecc.driver.hosting import processes
@@ -19,7 +20,7 @@ from wavecc.driver.mangling import with_source_names
 from wavecc.runners.hip.library import library
 from wavecc.runners.hip.runtime import Settings
 
-_SECONDS_TO_END = 2  # for a program that has been interrupted
+_SECONDS_TO_END = 2
 
 
 class Interrupted(BaseException):
@@ -71,8 +72,7 @@ class Supervisor:
     def _serve(self, listener: socket.socket, program: subprocess.Popen[bytes]) -> None:
         ended = os.pidfd_open(program.pid)
         try:
-            # Once the program has ended, its devices' last messages are still to be read.
-            while (ready := wait([listener, ended, *self._devices])) != [ended]:
+            while ended not in (ready := wait([listener, ended, *self._devices])):
                 for source in ready:
                     if source is listener:
                         self._accept(listener)
@@ -80,6 +80,11 @@ class Supervisor:
                         self._hear(source)
         finally:
             os.close(ended)
+        # A device ends soon after its process, unless the program has left that behind.
+        deadline = time.monotonic() + _SECONDS_TO_END
+        while self._devices and time.monotonic() < deadline:
+            for pipe in wait(list(self._devices), deadline - time.monotonic()):
+                self._hear(cast(Connection, pipe))
 
     def _accept(self, listener: socket.socket) -> None:
         with listener.accept()[0] as connection:
@@ -100,17 +105,15 @@ class Supervisor:
                 run_device(connection, pid, self._settings, theirs, self._wants_page)
                 status = 0
             except Exception as error:
-                theirs.send((True, "report", "fault", f"error: the simulator has failed: {error!r}"))
+                theirs.send(("report", "fault", f"error: the simulator has failed: {error!r}"))
                 theirs.recv()
             finally:
                 os._exit(status)
 
     def _hear(self, pipe: Connection) -> None:
         try:
-            wants_answer, method, *arguments = pipe.recv()
-            answer = getattr(self.ledger, method)(*arguments)
-            if wants_answer:
-                pipe.send(answer)
+            method, *arguments = pipe.recv()
+            pipe.send(getattr(self.ledger, method)(*arguments))
         except (EOFError, ConnectionError):
             pipe.close()
             status = os.waitstatus_to_exitcode(os.waitpid(pid := self._devices.pop(pipe), 0)[1])

@@ -10,9 +10,9 @@ from wavecc.backend.objects.window import Window
 from wavecc.runners.hip.library import NAMES
 from wavecc.runners.simulator.faults import Fault
 
-_CALL, _REQUEST, _ORDER = struct.Struct("=18Q"), struct.Struct("=21Q"), struct.Struct("=19Q")
-_READ, _WRITE, _RUN, _FINISH = range(4)
-_PAGE, _LONGEST_STRING = 4096, 1 << 20
+_CALL, _REQUEST, _ORDER = struct.Struct("=18Q"), struct.Struct("=22Q"), struct.Struct("=19Q")
+_READ, _READ_POINTED, _WRITE, _RUN, _FINISH = range(5)
+_PAGE, _LONGEST_STRING, _ORDERS_AT_ONCE = 4096, 1 << 20, 64
 _WORD = (1 << 64) - 1
 
 
@@ -38,27 +38,28 @@ class Client:
     """A bad address is a `Fault`."""
 
     def __init__(self, connection: socket.socket, pid: int) -> None:
-        self._connection, self.pid = connection, pid
+        self._connection, self._stream, self.pid = connection, connection.makefile("rwb"), pid
         self._dlsym, self._scratch, size = struct.unpack("=3Q", self._receive(24))
         self._free = range(self._scratch + 2 * _PAGE, self._scratch + size)  # after an argument's page and output's
         self._kept: dict[str, int] = {}
         self._symbols: dict[str, int] = {}
         self._registered = 0
         self.thread = 0  # that makes the call
+        self.unwritten = 0  # if a write to this address has failed, the call comes again, to get another result
 
     def calls(self) -> Iterator[tuple[list[Call], Call]]:
         """Each call, after the registrations since the last. Each must be answered by `finish`."""
         while True:
-            *fields, self.thread, registrations, count = _REQUEST.unpack(self._receive(_REQUEST.size))
+            *fields, self.thread, registrations, count, self.unwritten = _REQUEST.unpack(self._receive(_REQUEST.size))
             start, self._registered = self._registered, count
-            new = self.read(registrations + start * _CALL.size, (count - start) * _CALL.size)
+            new = self.read(registrations + start * _CALL.size, (count - start) * _CALL.size) if count > start else b""
             yield list(map(_call, _CALL.iter_unpack(new))), _call(fields)
 
     def finish(self, result: int | Handover) -> None:
         if isinstance(result, Handover):
-            self._order(_FINISH, result.address, result.has_result, result.words)
+            self._send(_order(_FINISH, result.address, result.has_result, result.words))
         else:
-            self._order(_FINISH, 0, result & _WORD)
+            self._send(_order(_FINISH, 0, result & _WORD))
 
     def check_alive(self) -> None:
         """During a call the process sends nothing, so anything to read is the end."""
@@ -72,15 +73,21 @@ class Client:
         return bytes(data)
 
     def read_into(self, address: int, buffer: Any) -> None:
-        if size := len(buffer):
-            self._order(_READ, address, size)
-            self._receive_into(memoryview(buffer))
-            self._check(address, size, "read")
+        self._send(_order(_READ, address, len(buffer)))
+        if not self._receive_checked(buffer):
+            raise Fault(f"out-of-bounds read of {len(buffer)} bytes at {address:#x}, where the host may not read")
+
+    def read_pointed(self, pointers: int, buffers: list[Any]) -> None:
+        """Fills each buffer from where the next of an array of pointers points."""
+        for start in range(0, len(buffers), _ORDERS_AT_ONCE):  # since waking the other process costs most
+            some = list(enumerate(buffers[start : start + _ORDERS_AT_ONCE], start))
+            self._send(b"".join(_order(_READ_POINTED, pointers + 8 * n, len(buffer)) for n, buffer in some))
+            if bad := [n for n, buffer in some if not self._receive_checked(buffer)]:
+                raise Fault(f"out-of-bounds read of argument {bad[0] + 1}, where the host may not read")
 
     def write(self, address: int, data: Any) -> None:
-        self._order(_WRITE, address, len(data))
+        self._send(_order(_WRITE, address, len(data)))
         self._send(data)
-        self._check(address, len(data), "write")
 
     def get(self, address: int, format: str) -> tuple[Any, ...]:
         """By a format of `struct`."""
@@ -130,36 +137,39 @@ class Client:
     def _run(self, address: int, *arguments: int | str) -> int:
         for text in (argument for argument in arguments if isinstance(argument, str)):
             self.write(self._scratch, text.encode(errors="surrogateescape")[: _PAGE - 1] + b"\0")
-        self._order(_RUN, address, 0, tuple(self._scratch if isinstance(a, str) else a & _WORD for a in arguments))
+        self._send(
+            _order(_RUN, address, 0, tuple(self._scratch if isinstance(a, str) else a & _WORD for a in arguments))
+        )
         return int.from_bytes(self._receive(8), "little")
 
-    def _check(self, address: int, size: int, verb: str) -> None:
-        if not any(self._receive(8)):
-            raise Fault(f"out-of-bounds {verb} of {size} bytes at {address:#x}, where the host may not {verb}")
-
-    def _order(self, kind: int, address: int, size: int, words: tuple[int, ...] = ()) -> None:
-        self._send(_ORDER.pack(kind, address & _WORD, size, *words, *[0] * (16 - len(words))))
+    def _receive_checked(self, buffer: Any) -> bool:
+        self._receive_into(buffer)
+        return any(self._receive(8))
 
     def _send(self, data: Any) -> None:
+        """It goes out once an answer is awaited."""
         try:
-            self._connection.sendall(data)
+            self._stream.write(data)
         except ConnectionError:
             raise Ended from None
 
     def _receive(self, size: int) -> bytearray:
-        self._receive_into(memoryview(data := bytearray(size)))
+        self._receive_into(data := bytearray(size))
         return data
 
-    def _receive_into(self, rest: memoryview) -> None:
-        while rest:
-            try:
-                count = self._connection.recv_into(rest)
-            except ConnectionError:
-                count = 0
-            if not count:
-                raise Ended
-            rest = rest[count:]
+    def _receive_into(self, buffer: Any) -> None:
+        try:
+            self._stream.flush()
+            is_whole = not len(buffer) or self._stream.readinto(buffer) == len(buffer)
+        except ConnectionError:
+            is_whole = False
+        if not is_whole:
+            raise Ended
 
 
 def _call(fields: Any) -> Call:
     return Call(NAMES[fields[0]], fields[1], tuple(fields[2:]))
+
+
+def _order(kind: int, address: int, size: int, words: tuple[int, ...] = ()) -> bytes:
+    return _ORDER.pack(kind, address & _WORD, size, *words, *[0] * (16 - len(words)))

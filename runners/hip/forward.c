@@ -24,8 +24,8 @@ typedef uint64_t word;
 typedef word function(WORDS(PARAMETER));
 
 struct call { word number, caller, arguments[16]; };
-struct request { struct call call; word thread, registrations, registered; };
-enum { READ, WRITE, CALL, FINISH };
+struct request { struct call call; word thread, registrations, registered, unwritten; };
+enum { READ, READ_POINTED, WRITE, CALL, FINISH };
 struct order { word kind, address, size, arguments[16]; };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -90,18 +90,23 @@ static void connect_to_device(void) {
 
 static word run(struct order order) { return ((function *)order.address)(WORDS(ARGUMENT)); }
 
-// Obeys wavecc's orders until the last, which has the result, or a function to call for it.
-static struct order ask(struct call call) {
+// Obeys wavecc's orders until the last, which has the result, or a function to call for it. A write gets no answer.
+static struct order ask(struct call call, word unwritten) {
   if (device < 0) connect_to_device();
   if (!thread) thread = ++threads;
-  struct request request = {call, thread, (word)registrations, registered};
+  struct request request = {call, thread, (word)registrations, registered, unwritten};
   move(1, (char *)&request, sizeof request);
-  for (;;) {
+  for (unwritten = 0;;) {
     struct order order;
     move(0, (char *)&order, sizeof order);
-    if (order.kind == FINISH) return order;
-    word answer = order.kind == CALL ? run(order) : move_all(order.kind == READ, (char *)order.address, order.size);
-    move(1, (char *)&answer, sizeof answer);
+    char *data = order.kind == READ_POINTED ? *(char **)order.address : (char *)order.address;
+    if (order.kind == FINISH) return unwritten ? ask(call, unwritten) : order;
+    if (order.kind == WRITE) {
+      if (!move_all(0, data, order.size)) unwritten = order.address ? order.address : 1;
+    } else {
+      word answer = order.kind == CALL ? run(order) : move_all(1, data, order.size);
+      move(1, (char *)&answer, sizeof answer);
+    }
   }
 }
 
@@ -113,7 +118,7 @@ static word forward(struct call call, int is_registration, int is_urgent) {
     if (!(registered & (registered - 1))) registrations = realloc(registrations, 2 * (registered + 1) * sizeof call);
     registrations[registered++] = call;
   }
-  if (is_urgent) last = ask(call);
+  if (is_urgent) last = ask(call, 0);
   pthread_mutex_unlock(&lock);
   errno = saved;
   if (!last.address) return last.size;
@@ -125,6 +130,23 @@ static word forward(struct call call, int is_registration, int is_urgent) {
   word name(WORDS(PARAMETER)) { \
     return forward((struct call){number, (word)__builtin_return_address(0), {WORDS(NAME)}}, is_registration, is_urgent); \
   }
+
+// Each `<<<>>>` hands its sizes to the kernel's stub through these. A launch may stand among another's arguments.
+struct dim3 { uint32_t x, y, z; };
+struct configuration { struct dim3 grid, block; word shared_bytes, stream; };
+static __thread struct configuration configurations[8];
+static __thread unsigned pushed;
+
+int __hipPushCallConfiguration(struct dim3 grid, struct dim3 block, word shared_bytes, word stream) {
+  configurations[pushed++ % 8] = (struct configuration){grid, block, shared_bytes, stream};
+  return 0;
+}
+
+int __hipPopCallConfiguration(struct dim3 *grid, struct dim3 *block, word *shared_bytes, word *stream) {
+  struct configuration last = configurations[--pushed % 8];
+  *grid = last.grid, *block = last.block, *shared_bytes = last.shared_bytes, *stream = last.stream;
+  return 0;
+}
 
 #ifdef __FLT16_MAX__ // older compilers call these for `half` on the host
 float __gnu_h2f_ieee(uint16_t bits) { return (union { uint16_t bits; _Float16 half; }){bits}.half; }

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Callable, Hashable
-from contextlib import AbstractContextManager
 from typing import Literal, Protocol
 
 from wavecc.backend.objects.code import CodeObject
 from wavecc.common.diagnostics import Diagnostic
-from wavecc.runners.interface import Progress
 from wavecc.runners.simulator.options import LaunchOptions
 
 Kind = Literal["fault", "finding", "warning"]
@@ -20,7 +18,8 @@ class Journal(Protocol):
     def tell(self, kind: Kind, key: Hashable, complete: Callable[[], Diagnostic]) -> None:
         """Reports, unless any process has done so with this key."""
 
-    def launching(self, symbol: str) -> AbstractContextManager[Progress | None]: ...
+    def progress(self, symbol: str, done: int, total: int) -> None:
+        """Of a long launch, in workgroups, until `launched`."""
 
     def launched(self, symbol: str, waves: int, instructions: int) -> None: ...
 

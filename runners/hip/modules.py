@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,7 @@ class Module:
     load: Callable[["Module"], LoadedModule]
     managed: dict[str, Variable] = field(default_factory=dict)
     handles: list[int] = field(default_factory=list)  # of its functions and variables
+    launchers: dict[object, Any] = field(default_factory=dict)  # that `running.py` keeps for its kernels
 
     @cached_property
     def loaded(self) -> LoadedModule:
@@ -130,6 +131,7 @@ class Modules:
 
     def forget(self, module: Module) -> None:
         """Its variables start afresh when it is next used."""
+        module.launchers.clear()
         if loaded := vars(module).pop("loaded", None):
             self._device.free(loaded.addresses.image)
 

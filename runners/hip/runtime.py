@@ -1,7 +1,6 @@
 """The state of one process's HIP runtime, and the reports that it makes."""
 
 import re
-from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -50,8 +49,7 @@ class Runtime:
         self.limits = {STACK_LIMIT: 1024, 2: 8 << 20}  # of the stack and of the heap
         self.flags = 0
         self.call = Call("", 0, ())  # the one that is being served
-        self.last_errors: dict[int, Status] = {}  # by thread, as are these:
-        self.configurations: dict[int, list[tuple[int, ...]]] = defaultdict(list)
+        self.last_errors: dict[int, Status] = {}  # by thread
         self.failed_launch = Status.Success  # until a call has waited for it
         self.origins: dict[Use, Origin | None] = {}  # of the stores whose undefined bytes a copy has met
 

@@ -30,6 +30,8 @@ def serve(connection: socket.socket, pid: int, settings: Settings, journal: Jour
 def _answer(runtime: Runtime, call: Call) -> int | Handover:
     thread, errors = runtime.client.thread, runtime.last_errors
     try:
+        if runtime.client.unwritten:
+            raise Fault(f"out-of-bounds write at {runtime.client.unwritten:#x}, where the host may not write")
         result = CALLS.get(call.name.removesuffix("_spt"), _refuse)(runtime, iter(call.words))
     except Refusal as refusal:
         status = refusal.status

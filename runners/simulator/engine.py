@@ -24,7 +24,7 @@ from wavecc.runners.simulator.observation import ObservedStep
 from wavecc.runners.simulator.options import DEFAULT_MAX_STEPS, NO_STEP_LIMIT, LaunchOptions
 from wavecc.runners.simulator.program import Executable, Segment
 from wavecc.runners.simulator.reports import Reports
-from wavecc.runners.simulator.sanitizer.checks import checks_for
+from wavecc.runners.simulator.sanitizer.checks import checks_for, forget_launch
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.schedule import Schedule, deadlock
 from wavecc.runners.simulator.spinning import FIRST_LOOK, INTERVAL, Sleepers, Watcher
@@ -133,7 +133,11 @@ class Engine:
             while self._schedule.ready:
                 self._run_next()
 
+    def begin(self, trail: Trail) -> None:
+        self._reports.trail, self.instructions = trail, 0
+
     def finish(self) -> None:
+        forget_launch(self._checks)
         if self.broken_contracts:
             raise SimulationError(self.broken_contracts)
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -38,7 +39,10 @@ MAX_STACK_BYTES = 256 << 10  # of one lane
 
 
 class Launch:
-    """Raises `SimulationError` on a fault, and then leaves the device's memory as the waves had made it."""
+    """Raises `SimulationError` on a fault, and then leaves the device's memory as the waves had made it.
+
+    Until then it can be run again, which is quicker than a new one, and repeats no finding.
+    """
 
     def __init__(self, loaded: LoadedModule, name: str, options: LaunchOptions, guesses: Guesses | None = None) -> None:
         self.module, self._device, self._options = loaded.module, loaded.device, options
@@ -59,12 +63,19 @@ class Launch:
         if frame.size > MAX_STACK_BYTES or min(frame.offsets.values(), default=0) < 0:
             raise SimulationError(f"'{name}' needs {frame.size} bytes of stack, above the limit of {MAX_STACK_BYTES}")
         self.lds_size = self._resources.lds_bytes + options.shared_bytes
+        self._begin()
+
+    def _begin(self) -> None:
         self.host, self._broken_sites = Host(), set[int]()
         self._regions: dict[int, Region] = {}  # that it has reached, by address
         self.waves = 0  # that have started
 
     def run(self, arguments: bytes, grid: object = 1, block: object = None) -> Report:
         """`arguments` is the start of the argument segment. The hidden arguments are added."""
+        if self.waves:
+            self._begin()
+            self._trail = replace(self._trail, reads={}, depth=0)
+            self._engine.begin(self._trail)
         if block is None:
             block = self.module.ir.required_block(self.source) or self.module.target.wave
         shape = abi.Grid(*check_dimensions(grid, block), self.module.target.wave)
@@ -206,7 +217,7 @@ class Launch:
             self._engine.finish()
             if error := self._misread_float():
                 raise error
-        self._bound[self.function] = self._engine.program
+        self._bound[self.function], self._regions = self._engine.program, {}
         report = Report(self.instructions, self.waves)
         if self._options.findings:
             report.findings.extend(map(str, self._options.findings.found))

@@ -64,8 +64,8 @@ def copy_rows(
         is_registered = runtime.memory.holding(to) or runtime.memory.holding(source)
         require(is_registered, reason="neither pointer is the device's")
     for row in range(height):
-        row_to, row_from = (_end(runtime, pointer + row * pitch, width, verb) for pointer, pitch, verb in ends)
-        _move(runtime, row_to, row_from, width)
+        own = [_end(runtime, at + row * pitch, width, verb) for at, pitch, verb in ends] if height > 1 else wholes
+        _move(runtime, own[0], own[1], width)
 
 
 @call("hipMemcpy", with_stream="hipMemcpyAsync hipMemcpyWithStream")

@@ -18,21 +18,6 @@ _COOPERATIVE, _ATTRIBUTE_BYTES = 2, 72  # of `hipLaunchAttribute`
 _IN_THREADS = [name for name in NAMES if "ExtModuleLaunchKernel" in name or "HccModuleLaunchKernel" in name]
 
 
-@call("__hipPushCallConfiguration")
-def push(runtime: Runtime, grid: Dim3, block: Dim3, shared_bytes: int, stream: int) -> None:
-    runtime.configurations[runtime.client.thread].append((*grid, *block, shared_bytes, stream))
-
-
-@call("__hipPopCallConfiguration")
-def pop(runtime: Runtime, grid: int, block: int, shared_bytes: int, stream: int) -> None:
-    require(stack := runtime.configurations[runtime.client.thread], Status.MissingConfiguration)
-    values = stack.pop()
-    for out, format, own in ((grid, "3I", values[:3]), (block, "3I", values[3:6])):
-        runtime.client.put(out, format, *own)
-    for out, value in ((shared_bytes, values[6]), (stream, values[7])):
-        runtime.client.put(out, "Q", value)
-
-
 @call("hipLaunchKernel")
 def launch(
     runtime: Runtime,
@@ -159,8 +144,7 @@ def _arguments(runtime: Runtime, kernel: Kernel, pointers: int, extra: int) -> b
         given = client.read(buffer, min(len(data), *client.get(size, "Q")))
         data[: len(given)] = given
     else:
-        for each, pointer in zip(parameters, client.get(pointers, f"{len(parameters)}Q"), strict=True):
-            data[each.offset : each.offset + each.size] = client.read(pointer, each.size)
+        client.read_pointed(pointers, [memoryview(data)[each.offset :][: each.size] for each in parameters])
     # With a GPU, the host's own pointer to registered memory mostly works too.
     for place in (slice(each.offset, each.offset + 8) for each in parameters if each.kind == "global_buffer"):
         if registered := runtime.memory.registered_in(pointer := int.from_bytes(data[place], "little"), 1):

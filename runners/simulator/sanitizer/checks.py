@@ -20,6 +20,13 @@ class Check(Protocol):
         """The cohort is about to run these actions, and then `segment.last`. Returns those that it is to run."""
 
 
+def forget_launch(checks: list[Check]) -> None:
+    """The next may go on with what they know of the code, and with what they have reported."""
+    for check in checks:
+        if isinstance(check, Races):
+            check.forget()
+
+
 def checks_for(program: Executable, reporter: Reporter) -> list[Check]:
     module = program.module
     if reporter.findings.is_rehearsed:

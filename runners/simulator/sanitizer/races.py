@@ -34,9 +34,7 @@ class Visit(NamedTuple):
 class Races:
     def __init__(self, program: Executable, reporter: Reporter) -> None:
         self._program, self._reporter, self._traits = program, reporter, Traits(program)
-        self._clocks = Clocks()
-        self._histories: dict[Space, dict[Region, History]] = {Space.GLOBAL: {}}  # each batch adds its own LDS
-        self._flag_bases: dict[Space, dict[Region, int]] = {Space.GLOBAL: {}}
+        self.forget()
         self._instructions: list[mir.Instruction] = []  # by the number in their stamps
         self._numbers: dict[mir.Instruction, int] = {}
         self._atomics: set[mir.Instruction] = set()
@@ -44,6 +42,11 @@ class Races:
         self._settled: set[tuple[mir.Instruction, mir.Instruction]] = set()  # reported, or excused
         self._named: set[object] = set()  # lines of the source
         self._actions: dict[Segment, list[Action]] = {}
+
+    def forget(self) -> None:
+        self._clocks = Clocks()
+        self._histories: dict[Space, dict[Region, History]] = {Space.GLOBAL: {}}  # each batch adds its own LDS
+        self._flag_bases: dict[Space, dict[Region, int]] = {Space.GLOBAL: {}}
 
     def start(self, batch: Batch) -> None:
         self._order, self._actions = Order(batch, self._clocks), {}
