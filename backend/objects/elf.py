@@ -39,7 +39,7 @@ class Image(NamedTuple):
     pointers: dict[int, int]  # the 64-bit places that the loader fills, each with the address that it points to
     code: range
     symbols: dict[str, Symbol]
-    metadata: Any
+    kernels: list[Any]  # their metadata. A link in several partitions leaves a note for each.
     signatures: bytes  # the section of those that wavecc has recorded
     has_debug_info: bool
 
@@ -135,7 +135,7 @@ def load(data: bytes, file: str) -> Image:
             dict(_pointers(sections, size, file)),
             range(text["sh_addr"], text["sh_addr"] + text["sh_size"]),
             dict(_symbols(sections)),
-            next(_notes(sections), {}),
+            [kernel for note in _notes(sections) for kernel in note.get("amdhsa.kernels", ())],
             b"".join(section.data() for section in sections if section.name == recorded.SECTION),
             any(section.name == ".debug_info" for section in sections),
         )

@@ -125,7 +125,7 @@ class Kernel(NamedTuple):
 
 def kernels_of(image: elf.Image, file: str) -> dict[str, Kernel]:
     with elf.reading(file):
-        return {k.name: k for k in (_kernel(image, row) for row in image.metadata.get("amdhsa.kernels", ()))}
+        return {k.name: k for k in (_kernel(image, row) for row in image.kernels)}
 
 
 def _kernel(image: elf.Image, row: dict[str, Any]) -> Kernel:

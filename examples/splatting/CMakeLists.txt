@@ -14,5 +14,5 @@ foreach(name splatting rows)
   target_link_libraries(${name} PRIVATE wavecc::wavecc)
   target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:HIP>:-Wall;-Wextra;-Werror;-munsafe-fp-atomics>"
                                          "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
-  add_test(NAME ${name} COMMAND ${name}) # which needs the GPU
+  add_test(NAME ${name} COMMAND ${name}) # which needs a GPU, or `wavecc exec`
 endforeach()

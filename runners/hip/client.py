@@ -99,10 +99,7 @@ class Client:
             self.write(address, struct.pack(format, *values))
 
     def string(self, address: int) -> str:
-        data = b""
-        while b"\0" not in data and len(data) < _LONGEST_STRING:
-            data += self.read(address + len(data), _PAGE - (address + len(data)) % _PAGE)
-        return data.partition(b"\0")[0].decode(errors="surrogateescape")
+        return self.read(address, self.libc("strnlen", address, _LONGEST_STRING)).decode(errors="surrogateescape")
 
     def window(self, address: int) -> Window:
         """All memory from there on."""

@@ -145,7 +145,9 @@ class Races:
         self._compare(visit, (Kind.LOAD,))
         self._compare(visit, (Kind.STORE,), changes)
         if is_atomic:
-            history.add(Kind.ATOMIC_WRITE, cells, stamps)
+            last = history.add(Kind.ATOMIC_WRITE, cells, stamps)
+            if last is not None and not accesses.instruction.memory:  # it only looks like one
+                self._find_lost_updates(visit, stamps.take(last), changes)
             return
         self._compare(visit, (Kind.OVERWRITTEN,), ~changes)
         self._compare(visit, (Kind.ATOMIC_LOAD,))
@@ -159,12 +161,16 @@ class Races:
         winners = stamps.take(last)
         differs = (values.take(last) ^ values) & defined & (defined.take(last) if stored.shadows else defined) != 0
         self._report(visit, winners, differs)
-        # Lanes of one wave that each add to what they read lose all but one update, even if they agree.
-        is_twin = changes & (stamps != winners) & ((stamps ^ winners) & self._order.wave_mask == 0)
-        for read in history.stamps(Kind.LOAD, cells)[:1] if np.count_nonzero(is_twin) else ():
-            is_twin &= (read ^ (winners | SHARED)) & (self._order.wave_mask | SHARED | LANE) == 0
+        self._find_lost_updates(visit, winners, changes)
+
+    def _find_lost_updates(self, visit: Visit, winners: Array, changes: Array) -> None:
+        """Lanes of one wave that each add to what they read lose all but one update, even if they agree."""
+        stamps, wave_mask = visit.stamps, self._order.wave_mask
+        is_twin = changes & (stamps != winners) & ((stamps ^ winners) & wave_mask == 0)
+        for read in visit.history.stamps(Kind.LOAD, visit.cells)[:1] if np.count_nonzero(is_twin) else ():
+            is_twin &= (read ^ (winners | SHARED)) & (wave_mask | SHARED | LANE) == 0
             for load, racing in self._by_instruction(read, is_twin):
-                if self._traits.feeds(load, accesses.instruction):
+                if self._traits.feeds(load, visit.accesses.instruction):
                     self._report(visit, winners, racing, load)
 
     def _compare(self, visit: Visit, kinds: tuple[Kind, ...], where: Array | bool = True) -> None:

@@ -118,13 +118,14 @@ void variables() {
   short given[] = {2, 3};
   int *seen = upload<int>({0}), value, *address;
   size_t size;
-  OK(hipMemcpyToSymbol(table, given, 4, 2));
+  OK(hipMemcpyToSymbol((const void *)table, given, 4, 2, hipMemcpyHostToDevice));
   count<<<1, 1>>>(seen), count<<<1, 1>>>(seen);
-  OK(hipMemcpyFromSymbol(&value, counter, 4)), CHECK(value == 11 && download(seen, 1)[0] == 11 && shared_total == 102);
+  OK(hipMemcpyFromSymbol(&value, (const void *)&counter, 4, 0, hipMemcpyDefault));
+  CHECK(value == 11 && download(seen, 1)[0] == 11 && shared_total == 102);
   OK(hipGetSymbolAddress((void **)&address, counter)), OK(hipGetSymbolSize(&size, table)), CHECK(size == 8);
   add<<<1, 1>>>(address, 4), CHECK(download(address, 1)[0] == 15);
   FAILS(hipGetSymbolSize(&size, given), hipErrorInvalidSymbol);
-  OK(hipDeviceReset()), OK(hipMemcpyFromSymbol(&value, counter, 4)), CHECK(value == 5);
+  OK(hipDeviceReset()), OK(hipMemcpyFromSymbol(&value, (const void *)&counter, 4, 0, hipMemcpyDefault)), CHECK(value == 5);
   (void)hipGetLastError();
 }
 

@@ -1,6 +1,11 @@
 // What the programs beside this share. Each expected value follows HIP's documentation or its runtime's source.
 #pragma once
 #include <iostream> // before HIP 5's headers, which do not compile otherwise
+#ifdef __AMDGCN_WAVEFRONT_SIZE // HIP 5.2 counts on this macro, and on a function that the device library once had
+extern "C" __attribute__((device, used)) inline void __atomic_work_item_fence(unsigned, int, int) {
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent");
+}
+#endif
 
 #include <hip/hip_runtime.h>
 

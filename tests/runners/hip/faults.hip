@@ -88,6 +88,7 @@ int main(int count, char **words) {
     make<<<1, 8>>>(items), reverse<<<1, 8>>>(items), copied = 100;
   }
   if (name == "crash") fill<<<1, 1>>>(out, 0), *(volatile int *)out = 1;
+  if (name == "long-alone") churn<<<1, 1>>>((unsigned *)ones);
   if (name == "long") {
     if (!fork()) pause();
     std::printf("%d\n", getpid()), std::fflush(stdout), churn<<<1, 1>>>((unsigned *)ones);

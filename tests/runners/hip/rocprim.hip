@@ -1,7 +1,4 @@
 // rocPRIM's device-wide algorithms, beside the standard library's. The argument is the number of items.
-extern "C" __attribute__((device)) inline void __atomic_work_item_fence(unsigned, int, int) { // which HIP 5.2 counts on
-  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent");
-}
 #include "check.hpp"
 
 #include <rocprim/device/device_radix_sort.hpp>

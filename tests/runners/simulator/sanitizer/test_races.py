@@ -80,6 +80,14 @@ KERNEL(chain) {
   __gpu_sync_lane(~0ull);
   if (B != n) __atomic_store_n(flags + B, 1, __ATOMIC_RELEASE);
 }
+#define ADD(p, v) __atomic_fetch_add(p, v, __ATOMIC_RELAXED)
+#define PEEK(p) __atomic_load_n(p, __ATOMIC_RELAXED)
+#define COUNTER SHARED unsigned c; if (!T) c = 0; SYNC
+KERNEL(sum_then_load) { COUNTER ADD(&c, in[T]); if (n == 999) SYNC if (T == n % 128) *out = c; }
+KERNEL(load_then_sum) { COUNTER if (!T) *out = c; if (n) SYNC if (T >= 64) ADD(&c, in[T]); }
+KERNEL(poll_a_sum) { COUNTER ADD(&c, 1); if (!T) while (PEEK(&c) < n) {} }
+KERNEL(check_again) { COUNTER if (in[T] > PEEK(&c)) __atomic_fetch_max(&c, in[T], __ATOMIC_RELAXED); SYNC *out = c; }
+KERNEL(add_nothing) { out[T / 2] += n; }
 KERNEL(volatile_is_plain) { volatile unsigned *p = out; if (T == 0) *p = 1; if (T == 64) flags[0] = *p; }
 """
 CASES = [  # the kernel, n, the grid, the block, and whether it races
@@ -110,6 +118,15 @@ CASES = [  # the kernel, n, the grid, the block, and whether it races
     ("too_late", 0, 3, 64, True),
     ("too_early", 2, 3, 64, False),
     ("too_early", 1, 3, 64, True),
+    ("sum_then_load", 0, 1, 128, True),
+    ("sum_then_load", 127, 1, 128, True),
+    ("sum_then_load", 999, 1, 128, False),
+    ("load_then_sum", 0, 1, 128, True),
+    ("load_then_sum", 1, 1, 128, False),
+    ("poll_a_sum", 128, 1, 128, False),
+    ("check_again", 0, 1, 128, False),
+    ("add_nothing", 0, 1, 64, False),
+    ("add_nothing", 1, 1, 64, True),
 ]
 ONLY_IN_MIR = [
     ("chain", 1, 4, 64, True),
