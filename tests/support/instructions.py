@@ -18,6 +18,7 @@ from wavecc.runners.simulator.isa.binding import bind
 from wavecc.runners.simulator.layout import Addresses
 from wavecc.runners.simulator.memory import Memory
 from wavecc.runners.simulator.state import Batch, Cohort
+from wavecc.runners.simulator.trail import Trail, Writers
 from wavecc.runners.simulator.values import Value, plain
 
 
@@ -68,7 +69,8 @@ class Waves:
         memory = Memory(
             lambda start: None, 512, _machine(target, wave).resources.frame, Host(), count, count, count * wave
         )
-        self.cohort = Cohort(Batch(wave, np.arange(count), 1, slots, memory, str), np.arange(count), {})
+        trail = Trail(_machine(target, wave).module, "f", _machine(target, wave).flow, Writers())
+        self.cohort = Cohort(Batch(wave, np.arange(count), 1, slots, memory, str, trail), np.arange(count), {})
 
     def run(self, *steps):
         with np.errstate(all="ignore"):
