@@ -46,6 +46,8 @@ class Feature(Enum):
     DATA_DEP_HAZARD = auto()  # DPP and a lane's selector need wait states after a VALU write
     VDEC_COEXEC_HAZARD = auto()  # and so do the other operands of moves between lanes
     VCMPX_PERMLANE_HAZARD = auto()
+    OCP_FP8 = auto()  # 8-bit floats have the Open Compute Project's formats, and not the FNUZ ones
+    WMMA_128B = auto()  # the lanes share a matrix operand, where on gfx11 each 16 lanes hold all of it
 
 
 class Processor(NamedTuple):
@@ -72,12 +74,13 @@ _GFX10 = Processor(10, (32, 64), scratch_bytes=1024 * 8191).plus(f"{_RDNA} IEEE_
 _GFX11 = Processor(11, (32, 64), scratch_bytes=256 * 32767).plus(f"{_RDNA3} IEEE_MODE VMEM_WRITE_VGPR_IN_ORDER")
 _GFX12 = Processor(12, (32, 64), scratch_bytes=256 * 262143).plus(
     f"{_RDNA3} WAVE_WIDE_BPERMUTE SALU_FLOAT VOP2_F64 ARCHITECTED_SGPRS EXTENDED_WAIT_COUNTS SCOPE_BITS"
+    " OCP_FP8 WMMA_128B"
 )
 _ROWS = {
     "gfx900 gfx902 gfx904 gfx906 gfx908 gfx909 gfx90c gfx9-generic": _GFX9,
     "gfx90a": _GFX90A,
     "gfx942 gfx9-4-generic": _GFX942,
-    "gfx950": _GFX942._replace(lds_bytes=160 << 10).plus("BITOP3"),
+    "gfx950": _GFX942._replace(lds_bytes=160 << 10).plus("BITOP3 OCP_FP8"),
     "gfx1010 gfx1011 gfx1012 gfx1013 gfx10-1-generic": _GFX10.plus("VCMPX_PERMLANE_HAZARD"),
     "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 gfx10-3-generic": _GFX10,
     "gfx1100 gfx1101 gfx1102 gfx1103 gfx11-generic": _GFX11,

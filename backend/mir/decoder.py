@@ -11,10 +11,12 @@ from wavecc.backend.mir.opcodes import (
     Arithmetic,
     Branch,
     Condition,
+    Conversion,
     Effect,
     Encoding,
     Indexed,
     LaneMove,
+    Matrix,
     Opcode,
     Unit,
 )
@@ -38,7 +40,8 @@ _PLAIN = {
     Effect.TIMING: "S_DELAY_ALU|S_CLAUSE",
     Effect.INVALIDATE: r"BUFFER_(GL\d_INV|INV\w*|WBINV\w*)|GLOBAL_WBINV",
     Effect.COUNTED_INVALIDATE: "GLOBAL_INV",
-    Effect.HINT: r"S_(INST_PREFETCH|SLEEP|SETPRIO|BARRIER_SIGNAL_IMM|(DCACHE|PREFETCH)_\w+)"
+    Effect.HINT: r"S_(INST_PREFETCH|SLEEP(_VAR)?|SETPRIO|BARRIER_SIGNAL_IMM|(DCACHE|PREFETCH|TTRACEDATA)\w*)"
+    r"|S_(ICACHE_INV|GL1_INV|WAKEUP|(INC|DEC)PERFLEVEL|VERSION|SET_INST_PREFETCH_DISTANCE|BUFFER_PREFETCH_DATA)"
     r"|DS_NOP|(BUFFER|GLOBAL)_WB\w*",
     Effect.COPY: "COPY",
     Effect.MODE_COPY: "WWM_COPY|SOFT_WQM",
@@ -110,7 +113,7 @@ _IMPLICIT_READS = {
     "$vcc": r"V_(ADDC|SUBB|SUBBREV|CNDMASK)_(?!.*e64)|V_DUAL.*CNDMASK|V_DIV_FMAS|S_CBRANCH_VCC",
     "$exec": r"(V_(?!READLANE|WRITELANE)|DS_|FLAT_|GLOBAL_|SCRATCH_|BUFFER_|SOFT_WQM|.*EXEC)",
     "$scc": r"S_(ADDC|SUBB|CSELECT|CMOV|CBRANCH_SCC)",
-    "$m0": ".*MOVREL",
+    "$m0": ".*MOVREL|.*LOAD.*_LDS_",
 }
 
 
@@ -158,11 +161,15 @@ _ADDRESSES = {
     "SCRATCH_SADDR": "data base offset",
     "SCRATCH_SVS": "data address base offset",
     "SCRATCH_ST": "data offset",
-    "BUFFER": "data",
     "BUFFER_OFFSET": "data resource base offset",
     "BUFFER_OFFEN": "data address resource base offset",
+    "BUFFER_IDXEN": "data index resource base offset",
+    "BUFFER_BOTHEN": "data index_and_address resource base offset",
 }
-_VECTOR_ACCESS = r"(FLAT|GLOBAL|SCRATCH|BUFFER)_(LOAD|STORE|ATOMIC)_(\w+?)(_SADDR|_SVS|_ST|_OFFEN|_OFFSET)?(?:_RTN)?"
+_VECTOR_ACCESS = (
+    r"(FLAT|GLOBAL|SCRATCH|BUFFER)_(LOAD|STORE|ATOMIC)_(\w+?)(?:_VBUFFER)?"
+    r"(_SADDR|_SVS|_ST|_OFFEN|_OFFSET|_IDXEN|_BOTHEN)?(?:_RTN|_exact)?"
+)
 
 
 def _transfer(effect: Effect, format: str, operands: list[str], common: dict[str, Any]) -> Access | None:
@@ -188,6 +195,8 @@ def _vector_access(name: str, common: dict[str, Any]) -> Opcode | None:
     effect, format, operands = Effect[found[2]], found[3], _ADDRESSES[form].split()
     if effect is Effect.LOAD:
         operands = ["base", "address", "offset"] if form == "GLOBAL_SADDR" else [x for x in operands if x != "data"]
+        if (plain := re.sub("^LDS_|_LDS$", "", format)) != format:
+            return _transfer(effect, plain, operands, common | {"to_lds": True})
     if effect is not Effect.ATOMIC:
         return _transfer(effect, format, operands, common)
     bits, update = "64" if format.endswith("_X2") else "32", re.sub("_NUM|_X2$|_U32$", "", format)
@@ -205,6 +214,8 @@ def _other_access(name: str, common: dict[str, Any]) -> Opcode | None:
         data = ["data", "data2"][:count] if effect is Effect.STORE else []
         access = _transfer(effect, found[3], ["address", *data, *["offset", "offset2"][:count]], common)
         return access and replace(access, stride={None: 1, "2": access.size, "2ST64": 64 * access.size}[found[2]])
+    if found := re.fullmatch(r"DS_READ_B64_TR_B(4|8|16)", name):
+        return _transfer(Effect.LOAD, "B64", ["address", "offset"], common | {"transposes": int(found[1])})
     if found := re.fullmatch(r"DS_([A-Z_]+?)(?:_RTN)?_(BF|[BUIF])(16|32|64)(?:_gfx9)?", name):
         data = {"CMPST": ["expected", "data"], "CMPSTORE": ["data", "expected"]}.get(found[1], ["data"])
         return _atomic(found[1], found[2], found[3], ["address", *data, "offset", "_"], common)
@@ -228,7 +239,7 @@ def _of_row(effect: Effect, row: str, common: dict[str, Any], **more: Any) -> Ar
         row=row,
         is_float=bool(re.search("_F(16|32|64)", row)),
         float_bits=int(wide_float[1]) if wide_float else 0,
-        may_flush=not row.startswith(("CMP_CLASS", "DIV_SCALE")),
+        may_flush=not row.startswith("CMP_CLASS"),
         is_move=row in ("MOV_B32", "MOV_B64"),
         selects=row.startswith(("CNDMASK", "CSELECT")),
         compares=row.startswith("CMP_"),
@@ -246,6 +257,30 @@ def _scalar(name: str, common: dict[str, Any]) -> Opcode | None:
     has_constant = name.startswith(("S_MOVK_", "S_ADDK_", "S_MULK_", "S_CMPK_"))
     row = re.sub(r"(_IMM)?_PSEUDO$|_term$|_SAVEEXEC(?=_B)", "", name[2:])
     return _of_row(Effect.SCALAR, row, common, short_constant=name[-3].lower() if has_constant else "")
+
+
+def _matrix(name: str, common: dict[str, Any]) -> Opcode | None:
+    types = r"(F8F6F4|X?F32|F64|B?F16|IU?[48]|FP8|BF8)(?:_(FP8|BF8))?"
+    if not (found := re.match(rf"V_(?:MFMA|WMMA)(_SCALE)?_(\w+?)_(4|16|32)X\3X(\d+)_?{types}", name)):
+        return None
+    scale, result, rows, depth, first, second = found.groups()
+    shape: dict[str, Any] = {"rows": int(rows), "depth": int(depth), "is_scaled": bool(scale)}
+    return Matrix(effect=Effect.MATRIX, types=(first, second or first, result), **shape, **common)
+
+
+def _conversion(name: str, common: dict[str, Any]) -> Opcode | None:
+    pattern = r"V_CVT(_SCALEF32)?(_PK)?_(?:(F32|B?F16)_(FP8|BF8)|(FP8|BF8)_(F32|B?F16))(?:_OP_SEL)?(?:_(e32|e64|sdwa))?"
+    if not (found := re.fullmatch(pattern, re.sub(_VARIANT, "", name))):
+        return None
+    return Conversion(
+        effect=Effect.WIDEN if found[3] else Effect.NARROW,
+        narrow=found[4] or found[5],
+        wide=found[3] or found[6],
+        count=2 if found[2] else 1,
+        is_scaled=bool(found[1]),
+        encoding=Encoding[(found[7] or "only").upper()],
+        **common,
+    )
 
 
 def _vector(name: str, common: dict[str, Any]) -> Opcode | None:
@@ -277,5 +312,7 @@ _FAMILIES: list[Callable[[str, dict[str, Any]], Opcode | None]] = [
     _vector_access,
     _other_access,
     _scalar,
+    _matrix,
+    _conversion,
     _vector,
 ]

@@ -39,7 +39,7 @@ _HAS_ONE_ENCODING = re.compile(
 _HAS_CARRY = re.compile(r"V_(ADD|SUB|SUBREV)_CO_|V_(ADDC|SUBB|SUBBREV)_|V_DIV_SCALE|V_MAD_[IU]64")
 _WITHOUT_RESULT = re.compile(
     r"S_((BIT)?CMP|SET|WAIT|STORE|DCACHE|PREFETCH|BARRIER|SLEEP|RFE)|V_NOP|V_CMPX\w*_nosdst|V_CMP(?!.*_(e64|sdwa))"
-    r"|(DS|FLAT|GLOBAL|SCRATCH|BUFFER)_(?!LOAD|READ|B?PERMUTE|SWIZZLE|.*_RTN)"
+    r"|(DS|FLAT|GLOBAL|SCRATCH|BUFFER)_(?!LOAD|READ|B?PERMUTE|SWIZZLE|.*_RTN)|.*LOAD.*_LDS_"
 )
 _READS_RESULT = re.compile(r"S_BITSET|(DS|FLAT|GLOBAL|SCRATCH|BUFFER)_.*(LOAD|READ).*_D16")
 _INDEXED_MOVES = {1: "V_MOV_B32_indirect_read", 8: "V_MOV_B32_indirect_write"}  # by the mode of S_SET_GPR_IDX_ON
@@ -74,7 +74,7 @@ def _operand(text: str) -> Operand:
         name = re.sub(r"_(vi|ci|gfx\w+?)(?=_|$)", "", value.lower())
         whole, _, half = name.rpartition("_")
         return Register(f"${whole}", half) if half in ("lo16", "hi16") else Register(f"${name}")
-    number = re.fullmatch(r"(?:lit(?:64)?\()?(-?\w+)\)?", value)
+    number = re.fullmatch(r"(?:lit(?:64)?\()?(-?\d\w*)\)?", value)
     return int(number[1], 0) if number and kind in ("Imm", "Expr") else Opaque(value)
 
 

@@ -18,6 +18,7 @@ class Effect(Enum):
     HINT, INVALIDATE, COUNTED_INVALIDATE = auto(), auto(), auto()  # for caches and priorities; a wait counts the last
     SCALAR, VECTOR, DUAL, PACKED, MIXED, DOT = auto(), auto(), auto(), auto(), auto(), auto()  # see `Arithmetic`
     LOAD, STORE, ATOMIC = auto(), auto(), auto()  # see `Access`
+    MATRIX, WIDEN, NARROW = auto(), auto(), auto()  # see `Matrix` and `Conversion`
     COPY, MODE_COPY, LEAVE_REGION, UNDEFINE, ASSEMBLE, INSERT = auto(), auto(), auto(), auto(), auto(), auto()
     PHI, ASSEMBLY, SWAP, SWAP_HALF_WORDS, COPY_MASK = auto(), auto(), auto(), auto(), auto()
     READ_LANE, READ_FIRST, WRITE_LANE, SET_INACTIVE, COUNT_LOWER = auto(), auto(), auto(), auto(), auto()
@@ -76,12 +77,17 @@ class Arithmetic(Opcode):
 
 @dataclass(frozen=True, kw_only=True)
 class Access(Opcode):
-    """Its operands are among `address`, `base`, `resource`, `offset`, `data` and `expected`. A pair has `offset2`."""
+    """Its operands are among `address`, `base`, `offset`, `data` and `expected`. A pair has `offset2`.
+
+    A buffer instruction has a `resource`, and may have an `index`, or an `index_and_address` in two registers.
+    """
 
     size: int  # in bytes
     is_signed: bool = False
     half: int | None = None  # the first bit, if it touches only one half of its register
     stride: int = 1  # the bytes that its offsets count in
+    to_lds: bool = False  # a load that writes LDS from M0 on, and no register
+    transposes: int = 0  # the bits of an element, if a load turns what 16 lanes read from rows into columns
     update: str = ""  # of an atomic: its row, such as "ADD"
     number: str = ""  # of an atomic: "u", "i" or "f", or for a pair of halves "f16" or "bf16"
 
@@ -97,6 +103,27 @@ class Access(Opcode):
     def is_swap(self) -> bool:
         """Whether it is a compare-and-swap."""
         return self.update in SWAPS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Matrix(Opcode):
+    """MFMA or WMMA: D = A * B + C. The types have the ISA's names, such as "BF16"."""
+
+    rows: int  # and as many columns
+    depth: int
+    types: tuple[str, str, str]  # of A, of B, and of C and D
+    is_scaled: bool = False  # each 32 elements of A and of B have an exponent
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conversion(Opcode):
+    """From or to 8-bit floats."""
+
+    narrow: str  # "FP8" or "BF8"
+    wide: str  # "F32", "F16" or "BF16"
+    count: int  # of elements
+    is_scaled: bool
+    encoding: Encoding
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -69,12 +69,16 @@ class Descriptor(NamedTuple):
     def preloaded_words(self) -> range:
         return range(self.preload >> 7, (self.preload >> 7) + (self.preload & 127))
 
+    def is_in_ieee_mode(self, target: Target) -> bool:
+        return target.has(Feature.IEEE_MODE) and bool(self.rsrc1 >> 23 & 1)
+
     def unusual_mode(self, target: Target) -> str | None:
         modes = {
             "a rounding mode other than to nearest": self.rsrc1 >> 12 & 15,
             "flushing subnormals in one direction only": self.rsrc1 >> 16 & 3 in (1, 2),
             "flushing subnormals of half and double": self.rsrc1 >> 18 & 3 != _KEEP_SUBNORMALS,
-            "floats with IEEE mode off": target.has(Feature.IEEE_MODE) and not self.rsrc1 >> 23 & 1,
+            "a kernel that starts with FP16_OVFL set": self.rsrc1 >> 26 & 1,
+            "floats with IEEE mode off": target.has(Feature.IEEE_MODE) and not self.is_in_ieee_mode(target),
         }
         return next(filter(modes.get, modes), None)
 

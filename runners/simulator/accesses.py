@@ -11,7 +11,7 @@ from wavecc.runners.simulator import host, layout
 from wavecc.runners.simulator.faults import Culprit, Fault
 from wavecc.runners.simulator.memory import Region, Space
 from wavecc.runners.simulator.state import Cohort
-from wavecc.runners.simulator.values import U8, UNSIGNED, Array, Value, expand, settle
+from wavecc.runners.simulator.values import U8, UNSIGNED, Array, Value, ballot, expand, settle
 
 
 def elements(data: Array, dtype: np.dtype[Any]) -> Array:
@@ -108,6 +108,13 @@ class Accesses:
             return full.reshape(-1, self.lanes)
 
         return settle(spread_out(bits), None if shadow is None or not np.count_nonzero(shadow) else spread_out(shadow))
+
+    def masks(self, part: Part, guilty: Array) -> Array:
+        """The lanes of each wave that made the guilty accesses."""
+        flags = np.zeros(self.cohort.size * self.lanes, bool)
+        flags[self.all_positions()[part.chosen][guilty]] = True
+        masks: Array = ballot(flags.reshape(self.cohort.size, -1), self.cohort.wave) & self.cohort.active.mask
+        return masks
 
     def blame(self, chosen: Array | slice, guilty: Array) -> Culprit:
         """The guilty lanes of the first wave that has any."""

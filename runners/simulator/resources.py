@@ -7,6 +7,7 @@ from wavecc.backend.mir.opcodes import Effect, Unit
 from wavecc.backend.objects import code as objects
 from wavecc.backend.objects.kernels import Allocation, Kernel
 from wavecc.common.diagnostics import SimulationError
+from wavecc.common.targets import Feature
 from wavecc.runners.simulator.layout import Frame, frame_of, info_number
 
 DYNAMIC_STACK_BYTES = 16 << 10  # what a lane gets beyond its kernel's own frame, where the compiler knew no bound
@@ -18,6 +19,7 @@ class Resources(NamedTuple):
     lds_bytes: int
     frame: Frame
     flushes_subnormals: bool
+    is_in_ieee_mode: bool  # in which the hardware ignores output modifiers
     allocation: Allocation | None = None
     has_dynamic_stack: bool = False
 
@@ -41,6 +43,7 @@ def resources_of(module: mir.Module, function: mir.MachineFunction) -> Resources
         info_number(function, "ldsSize"),
         frame,
         subnormals.startswith("preserve-sign"),
+        module.target.has(Feature.IEEE_MODE) and attributes.get("amdgpu-ieee") != "false",
     )
 
 
@@ -59,6 +62,7 @@ def _described(module: objects.CodeObject, kernel: Kernel) -> Resources:
         descriptor.lds_bytes,
         Frame({}, stack if descriptor.has_scratch else 0, []),
         descriptor.flushes_subnormals,
+        descriptor.is_in_ieee_mode(target),
         descriptor.allocation(target),
         descriptor.has_dynamic_stack,
     )

@@ -8,7 +8,9 @@ from wavecc.runners.simulator.isa import (
     control,
     crosslane,
     indexed,
+    matrix,
     messages,
+    minifloats,
     mode,
     moves,
     packed,
@@ -30,7 +32,7 @@ FOR_ANY_MACHINE: dict[Effect, Binder] = {
 }
 FOR_ARRAYS = FOR_ANY_MACHINE | {
     effect: binder
-    for module in (access, control, crosslane, indexed, messages, mode, moves, packed)
+    for module in (access, control, crosslane, indexed, matrix, messages, minifloats, mode, moves, packed)
     for effect, binder in module.ARRAY_BINDERS.items()
 }
 
@@ -47,4 +49,4 @@ def bind(machine: Machine, instruction: mir.Instruction, binders: dict[Effect, B
     if effect is Effect.INVALID:
         raise Fault(f"this is no instruction of {machine.target.name}")
     hint = ["a pseudo must be expanded first: simulate what `--emit mir` gives"] if effect is Effect.REDUCTION else []
-    raise Fault(f"the simulator does not model the opcode {instruction.opcode}", *hint)
+    raise Fault(f"the simulator does not model the opcode {(instruction.text or instruction.opcode).split()[0]}", *hint)

@@ -31,8 +31,8 @@ _TRANSCENDENTALS: dict[str, Function] = {
     "RSQ": lambda x: 1 / np.sqrt(x),
     "EXP": np.exp2,
     "LOG": np.log2,
-    "SIN": lambda x: np.sin(2 * np.pi * np.fmod(x, 1)),
-    "COS": lambda x: np.cos(2 * np.pi * np.fmod(x, 1)),
+    "SIN": ieee.sine_of_turns,
+    "COS": lambda x: ieee.sine_of_turns(0.25 - np.abs(x - np.rint(x))),
 }
 
 

@@ -80,6 +80,12 @@ def fraction(x: Array) -> Array:
     return np.minimum(x - np.floor(x), np.nextafter(x.dtype.type(1), x.dtype.type(0)))
 
 
+def sine_of_turns(x: Array) -> Array:
+    """Exact at each quarter of a turn."""
+    part = np.where(x == 0, x, x - np.rint(x))
+    return np.sin(2 * np.pi * np.where(np.abs(part) > 0.25, np.copysign(0.5, part) - part, part))
+
+
 def ldexp(x: Array, exponent: Array) -> Array:
     return np.ldexp(x.astype(F64), np.clip(exponent.astype(np.int32), -5000, 5000)).astype(x.dtype)
 
@@ -163,8 +169,10 @@ def _scale_step(x: Array) -> int:
 def _division_scales(denominator: Array, numerator: Array) -> tuple[Array, Array]:
     """The powers of two, in steps, by which to scale each."""
     widest_gap, least_exponent = (96, 23) if numerator.dtype == F32 else (768, 53)
-    huge_quotient = _exponent(numerator) - _exponent(denominator) >= widest_gap
-    tiny_reciprocal, tiny_quotient = _is_tiny(1 / denominator), _is_tiny(numerator / denominator)
+    gap = _exponent(numerator) - _exponent(denominator)
+    huge_quotient, tiny_reciprocal = gap >= widest_gap, _is_tiny(1 / denominator)
+    # Hardware also takes the least normal quotients for tiny, where AMD's pseudocode does not.
+    tiny_quotient = _is_tiny(numerator / denominator) | (gap <= np.finfo(numerator.dtype).minexp)
     cases = [
         (huge_quotient, 1, 0),
         (_is_tiny(denominator), 1, 1),
@@ -184,9 +192,11 @@ def div_scale(x: Array, denominator: Array, numerator: Array) -> Array:
 
 
 def div_scale_flag(result: Array, x: Array, denominator: Array, numerator: Array) -> Array:
-    """Whether the quotient comes out scaled."""
+    """Whether the quotient comes out scaled. Hardware also sets it where a zero makes the result NaN."""
     for_denominator, for_numerator = _division_scales(denominator, numerator)
-    return (for_denominator != for_numerator) & (numerator != 0) & (denominator != 0)
+    return (
+        (for_denominator != for_numerator) | (numerator == 0) | (denominator == 0) | (np.isnan(result) & ~np.isnan(x))
+    )
 
 
 def div_fmas(a: Array, b: Array, c: Array, is_scaled: Array) -> Array:

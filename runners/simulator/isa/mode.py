@@ -1,7 +1,9 @@
-"""The hardware registers that S_SETREG writes. Of these, only the flushing of f32 subnormals changes a result here."""
+"""The hardware registers that S_SETREG writes. Two fields of MODE change a result here."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
+
+import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.opcodes import Effect
@@ -15,12 +17,22 @@ from wavecc.runners.simulator.values import Array, Value, plain
 
 _SLOT = "subnormals"  # MODE's two bits for f32: 3 keeps subnormals. Unset, the function's own mode holds.
 _SINGLE_SUBNORMALS = 1 | 4 << 6 | 1 << 11  # S_SETREG's field: MODE, from bit 4, two bits
+_OVERFLOW_SLOT = "overflow"  # MODE's FP16_OVFL, which is clear at first
+_OVERFLOW = 1 | 23 << 6
 _FLAT_SCRATCH = (20, 21)
+
+
+def saturates(cohort: Cohort) -> bool:
+    """Whether a half or an 8-bit float that overflows becomes the greatest number."""
+    return bool((plain(cohort.registers[_OVERFLOW_SLOT]).bits & 1).all())
 
 
 def in_mode(operation: Formula, flushes: bool) -> Callable[[list[Value], Cohort], Value]:
     """The operation in the function's mode. One that flushes subnormals still keeps them during a division."""
     flushing = _flushing(operation) if flushes else operation
+    if operation.result.dtype == np.float16:
+        saturating = _saturating(flushing)
+        return lambda values, cohort: (saturating if saturates(cohort) else flushing).apply(values, cohort.active)
     if flushing is operation:
         return lambda values, cohort: operation.apply(values, cohort.active)
 
@@ -29,6 +41,16 @@ def in_mode(operation: Formula, flushes: bool) -> Callable[[list[Value], Cohort]
         return (operation if keeps else flushing).apply(values, cohort.active)
 
     return apply
+
+
+@cache
+def _saturating(operation: Formula) -> Formula:
+    def saturated(*operands: Array) -> Array:
+        result = operation.function(*operands).astype(np.float16)
+        is_exact = reduce(np.logical_or, map(np.isinf, operands), len(operands) == 1 and operands[0] == 0)
+        return np.where(is_exact, result, np.clip(result, -65504, 65504))
+
+    return Formula(operation.types, saturated, operation.rule)
 
 
 @cache
@@ -54,6 +76,9 @@ def _set_register(machine: Machine, instruction: mir.Instruction) -> Step:
     value, field = expect(instruction, 0, 2)
     if integer(field) & 63 in _FLAT_SCRATCH:  # a lane's scratch is found by its number
         return lambda cohort: None
+    if integer(field) & 0xFFFF == _OVERFLOW:
+        read = machine.scalar_source(value)
+        return lambda cohort: cohort.registers.update({_OVERFLOW_SLOT: read(cohort)})
     if integer(field) & 0xFFFF != _SINGLE_SUBNORMALS:
         raise Fault(f"the simulator does not model hardware register {integer(field) & 63}")
     return _set_subnormals(machine, value)

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from wavecc.runners.simulator.faults import Fault
+from wavecc.runners.simulator.isa.ieee import flush
 from wavecc.runners.simulator.isa.machine import Source
 from wavecc.runners.simulator.isa.operation import Formula, Rule
 from wavecc.runners.simulator.values import U8, U16, U32, Array, Value, either, settle, unless_zero
@@ -88,7 +89,9 @@ def finished(operation: Formula, clamp: bool, output_modifier: int) -> Formula:
         return operation
 
     def scale_and_clamp(*operands: Array) -> Array:
-        result = function(*operands).astype(dtype) * _OUTPUT_FACTORS[output_modifier & 3]
+        result = function(*operands).astype(dtype)
+        if output_modifier:  # which also flushes subnormals, and makes -0 into +0
+            result = flush(result * _OUTPUT_FACTORS[output_modifier & 3]) + 0
         return np.where(result > 0, np.minimum(result, 1), 0) if clamp else result
 
     def saturate(*operands: Array) -> Array:

@@ -48,7 +48,8 @@ class _Fields:
             self.row = _truth_table(row.result.bits, rest[0])
         else:
             clamp, output_modifier, *_ = [*rest, 0, 0]
-            self.row = modifiers.finished(row, bool(clamp), output_modifier if row.result.is_float else 0)
+            scales = row.result.is_float and not machine.resources.is_in_ieee_mode
+            self.row = modifiers.finished(row, bool(clamp), output_modifier if scales else 0)
 
     def _take_sources(self, given: list[mir.Operand]) -> list[int]:
         """Returns what follows them: the clamp, the output modifier, and what else the encoding has."""

@@ -14,7 +14,7 @@ from wavecc.runners.simulator.memory_operands import is_single, variable_of
 from wavecc.runners.simulator.program import Action, Executable, Segment
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.state import Batch, Cohort
-from wavecc.runners.simulator.values import Array, ballot
+from wavecc.runners.simulator.values import Array
 
 _SIZE = re.compile(r"\b(?:load|store) (?:syncscope\(\S*\) )?[a-z_ ]*\((?:<(\d{1,4}) x )?s(\d{1,5})>?\)")
 
@@ -64,7 +64,7 @@ class Addresses:
 
     def _misaligned(self, accesses: Accesses, part: Part, addresses: Array, alignment: int) -> None:
         guilty = addresses.astype(np.int64) & alignment - 1 != 0
-        if accesses.lanes == 1 and not np.count_nonzero(_masks(accesses, part, guilty)):
+        if accesses.lanes == 1 and not np.count_nonzero(accesses.masks(part, guilty)):
             return
         address, region = int(addresses[guilty][0]), part.region
         offset = address & 0xFFFF_FFFF if region.stride else int(part.starts[guilty][0]) | address & 3
@@ -73,7 +73,7 @@ class Addresses:
             f"at offset {offset} of {region.name}, has only {address & -address}"
         )
         self._reporter.report(
-            "misaligned", message, accesses.instruction, accesses.cohort, _masks(accesses, part, guilty)
+            "misaligned", message, accesses.instruction, accesses.cohort, accesses.masks(part, guilty)
         )
 
     def _outside(self, accesses: Accesses, part: Part, variable: Variable, offsets: Array, outside: Array) -> None:
@@ -85,13 +85,4 @@ class Addresses:
             f"thread {thread} makes {'an' if accesses.verb[0] == 'a' else 'a'} {accesses.verb} of "
             f"{counted(accesses.size, 'byte')} at offset {offsets[outside][0]} of '{variable.name}', which {size}"
         )
-        self._reporter.report("out-of-bounds", message, accesses.instruction, cohort, _masks(accesses, part, outside))
-
-
-def _masks(accesses: Accesses, part: Part, guilty: Array) -> Array:
-    """The lanes of each wave that made the guilty accesses."""
-    cohort = accesses.cohort
-    flags = np.zeros(cohort.size * accesses.lanes, bool)
-    flags[accesses.all_positions()[part.chosen][guilty]] = True
-    masks: Array = ballot(flags.reshape(cohort.size, -1), cohort.wave) & cohort.active.mask
-    return masks
+        self._reporter.report("out-of-bounds", message, accesses.instruction, cohort, accesses.masks(part, outside))

@@ -263,7 +263,7 @@ class Races:
         self._reporter.give(KIND, message, instruction, cohort, masks, notes)
 
     def _verb(self, instruction: mir.Instruction) -> str:
-        verb = "load" if is_load(instruction) else "store" if is_store(instruction) else "update"
+        verb = "store" if is_store(instruction) else "load" if is_load(instruction) else "update"
         is_surely_atomic = verb == "update" or (instruction in self._atomics and instruction.memory)
         return f"atomic {verb}" if is_surely_atomic else verb
 

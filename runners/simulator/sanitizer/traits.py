@@ -42,7 +42,7 @@ def uses_memory(instruction: mir.Instruction) -> bool:
 
 
 def is_store(instruction: mir.Instruction) -> bool:
-    return instruction.op.effect is Effect.STORE
+    return isinstance(op := instruction.op, Access) and (op.effect is Effect.STORE or op.to_lds)
 
 
 def is_load(instruction: mir.Instruction) -> bool:
@@ -182,7 +182,7 @@ class Traits:
     def _may_be_atomic(self, instruction: mir.Instruction, size: int) -> bool:
         """For a load or a store without a memory operand."""
         op, target = instruction.op_as(Access), self._module.target
-        if size > 8 or op.unit is Unit.SCALAR or op.is_pair:
+        if size > 8 or op.unit is Unit.SCALAR or op.is_pair or op.to_lds or op.transposes:
             return False
         if _CACHE_BITS.search(instruction.text):
             return True

@@ -5,11 +5,12 @@ from wavecc.backend.objects.code import CodeObject
 from wavecc.common.targets import Feature
 from wavecc.runners.simulator.sanitizer.pipeline.hazards import PermlaneAfterCompare, WaitStates
 from wavecc.runners.simulator.sanitizer.pipeline.paths import PathCheck, Rules
+from wavecc.runners.simulator.sanitizer.pipeline.transfers import Transfers
 from wavecc.runners.simulator.sanitizer.pipeline.waits import Waits
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 
 
-def pipeline_checks(module: mir.Module, reporter: Reporter) -> list[PathCheck]:
+def pipeline_checks(module: mir.Module, reporter: Reporter) -> list[PathCheck | Transfers]:
     """None for MIR, which LLVM has yet to give its waits."""
     if not isinstance(module, CodeObject):
         return []
@@ -18,4 +19,4 @@ def pipeline_checks(module: mir.Module, reporter: Reporter) -> list[PathCheck]:
         needed.append(WaitStates(module.target))
     if module.target.has(Feature.VCMPX_PERMLANE_HAZARD):
         needed.append(PermlaneAfterCompare())
-    return [PathCheck(rules, module, reporter) for rules in needed]
+    return [*(PathCheck(rules, module, reporter) for rules in needed), Transfers(module, reporter)]

@@ -43,10 +43,11 @@ class _Form(NamedTuple):
 
 
 @cache
-def _form(opcode: str, has_result: bool, counts_stores_apart: bool) -> _Form:
+def form_of(opcode: str, has_result: bool, counts_stores_apart: bool) -> _Form:
     op, queues = decode(opcode), list[int]()
+    is_read = has_result or op.effect is Effect.LOAD
     is_vector_access = isinstance(op, Access) and op.unit not in (Unit.SCALAR, Unit.LDS)
-    if op.effect is Effect.COUNTED_INVALIDATE or (is_vector_access and (has_result or not counts_stores_apart)):
+    if op.effect is Effect.COUNTED_INVALIDATE or (is_vector_access and (is_read or not counts_stores_apart)):
         queues.append(VECTOR)
     if op.unit in (Unit.FLAT, Unit.LDS):
         queues.append(LDS)
@@ -58,7 +59,7 @@ def _form(opcode: str, has_result: bool, counts_stores_apart: bool) -> _Form:
 
 
 @cache
-def _counts(text: str, is_extended: bool) -> dict[int, int]:
+def counts(text: str, is_extended: bool) -> dict[int, int]:
     """How many instructions a wait leaves outstanding, by queue."""
     if (fields := wait_fields(text, is_extended)) is None:
         return dict.fromkeys(QUEUES, 0)
@@ -80,10 +81,10 @@ class Waits:
     def scan(self, state: tuple[_Load, ...], instructions: list[mir.Instruction]) -> Scan:
         loads, clashes, probes = list(state), list[Clash](), dict[mir.Instruction, Step]()
         for instruction in instructions:
-            form = _form(instruction.opcode, bool(instruction.results), self._counts_stores_apart)
+            form = form_of(instruction.opcode, bool(instruction.results), self._counts_stores_apart)
             if loads and instruction.op.effect is Effect.WAIT:
-                counts = _counts(instruction.text, self._is_extended)
-                loads = [load for load in loads if load.later < counts.get(load.queue, 64)]
+                left = counts(instruction.text, self._is_extended)
+                loads = [load for load in loads if load.later < left.get(load.queue, 64)]
             elif loads:
                 clashes += self._clashes(instruction, form, loads)
             if form.queues:
