@@ -65,6 +65,7 @@ class Compilation:
         self.unit = units[0]
         self.bound: Bound = {}  # what the simulator has made of the functions that have run
         self.again: Callable[..., Compilation] = lambda **changes: self  # with other options
+        self.original = self  # whose final code runs, whatever is added to the MIR
         self.parts = [self] if len(units) == 1 else [Compilation(sources, options, [unit], []) for unit in units]
 
     @cached_property
@@ -110,6 +111,24 @@ class Compilation:
         return CodeFromMIR(unit.text, unit.file, options.target, options.wave, options.optimization)
 
     @cached_property
+    def probed(self) -> Compilation:
+        """The same with the sanitizer's probes in its MIR, if the source has anything to probe."""
+        text = self.unit.probed()
+        return self._with_mir_of(self.unit._replace(text=text, probed=lambda: None)) if text else self
+
+    @cached_property
+    def shown(self) -> Compilation:
+        """The same with marks in its MIR at the calls of wavecc.hpp, for a trace or a page."""
+        if self.unit.language not in ("hip", "cpp") or not any("wavecc.hpp" in t for t in self.sources.texts.values()):
+            return self
+        return self._with_mir_of(self.again(defines=[*self.options.defines, "__WAVECC_SHOWN"]).unit)
+
+    def _with_mir_of(self, unit: inputs.Unit) -> Compilation:
+        other = Compilation(self.sources, self.options, [unit], [])
+        other.original = self.original
+        return other
+
+    @cached_property
     def spirv(self) -> SpirvCode:
         from wavecc.backend.spirv.code import SpirvCode
 
@@ -125,7 +144,7 @@ class Compilation:
 
     def module(self, stage: str) -> mir.Module:
         """Machine code has only the one stage."""
-        return self.code.final if stage == "final" or self.unit.code_object else self.code.marked_mir
+        return self.original.code.final if stage == "final" or self.unit.code_object else self.code.marked_mir
 
     def expansions(self) -> list[Expansion]:
         with self.quoting():

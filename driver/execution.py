@@ -136,6 +136,7 @@ def _launch(part: Compilation, name: str, settings: Settings, start: Callable[[R
 
             return start(Vulkan(part.spirv, device, variables=variables))
 
+        part = part if sanitize == "off" else part.probed
         simulator = partial(
             Simulator,
             max_steps=max_steps,

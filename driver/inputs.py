@@ -1,7 +1,8 @@
 """The first stage: a source in any language, to IR, MIR or a code object."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from wavecc.backend.llvm import jobs, process
@@ -43,6 +44,7 @@ class Unit(NamedTuple):
     target: Target | None  # None for MIR, which names its own, as does a code object
     code_object: "Packed | None" = None
     language: str = ""
+    probed: Callable[[], str | None] = lambda: None  # `text` with the sanitizer's probes, if the source needs any
 
 
 Loaded = tuple[list[Unit], list[Diagnostic]]  # a unit for each part of the file, and the warnings
@@ -141,7 +143,7 @@ def _run_front_end(sources: Sources, file: str, language: str, options: Options)
             warnings += review(text, file, target, conversions, is_clangs=False)
         parts = [(text, target)]
     _fail_if_asked(warnings, options)
-    return [Unit(file, _optimized(text, file, target, options), target) for text, target in parts], warnings
+    return [_unit(text, file, target, options, language) for text, target in parts], warnings
 
 
 def _fail_if_asked(warnings: list[Diagnostic], options: Options) -> None:
@@ -149,7 +151,18 @@ def _fail_if_asked(warnings: list[Diagnostic], options: Options) -> None:
         raise CompileError(w._replace(severity="error", message=f"{w.message} [-Werror]") for w in warnings)
 
 
-def _optimized(text: str, file: str, target: Target, options: Options, is_clangs: bool = False) -> str:
+def _unit(text: str, file: str, target: Target, options: Options, language: str) -> Unit:
+    optimized = partial(_optimized, file=file, target=target, options=options, is_clangs=language not in ("c", "mlir"))
+
+    def probed() -> str | None:
+        from wavecc.backend.ir.probes import with_probes
+
+        return None if language == "mlir" or (changed := with_probes(text)) == text else optimized(changed)
+
+    return Unit(file, optimized(text), target, probed=probed)
+
+
+def _optimized(text: str, file: str, target: Target, options: Options, is_clangs: bool) -> str:
     if not is_clangs and '@"printf"(' not in text:  # nearly always, which saves loading the IR parser
         return jobs.optimize(text, file, target, options.optimization)
     from wavecc.backend.intake import admission
@@ -168,4 +181,4 @@ def _run_clang(sources: Sources, file: str, language: str, options: Options) -> 
     text, warnings, conversions = compile_with_clang(sources, Request(file, language, target, **passed_on))
     reviewed = [located(warning, sources) for warning in review(text, file, target, conversions, is_clangs=True)]
     _fail_if_asked(reviewed, options)  # clang has seen to its own
-    return [Unit(file, _optimized(text, file, target, options, is_clangs=True), target)], warnings + reviewed
+    return [_unit(text, file, target, options, language)], warnings + reviewed

@@ -57,11 +57,12 @@ class Attributes(list[str]):
 class _Written(ir.Instruction):
     """An instruction with a flag or an operand that llvmlite cannot print."""
 
-    def __init__(self, block: ir.Block, type: ir.Type, text: str, name: str = "") -> None:
+    def __init__(self, block: ir.Block, type: ir.Type, text: str, name: str = "", remark: str = "") -> None:
         super().__init__(block, type, text, (), name=name)
+        self._remark = remark and f" ; {remark}"
 
     def descr(self, buf: list[str]) -> None:
-        buf.append(self.opname + self._stringify_metadata(leading_comma=True))
+        buf.append(self.opname + self._stringify_metadata(leading_comma=True) + self._remark)
 
 
 class _Definition(ir.Function):
@@ -195,8 +196,8 @@ class Emitter(ir.IRBuilder):
         self.function.blocks.append(block)
         self.position_at_end(block)
 
-    def write(self, type: ir.Type, text: str) -> Value:
-        instruction = _Written(self.block, type, text)
+    def write(self, type: ir.Type, text: str, remark: str = "") -> Value:
+        instruction = _Written(self.block, type, text, remark=remark)
         self._insert(instruction)
         return instruction
 

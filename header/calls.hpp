@@ -47,14 +47,16 @@ WAVECC_FUNCTION result_of<Given, Op> apply(const Group &g, result_of<Given, Op> 
 //   Best best = reduce(g, Best{score, index}, [](Best a, Best b) { return b.score > a.score ? b : a; });
 template <class Group, class T, class Op>
 WAVECC_FUNCTION detail::result_of<T, Op> reduce(const Group &g, T value, Op op) {
-  return detail::apply<true, T>(g, value, op);
+  WAVECC_BEGIN(0, g, value);
+  return WAVECC_END(0, detail::apply<true, T>(g, value, op));
 }
 
 // The result for the group's lanes up to this one.
 //   int end = inclusive_scan(g, length); // 3 1 2 give 3 4 6
 template <class Group, class T, class Op = plus<T>>
 WAVECC_FUNCTION detail::result_of<T, Op> inclusive_scan(const Group &g, T value, Op op = {}) {
-  return detail::apply<false, T>(g, value, op);
+  WAVECC_BEGIN(1, g, value);
+  return WAVECC_END(1, detail::apply<false, T>(g, value, op));
 }
 
 // The result for the group's lanes before this one. The first active lane gets `first`, which is combined with nothing.
@@ -64,13 +66,14 @@ template <class Group, class T, class Op = plus<T>>
 WAVECC_FUNCTION detail::result_of<T, Op> exclusive_scan(const Group &g, T value, Op op = {},
                                                         detail::result_of<T, Op> first = detail::result_of<T, Op>{}) {
   using Result = detail::result_of<T, Op>;
+  WAVECC_BEGIN(2, g, value);
   detail::mask_t mask = detail::lanes_of(g);
   Result own = value, scanned = wavecc::inclusive_scan(g, own, op);
   if constexpr (detail::is_integer<Result> && detail::is_same<Op, plus<Result>>)
     scanned = static_cast<Result>(static_cast<detail::u64>(scanned) - static_cast<detail::u64>(own));
   else
     scanned = detail::fetch(detail::meeting_of(mask), scanned, detail::previous_lane(mask));
-  return detail::rank_in(mask) ? scanned : first;
+  return WAVECC_END(2, detail::rank_in(mask) ? scanned : first);
 }
 
 // Adds the group's total of each value at its pointer, with relaxed, device-wide atomics. All lanes of the group pass

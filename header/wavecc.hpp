@@ -76,11 +76,14 @@ namespace wavecc {
 #include "groups.hpp"
 #include "vendors_groups.hpp"
 #include "partitioning.hpp"
+#include "shown.hpp"
 #include "calls.hpp"
 } // namespace wavecc
 
 #undef WAVECC_IS_CONSTANT
 #undef WAVECC_COPY
+#undef WAVECC_BEGIN
+#undef WAVECC_END
 #undef WAVECC_FUNCTION
 #undef WAVECC_DEVICE
 #endif

@@ -1753,6 +1753,46 @@ template <class Parent, class Key> WAVECC_FUNCTION coalesced_group run_partition
 }
 
 // ---------------------------------------------------------------------------------------------------------------------
+// Marks by which the page and the trace of `wavecc run` find a call's groups, values and results. No build has them.
+#ifdef __WAVECC_SHOWN
+namespace detail {
+
+// 0 is any other type, of which the first word is shown.
+template <class T> constexpr int shown_type() {
+  if constexpr (is_integer<T>)
+    return (sizeof(T) == 8 ? 3 : 1) + !is_signed<T>;
+  else
+    return is_float_or_double<T> ? (sizeof(T) == 8 ? 6 : 5) : 0;
+}
+
+template <class T> WAVECC_FUNCTION auto shown_number(const T &value) {
+  if constexpr (shown_type<T>() != 0)
+    return +value;
+  else
+    return words<T>(value).at[0];
+}
+
+template <int Call, class T> WAVECC_FUNCTION void begin_shown(u64 lanes, T &value) {
+  auto number = detail::shown_number(value);
+  asm volatile("; wavecc call begins" : "+v"(number) : "v"(lanes), "n"(8 * Call + shown_type<T>()));
+  if constexpr (shown_type<T>() != 0)
+    value = static_cast<T>(number);
+}
+
+template <int Call, class T> WAVECC_FUNCTION T end_shown(T result) {
+  asm volatile("; wavecc call ends" : : "v"(detail::shown_number(result)), "n"(8 * Call));
+  return result;
+}
+
+} // namespace detail
+#define WAVECC_BEGIN(call, g, value) detail::begin_shown<call>(detail::lanes_of(g), value)
+#define WAVECC_END(call, ...) detail::end_shown<call>(__VA_ARGS__)
+#else
+#define WAVECC_BEGIN(call, g, value)
+#define WAVECC_END(call, ...) __VA_ARGS__
+#endif
+
+// ---------------------------------------------------------------------------------------------------------------------
 // The calls. Each takes our groups, and the tiles and the `coalesced_group` of CUDA or HIP.
 namespace detail {
 
@@ -1802,14 +1842,16 @@ WAVECC_FUNCTION result_of<Given, Op> apply(const Group &g, result_of<Given, Op> 
 //   Best best = reduce(g, Best{score, index}, [](Best a, Best b) { return b.score > a.score ? b : a; });
 template <class Group, class T, class Op>
 WAVECC_FUNCTION detail::result_of<T, Op> reduce(const Group &g, T value, Op op) {
-  return detail::apply<true, T>(g, value, op);
+  WAVECC_BEGIN(0, g, value);
+  return WAVECC_END(0, detail::apply<true, T>(g, value, op));
 }
 
 // The result for the group's lanes up to this one.
 //   int end = inclusive_scan(g, length); // 3 1 2 give 3 4 6
 template <class Group, class T, class Op = plus<T>>
 WAVECC_FUNCTION detail::result_of<T, Op> inclusive_scan(const Group &g, T value, Op op = {}) {
-  return detail::apply<false, T>(g, value, op);
+  WAVECC_BEGIN(1, g, value);
+  return WAVECC_END(1, detail::apply<false, T>(g, value, op));
 }
 
 // The result for the group's lanes before this one. The first active lane gets `first`, which is combined with nothing.
@@ -1819,13 +1861,14 @@ template <class Group, class T, class Op = plus<T>>
 WAVECC_FUNCTION detail::result_of<T, Op> exclusive_scan(const Group &g, T value, Op op = {},
                                                         detail::result_of<T, Op> first = detail::result_of<T, Op>{}) {
   using Result = detail::result_of<T, Op>;
+  WAVECC_BEGIN(2, g, value);
   detail::mask_t mask = detail::lanes_of(g);
   Result own = value, scanned = wavecc::inclusive_scan(g, own, op);
   if constexpr (detail::is_integer<Result> && detail::is_same<Op, plus<Result>>)
     scanned = static_cast<Result>(static_cast<detail::u64>(scanned) - static_cast<detail::u64>(own));
   else
     scanned = detail::fetch(detail::meeting_of(mask), scanned, detail::previous_lane(mask));
-  return detail::rank_in(mask) ? scanned : first;
+  return WAVECC_END(2, detail::rank_in(mask) ? scanned : first);
 }
 
 // Adds the group's total of each value at its pointer, with relaxed, device-wide atomics. All lanes of the group pass
@@ -1900,6 +1943,8 @@ WAVECC_FUNCTION auto invoke_one_broadcast(const Group &g, Function &&function, A
 
 #undef WAVECC_IS_CONSTANT
 #undef WAVECC_COPY
+#undef WAVECC_BEGIN
+#undef WAVECC_END
 #undef WAVECC_FUNCTION
 #undef WAVECC_DEVICE
 #endif

@@ -88,11 +88,17 @@ def check_name(name: object, kinds: dict[str, bool], is_kernel: bool, place: Loc
         raise SimulationError(f"'{name}' is {advice}", place)
 
 
+def fixed_block(module: ir.Module, function: ir.Function) -> tuple[int, ...]:
+    """The only block that the kernel was compiled for, or nothing."""
+    least, greatest = module.block_bounds(function) or (0, 1)
+    return module.required_block(function) or ((least, 1, 1) if least == greatest else ())
+
+
 def check_block(module: ir.Module, function: ir.Function, block: Dimensions) -> None:
     """LLVM takes these promises for granted, and may drop a barrier or the high bits of an index on their strength."""
     threads = math.prod(block)
-    least, _, greatest = module.attributes(function).get("amdgpu-flat-work-group-size", "").partition(",")
-    if least.isdecimal() and greatest.isdecimal() and not int(least) <= threads <= int(greatest):
+    least, greatest = module.block_bounds(function) or (threads, threads)
+    if not least <= threads <= greatest:
         sizes = least if least == greatest else f"{least} to {greatest}"
         raise SimulationError(f"'{function.name}' was compiled for blocks of {sizes} threads, not {threads}")
     required = module.required_block(function)

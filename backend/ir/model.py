@@ -276,6 +276,11 @@ class Module:
         node = self.metadata.get(function.attachments.get("reqd_work_group_size", ""), "")
         return tuple(int(size) for size in re.findall(r"i32 (\d{1,9})", node))
 
+    def block_bounds(self, function: Function) -> tuple[int, int] | None:
+        """The fewest and the most threads that a workgroup may have."""
+        found = re.fullmatch(r"(\d{1,9}),(\d{1,9})", self.attributes(function).get("amdgpu-flat-work-group-size", ""))
+        return (int(found[1]), int(found[2])) if found else None
+
     def location(self, debug: str) -> Location | None:
         """The source position of a DILocation or DISubprogram, given by number or spelled out."""
         fields = self._fields(debug)

@@ -123,7 +123,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(values.show_array(name, array, _active_lanes(array, arguments.exec) if name == _RESULT else None))
     sys.stdout.flush()
     print(
-        _summary(entry, figures),
+        _summary(entry, figures, arguments.stage),
         *(f"wrote {name} to {path}" for name, path in saved.items()),
         sep="\n",
         file=sys.stderr,
@@ -234,10 +234,12 @@ def _launch(
     if not is_kernel and arguments.shared_bytes:
         raise shared.UsageError(f"--shared-bytes is for a kernel, and '{entry.name}' is a plain function")
 
+    part = entry.part.shown if arguments.trace or arguments.html else entry.part
+
     def start(inputs: list[Any], settings: execution.Settings) -> tuple[Any, Any]:
         if is_kernel:
-            return None, execution.run_kernel(entry.part, name, inputs, settings, arguments.grid, arguments.block)
-        return execution.call_function(entry.part, name, inputs, settings, arguments.exec)
+            return None, execution.run_kernel(part, name, inputs, settings, arguments.grid, arguments.block)
+        return execution.call_function(part, name, inputs, settings, arguments.exec)
 
     def run_again(settings: execution.Settings) -> None:
         """The first run has written to its buffers."""
@@ -257,7 +259,7 @@ def _launch(
                 arguments.stage, arguments.max_steps, arguments.device, None, progress, arguments.sanitize
             )._replace(globals=variables, shared_bytes=arguments.shared_bytes, on_output=partial(_show, arguments))
             if trace or arguments.html:
-                watcher = Watcher(entry.part, name, settings, arguments.watch)
+                watcher = Watcher(part, name, settings, arguments.watch)
             outcome = start(inputs, watcher.settings(trace) if watcher else settings)
     except Error as error:
         write_page(error)
@@ -281,12 +283,13 @@ def _active_lanes(result: Array, exec: int | None) -> Array | None:
     return np.array([exec >> lane & 1 for lane in range(len(result))], bool)
 
 
-def _summary(entry: _Entry, figures: dict[str, Any]) -> str:
+def _summary(entry: _Entry, figures: dict[str, Any], stage: str) -> str:
     if "instructions" not in figures:
         time = f" in {1000 * figures['seconds']:.3f} ms" if "seconds" in figures else ""
         return f"ran '{entry.name}' on {figures['device']}, with subgroups of {figures['wave']}{time}"
+    stage = "final" if entry.part.unit.code_object else stage
     waves, instructions = figures["waves"], figures["instructions"]
     return (
         f"simulated '{entry.name}' on {entry.part.target}: "
-        f"{counted(waves, 'wave')}, {counted(instructions, 'instruction')}"
+        f"{counted(waves, 'wave')}, {counted(instructions, 'instruction')} at stage {stage}"
     )

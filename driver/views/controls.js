@@ -49,7 +49,7 @@ function jump(id) {
 }
 
 function captionOf(visit) {
-  if (!visit) return wave.stage === "final" ? "Lanes" : "Lanes: outside any reduction";
+  if (!visit) return "Lanes";
   const groups = groupsOf(visit).length;
   return `Lanes: ${visit.title}, ${isBroken(visit) ? `broken contract, ${plural(groups, "mask")}` : plural(groups, "group")}`;
 }

@@ -11,6 +11,7 @@ from typing import Any
 from wavecc.backend.mir import sites
 from wavecc.driver.compilation import Compilation
 from wavecc.driver.mangling import full_names
+from wavecc.driver.views import marks
 from wavecc.driver.views.listings import MAX_COLUMNS, Listings
 from wavecc.driver.views.replay import Track
 from wavecc.driver.views.steps import Contents, Step, Visit, groups_of
@@ -129,7 +130,7 @@ def _encode_wave(track: Track, steps: list[Step], listings: Listings, shared: _T
             reduction = visit.site.reduction
             visits[id(visit)] = {
                 "number": len(visits),
-                "title": printable(reduction.title(visit.site.strategy)),
+                "title": printable(marks.title_of(visit.site)),
                 "link": listings.links.get(visit.mark, 0),
                 "gathers": reduction.kind.is_shared,
                 "width": 0 if reduction.scalar.is_float else reduction.scalar.bits,
@@ -142,7 +143,7 @@ def _encode_wave(track: Track, steps: list[Step], listings: Listings, shared: _T
 
     for step in steps:
         inside = [encode(visit)["number"] for visit in step.visits]
-        if isinstance(sites.read_mark(step.instruction), sites.Begin):
+        if isinstance(marks.read_mark(step.instruction), sites.Begin):
             encode(step.visits[-1])["begin"] = len(encoded)
         if step.ended and step.read:
             encode(step.ended).update(end=len(encoded), result=shared.registers(step.read)[0])

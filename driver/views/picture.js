@@ -81,8 +81,8 @@ const look = (group, names) =>
   group === undefined ? { class: names } : { class: `${names} grouped`, style: `--hue:${(250 + 137.5 * group) % 360}` };
 
 function drawLanes(svg, { lanes, row, width, y }, groups, faulty) {
-  add(svg, "text", { x: 20, y: 26, class: "faint", "font-size": 10 }, "lane");
-  if (groups.size) add(svg, "text", { x: 42, y: 11, class: "faint", "font-size": 10 }, "group");
+  add(svg.headings, "text", { x: 20, y: 26, class: "faint", "font-size": 10 }, "lane");
+  if (groups.size) add(svg.headings, "text", { x: 42, y: 11, class: "faint", "font-size": 10 }, "group");
   for (let lane = 0; lane < lanes; lane++) {
     const label = add(svg, "g", { class: faulty.includes(lane) ? "lane faulty" : "lane", "data-lane": lane });
     if (faulty.includes(lane)) {
@@ -112,7 +112,7 @@ function drawMasks(svg, { lanes, row, pitch, x, y }, groups, step, masks) {
   const side = Math.min(row, (2 * pitch - GAP) / lanes);
   const box = (lane, named) => `M${x(ARROWS) + named * side} ${y(lane) - row / 2 + 1.5}h${side * 0.85}v${row - 3.5}h${-side * 0.85}z`;
   const all = [...Array(lanes).keys()];
-  add(svg, "text", { x: x(ARROWS), y: 26, class: "faint start", "font-size": 10 }, `names lanes 0 → ${lanes - 1}`);
+  add(svg.headings, "text", { x: x(ARROWS), y: 26, class: "faint start", "font-size": 10 }, `names lanes 0 → ${lanes - 1}`);
   for (const lane of all.filter((lane) => isActive(step, lane) && masks[lane] !== "?")) {
     const boxes = (isNamed) => all.filter((other) => hasLane(masks[lane], other) === isNamed).map((other) => box(lane, other)).join("");
     add(svg, "path", { class: "unnamed", d: boxes(false) });
@@ -126,8 +126,9 @@ function drawColumn(svg, { lanes, row, pitch, size, x, y }, groups, step, { name
   const middle = x(slot) + width / 2;
   const isOfGroup = role === "input" || role === "output";
   const targets = new Set(step.route && role === "written" ? shared[step.route[1]].map((move) => move[1]) : []);
-  if (role === "read" || role === "written") add(column, "text", { x: middle, y: 11, class: "faint", "font-size": 10 }, role);
-  add(column, "text", { x: middle, y: 26, class: "heading", "font-size": 12 }, name.startsWith("$") ? name.replace(/_.*_|_/, "…") : name);
+  const headings = svg.headings;
+  if (role === "read" || role === "written") add(headings, "text", { x: middle, y: 11, class: "faint", "font-size": 10 }, role);
+  add(headings, "text", { x: middle, y: 26, class: `heading ${role}`, "font-size": 12 }, name.startsWith("$") ? name.replace(/_.*_|_/, "…") : name);
   for (const lane of cells.length > 1 ? Array(lanes).keys() : [SCALAR]) {
     const active = lane === SCALAR || (isOfGroup ? groups.has(lane) : isActive(step, lane));
     const names = targets.has(lane) && targets.size === 1 ? "cell target" : "cell";
@@ -146,6 +147,8 @@ function showPicture(step, visit, faulty) {
   svg.replaceChildren();
   svg.setAttribute("width", grid.width);
   svg.setAttribute("font-size", grid.size);
+  svg.headings = add(svg, "g", { class: "headings" });
+  add(svg.headings, "rect", { width: grid.width, height: TOP - 2 });
   drawLanes(svg, grid, groups, faulty);
   drawArrows(svg, grid, groups, movesOf(step, visit));
   for (const column of columnsOf(step, visit)) {
@@ -153,7 +156,10 @@ function showPicture(step, visit, faulty) {
     if (column.role === "mask") drawMasks(svg, grid, groups, step, column.cells);
   }
   const top = grid.y(faulty[0]) - frame.scrollTop;
-  if (top < grid.row || top > frame.clientHeight - grid.row) frame.scrollTop = grid.y(faulty[0]) - frame.clientHeight / 3;
+  if (top < TOP + grid.row / 2 || top > frame.clientHeight - grid.row) frame.scrollTop = grid.y(faulty[0]) - frame.clientHeight / 3;
+  svg.append(svg.headings); // in front of the lanes, which scroll beneath them
+  frame.onscroll = () => svg.headings.setAttribute("transform", `translate(0 ${frame.scrollTop})`);
+  frame.onscroll();
 }
 
 function showScalars(step) {

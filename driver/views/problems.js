@@ -9,7 +9,12 @@ function goToProblem(problem) {
 
 function buildProblems() {
   byId("problems").hidden = !problems.length;
-  for (const problem of problems) {
+  for (const [index, problem] of problems.entries()) {
+    if (problem.severity === "note") { // the other access of the race before it
+      problem.element = problems[index - 1].element;
+      if ("wave" in problem) add(problem.element, "button", { class: "other" }, "Go to the other access").onclick = () => goToProblem(problem);
+      continue;
+    }
     problem.element = add(byId("problems"), "li", { class: problem.severity });
     add(problem.element, "button", {}, problem.headline).onclick = () => goToProblem(problem);
     const advice = "watch" in problem && !("wave" in problem) ? `This page holds no step of its wave (--watch ${problem.watch}).` : "";
@@ -21,7 +26,7 @@ function buildProblems() {
 function showProblems() {
   const list = byId("problems");
   for (const problem of problems) {
-    const isOpen = problem === chosenProblem;
+    const isOpen = problem.element === chosenProblem?.element;
     if (problem.element.classList.contains("open") === isOpen) continue;
     problem.element.classList.toggle("open", isOpen);
     problem.element.firstChild.setAttribute("aria-expanded", isOpen);

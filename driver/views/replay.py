@@ -6,7 +6,7 @@ Only the first run can tell which waves and which steps those are. The simulator
 from collections.abc import Iterable
 
 from wavecc.backend.mir import model as mir
-from wavecc.backend.mir import sites
+from wavecc.driver.views import marks
 from wavecc.driver.views.steps import Recorder, Step
 from wavecc.driver.views.survey import Problem, Wave, is_step, stage_of
 from wavecc.runners.simulator.observation import ObservedStep
@@ -47,7 +47,7 @@ class Track:
         recorder, instruction = self._recorder, observed.instruction
         if (row := recorder.row_of(observed)) is None:
             return
-        number, is_mark = recorder.count + 1, sites.read_mark(instruction) is not None
+        number, is_mark = recorder.count + 1, marks.read_mark(instruction) is not None
         if number == 1:
             self.name = observed.name_wave(row)
         is_in_site = recorder.is_in_site or is_mark

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
@@ -13,13 +14,14 @@ from wavecc.backend.objects.code import CodeObject
 from wavecc.checker import reference
 from wavecc.checker.cases import Cases, Subject
 from wavecc.common.signatures import Signature
+from wavecc.driver.views import marks
+from wavecc.driver.views.floats import FloatUses, is_copy
 from wavecc.driver.views.integers import Numbers
 from wavecc.runners.simulator.observation import ObservedStep, Transfer
 
 Bits: TypeAlias = list[int | None]  # of each lane, and None where they are undefined
 
 UNDEFINED = "?"
-_COPIES = (Effect.COPY, Effect.PHI, Effect.ASSEMBLE, Effect.READ_LANE, Effect.READ_FIRST, Effect.FETCH)
 
 
 class Contents(NamedTuple):
@@ -62,6 +64,8 @@ class Recorder:
         # Registers have no types, so one that derives from a reduction's value is shown in the type of that value.
         self._derived: dict[str, tuple[sites.Site, ...]] = {}
         self._floats: dict[str, int] = {}  # with the bits of the float that each holds, or holds a part of
+        self._is_unsigned: dict[sites.Site, bool] = {}  # as its latest values suggest
+        self._float_uses = FloatUses()
         self._last_written: dict[tuple[str, str], Bits] = {}
 
     @property
@@ -83,7 +87,7 @@ class Recorder:
     def record(self, observed: ObservedStep, row: int) -> Step:
         self.count += 1
         instruction, exec = observed.instruction, int(observed.exec[row])
-        mark = sites.read_mark(instruction)
+        mark = marks.read_mark(instruction)
         sources = [] if instruction.opcode == "PHI" else [r for r in instruction.read if not r.is_implicit]
         results = [] if observed.has_failed else _results(instruction)
         overwritten = {part for r in results if not r.is_virtual for part in r.name[1:].split("_")}
@@ -94,9 +98,12 @@ class Recorder:
             for r in sources
         }
         after = {register: _bits(observed, row, register) for register in results}
+        self._floats |= self._float_uses.of_sources(observed)
         read = tuple(self._show(observed, before, is_mask=False)) if not isinstance(mark, sites.Begin) else ()
         self._remember(after, overwritten)
         carries = self._follow_types(instruction, results, mark)
+        if results and not self._floats.get(results[0].name):
+            self._floats[results[0].name] = self._float_uses.of_result(observed)
 
         if isinstance(mark, sites.Begin):
             values, masks = (_bits(observed, row, register) for register in (mark.value, mark.mask))
@@ -131,8 +138,7 @@ class Recorder:
             return (mark.site,)
         origin = tuple(dict.fromkeys(site for r in instruction.read for site in self._derived.get(r.name, ())))
         op = instruction.op
-        is_copy = op.effect in _COPIES or (_is_vector_arithmetic(op) and (op.is_move or op.selects))
-        floats = [self._floats.get(register.name, 0) for register in instruction.read] if is_copy else []
+        floats = [self._floats.get(register.name, 0) for register in instruction.read] if is_copy(op) else []
         if isinstance(op, Arithmetic) and (bits := (op.pair[0] if op.pair else op).float_bits):
             floats = [bits]
         for register in results[:1]:
@@ -150,10 +156,13 @@ class Recorder:
         cases = Cases(np.array([exec], np.uint64), *operands)
         effective = [m if m is None else e for m, e in zip(masks, subject.effective(cases)[0].tolist(), strict=True)]
         leaders = tuple(subject.leaders(cases)[0].tolist())
+        active = [bits or 0 for lane, bits in enumerate(values) if exec >> lane & 1]
+        self._is_unsigned[site] = self._numbers.is_unsigned(active, site.reduction)
         self._visits[site.number] = Visit(site, mark, leaders, self._values(values, site), _masks(effective))
 
     def _values(self, bits: Bits, site: sites.Site) -> tuple[str, ...]:
-        return tuple(UNDEFINED if b is None else self._numbers.value(b & (1 << 64) - 1, site.reduction) for b in bits)
+        show = partial(self._numbers.value, reduction=site.reduction, is_unsigned=self._is_unsigned.get(site, False))
+        return tuple(UNDEFINED if b is None else show(b & (1 << 64) - 1) for b in bits)
 
     def _show(
         self, observed: ObservedStep, registers: dict[mir.Register, Bits | None], is_mask: bool
@@ -163,24 +172,22 @@ class Recorder:
                 width = observed.width(register)
                 if width > 64 or is_mask or register.name.startswith(("$exec", "$vcc")):
                     width = 0
-                texts = {b: self._text(b, register, width) for b in set(bits)}
+                texts = self._texts({b for b in bits if b is not None}, register, width)
                 name = self._name(register.name + (register.subregister and f".{register.subregister}"))
-                yield Contents(name, tuple(texts[b] for b in bits), width)
+                yield Contents(name, tuple(UNDEFINED if b is None else texts[b] for b in bits), width)
 
     def _name(self, name: str) -> str:
         return _assembly_name(name, self._lanes) if self._is_assembly else name
 
-    def _text(self, bits: int | None, register: mir.Register, width: int) -> str:
-        if bits is None:
-            return UNDEFINED
+    def _texts(self, column: set[int], register: mir.Register, width: int) -> dict[int, str]:
         if not width:
-            return str(bits) if register.name == "$scc" else hex(bits)
-        origin = next((site.reduction for site in self._derived.get(register.name, ())), None)
-        if origin and origin.scalar.bits == width and not origin.operation.by_key:
-            return self._numbers.value(bits, origin)
-        if self._floats.get(register.name) == width and not (origin and origin.scalar.bits >= 32):
-            return str(np.array(bits, f"u{width // 8}").view(f"f{width // 8}")[()])
-        return self._numbers.integer(bits, width)
+            return {bits: str(bits) if register.name == "$scc" else hex(bits) for bits in column}
+        site = next(iter(self._derived.get(register.name, ())), None)
+        if site and site.reduction.scalar.bits == width and not site.reduction.operation.by_key:
+            return dict(zip(column, self._values(list(column), site), strict=True))
+        if self._floats.get(register.name) == width and not (site and site.reduction.scalar.bits >= 32):
+            return {bits: str(np.array(bits, f"u{width // 8}").view(f"f{width // 8}")[()]) for bits in column}
+        return self._numbers.integers(column, width)
 
 
 def _results(instruction: mir.Instruction) -> list[mir.Register]:

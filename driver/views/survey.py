@@ -52,15 +52,22 @@ class Survey:
     def hear(self, finding: Finding) -> None:
         wave = Wave(stage_of(finding.instruction), finding.wave)
         self._heard.append(Problem(finding.diagnostic, finding, wave, self.steps(wave)))
+        if finding.other:
+            self.hear(finding.other)
 
     def steps(self, wave: Wave) -> int:
         return int(self._counts[wave.stage][wave.number : wave.number + 1].sum())
 
     def problems(self, error: Error | None) -> list[Problem]:
-        """The errors, and then the findings. A fault of a dry run that did not end the run is none."""
+        """The errors, and then the findings, each race followed by its other access as a note.
+
+        A fault of a dry run that did not end the run is none.
+        """
         causes = {(with_source_names(p.diagnostic.message), p.diagnostic.location): p for p in self._heard}
         errors = [
             causes.get((diagnostic.message, diagnostic.location), Problem(diagnostic))._replace(diagnostic=diagnostic)
             for diagnostic in (diagnostics_of(error) if error else ())
         ]
-        return errors + [problem for problem in self._heard if problem.diagnostic.severity == "warning"]
+        others = {problem.finding: problem for problem in self._heard if problem.diagnostic.severity == "note"}
+        listed = errors + [problem for problem in self._heard if problem.diagnostic.severity == "warning"]
+        return [each for p in listed for each in (p, p.finding and others.get(p.finding.other)) if each]

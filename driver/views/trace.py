@@ -9,6 +9,7 @@ from wavecc.backend.mir import sites
 from wavecc.backend.mir.printer import print_instruction
 from wavecc.common.diagnostics import Location
 from wavecc.common.sources import Sources
+from wavecc.driver.views import marks
 from wavecc.driver.views.steps import UNDEFINED, Contents, Step, Visit, groups_of
 from wavecc.runners.waves import name_lanes
 
@@ -20,7 +21,9 @@ def brief(instruction: mir.Instruction) -> str:
     """The instruction without what only LLVM needs: flags, classes, implicit operands and metadata."""
     if instruction.text:
         return instruction.text
-    match sites.read_mark(instruction):
+    match marks.read_mark(instruction):
+        case sites.Begin(site, value, mask) if site.number < 0:
+            return f"begin {marks.title_of(site)}: value {value.name}, group {mask.name}"
         case sites.Begin(site, key) if site.reduction.is_match:
             return f"begin {site.reduction}: key {key.name}"
         case sites.Begin(site, value, mask):
@@ -67,7 +70,7 @@ class Trace:
         elif step.ended:
             yield head
             yield from _group_lines(step.ended, step.read[0].cells if step.read else ())
-        elif isinstance(sites.read_mark(step.instruction), sites.Begin):
+        elif isinstance(marks.read_mark(step.instruction), sites.Begin):
             yield head
             yield from _group_lines(step.visits[-1], ())
         else:

@@ -25,6 +25,7 @@ class Watcher:
         """Without `wave`, the trace follows wave 0, and the page the first that goes wrong."""
         if program.target.is_spirv:
             raise SimulationError("--trace and --html need the simulator: use a gfx target")
+        program = program if settings.sanitize == "off" else program.probed
         self._program, self._name, self._settings, self._is_chosen = program, name, settings, wave is not None
         self._wave = Wave("final" if program.unit.code_object else settings.stage, wave or 0)
         self._survey = Survey()

@@ -15,6 +15,7 @@ class Finding(NamedTuple):
     instruction: mir.Instruction
     wave: int  # its number in the launch
     lanes: int  # a mask
+    other: "Finding | None" = None  # the other access of a race
 
     def __str__(self) -> str:
         return str(self.diagnostic)

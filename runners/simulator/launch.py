@@ -13,7 +13,7 @@ from wavecc.backend.ir import types
 from wavecc.backend.mir.opcodes import Access
 from wavecc.backend.objects.code import LinkedFunction
 from wavecc.common.diagnostics import Diagnostic, SimulationError, diagnostics_of
-from wavecc.runners.arguments import check_block, check_dimensions, is_integer
+from wavecc.runners.arguments import check_block, check_dimensions, fixed_block, is_integer
 from wavecc.runners.interface import Report
 from wavecc.runners.simulator import abi, layout
 from wavecc.runners.simulator.calls import Call
@@ -77,7 +77,7 @@ class Launch:
             self._trail = replace(self._trail, reads={}, depth=0)
             self._engine.begin(self._trail)
         if block is None:
-            block = self.module.ir.required_block(self.source) or self.module.target.wave
+            block = fixed_block(self.module.ir, self.source) or self.module.target.wave
         shape = abi.Grid(*check_dimensions(grid, block), self.module.target.wave)
         check_block(self.module.ir, self.source, shape.block)
         self._add_segments(shape, arguments)

@@ -54,7 +54,7 @@ class ObservedStep:
         self.instruction = instruction
         self.block = block
         self.has_failed = has_failed  # it ends the run, and what it would write is not to be trusted
-        self._cohort, self._exec, self._operands = cohort, exec, operands
+        self._cohort, self._exec, self.operands = cohort, exec, operands
 
     @property
     def waves(self) -> Array:
@@ -86,14 +86,14 @@ class ObservedStep:
         return Transfer(name, tuple(moves)) if moves else None
 
     def width(self, register: mir.Register) -> int:
-        return 32 * len(self._operands.place(whole(register)[0]).slots)
+        return 32 * len(self.operands.place(whole(register)[0]).slots)
 
     def read(self, register: mir.Register | str) -> Contents:
         """Takes an operand, or a name such as "%7", "$vgpr0_vgpr1" or "$exec". Raises KeyError if there is none."""
         register = mir.Register(register) if isinstance(register, str) else register
         cohort = self._cohort
         try:
-            place = self._operands.place(whole(register)[0])
+            place = self.operands.place(whole(register)[0])
         except Fault:
             raise KeyError(register.name) from None
         slots = place.slots[: cohort.wave // 32] if register.name in ("$exec", "$vcc") else place.slots

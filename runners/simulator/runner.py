@@ -94,7 +94,7 @@ def shows_more_than_machine_code(function: mir.MachineFunction) -> bool:
 
 
 def shows_more_findings(module: mir.Module, function: mir.MachineFunction) -> bool:
-    """Whether it has memory operands or lanes to read, which the sanitizer can judge only here, and can run."""
+    """Whether it has memory operands, probes or lanes to read, which the sanitizer can judge only here, and can run."""
     instructions = list(function.instructions())
-    has_more = any(i.memory or i.op.effect is Effect.READ_LANE for i in instructions)
+    has_more = any(i.memory or i.op.effect in (Effect.READ_LANE, Effect.ASSEMBLY) for i in instructions)
     return has_more and not module.is_allocated and not any(map(is_real_assembly, instructions))

@@ -90,6 +90,19 @@ def place(fn: "FunctionLowering", expression: Expression) -> Place:
     return value(fn, expression)
 
 
+def _member_length(pointer: Expression) -> int | None:
+    """Of the array that it points at, if that is in a struct. A last member of 0 or 1 may stand for a longer tail."""
+    if not (isinstance(pointer, tree.AddressOf) and isinstance(array := pointer.operand.type, types.Array)):
+        return None
+    if isinstance(row := pointer.operand, tree.Dereference) and isinstance(row.operand, tree.Offset):
+        return None if _member_length(row.operand.left) is None else array.length
+    if not (isinstance(member := pointer.operand, tree.Member) and isinstance(member.record.type, types.Record)):
+        return None
+    is_tail = member.field is member.record.type.fields[-1] and (array.length or 0) <= 1
+    is_whole = isinstance(pointer.type, Pointer) and pointer.type.pointee.depth == array.depth
+    return None if is_tail or is_whole else array.length
+
+
 def _pointer(fn: "FunctionLowering", expression: Expression) -> tuple[Value, int]:
     """A pointer in the narrowest known address space, and a bound on its alignment within a packed struct."""
     if isinstance(expression, tree.AddressOf):
@@ -100,7 +113,10 @@ def _pointer(fn: "FunctionLowering", expression: Expression) -> tuple[Value, int
         pointer, align = _pointer(fn, expression.left)
         count, pointee = value(fn, expression.right), expression.type.pointee
         element = emit.I8 if types.is_void(pointee) else layout.memory_type(pointee)
-        return fn.builder.locate(expression.at).gep(pointer, [count], inbounds=True, source_etype=element), align
+        text = f"getelementptr inbounds {element}, {emit.typed(pointer)}, {emit.typed(count)}"
+        length = _member_length(expression.left)
+        remark = "" if length is None else f"in a member array of {length}"  # for backend/ir/probes.py
+        return fn.builder.locate(expression.at).write(pointer.type, text, remark), align
     if isinstance(expression, tree.Convert) and isinstance(expression.operand.type, Pointer):
         assert isinstance(expression.type, Pointer)
         if expression.type.pointee.space == types.GENERIC:

@@ -168,7 +168,8 @@ class ArrayMachine(Machine):
         def fetch(cohort: Cohort) -> Value:
             addresses = read_address(cohort)
             route, lost = cohort.remember((addresses, offset), lambda: plan(addresses))
-            cohort.move = Move(data, route.sources, cohort.active.mask)
+            named = (addresses.bits + offset) >> 2 & 63 if self.target.split_bpermute else None
+            cohort.move = Move(data, route.sources, cohort.active.mask, named)
             result = route.carry(values.zero_outside(read(cohort), cohort.active))
             return Value(result.bits, result.unknown, either(result.holes, lost))
 

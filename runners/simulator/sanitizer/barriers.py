@@ -1,4 +1,4 @@
-"""Finds lanes that pass a barrier by, and go on to use memory.
+"""Finds lanes that pass a barrier by, and go on to use memory or to wait at another.
 
 Lanes that have returned are switched off just as those that skip the barrier are, and LLVM may place what they do
 before returning after the barrier. So an access counts only where the source must have it after the barrier too.
@@ -25,12 +25,11 @@ class Barriers:
         self._module, self._flow, self._reporter = program.module, program.flow, reporter
         self._launched: Array  # a mask for each wave, as are these:
         self._absent: dict[mir.Instruction, Array] = {}  # from each barrier
-        self._running: Array  # absent from one barrier, and seen at another since
         self._last_present: dict[mir.Instruction, Array] = {}  # at each barrier that stands in a loop
 
     def start(self, batch: Batch) -> None:
         self._launched = expand(Cohort(batch, np.arange(len(batch.numbers)), {}).active.mask, len(batch.numbers), 1)
-        self._absent, self._last_present, self._running = {}, {}, np.zeros_like(self._launched)
+        self._absent, self._last_present = {}, {}
         self._batch, self._latest = batch, np.full(len(batch.numbers), None)  # each wave's last access
         batch.on_access.append(self._access)
         batch.on_missed_barrier.append(self._miss)
@@ -42,8 +41,9 @@ class Barriers:
 
     def _arrive(self, barrier: mir.Instruction, block: int, cohort: Cohort) -> None:
         rows, active = cohort.rows, cohort.active.mask
-        for absent in self._absent.values():
-            self._running[rows] |= absent[rows] & active
+        for earlier, absent in list(self._absent.items()):
+            if np.count_nonzero(guilty := absent[rows] & active):
+                self._report(earlier, cohort, guilty, "they go on to this barrier", barrier)
         missing = np.where(active != 0, self._launched[rows] & ~active, 0)
         if np.count_nonzero(missing) and self._reporter.is_new(KIND, barrier):
             self._absent.setdefault(barrier, np.zeros_like(self._launched))[rows] |= missing
@@ -65,12 +65,14 @@ class Barriers:
                 has_rejoined = (active & ~guilty != 0) & (not self._may_be_merged(barrier, accesses, part))
                 if barrier in self._last_present:  # lanes that return from a loop at different times meet too
                     has_rejoined &= self._last_present[barrier][cohort.rows] & ~active == 0
-                guilty = np.where(has_rejoined, guilty, guilty & self._running[cohort.rows])
+                guilty = np.where(has_rejoined, guilty, 0)
             if np.count_nonzero(guilty):
-                del self._absent[barrier]
-                notes = [(f"they go on to this {accesses.verb}", access)]
-                message = "part of the wave waits here, and the rest passes it by"
-                self._reporter.report(KIND, message, barrier, cohort, guilty, notes)
+                self._report(barrier, cohort, guilty, f"they go on to this {accesses.verb}", access)
+
+    def _report(self, barrier: mir.Instruction, cohort: Cohort, guilty: Array, note: str, at: mir.Instruction) -> None:
+        del self._absent[barrier]
+        message = "part of the wave waits here, and the rest passes it by"
+        self._reporter.report(KIND, message, barrier, cohort, guilty, [(note, at)])
 
     def _miss(self, barrier: mir.Instruction, rows: Array, is_elsewhere: Array) -> None:
         """Whole waves may end early, and may leave a loop that has a barrier in different passes."""

@@ -8,6 +8,7 @@ from wavecc.runners.simulator.sanitizer.barriers import Barriers
 from wavecc.runners.simulator.sanitizer.pipeline.checks import pipeline_checks
 from wavecc.runners.simulator.sanitizer.races import Races
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
+from wavecc.runners.simulator.sanitizer.source_faults import SourceFaults
 from wavecc.runners.simulator.sanitizer.strays import Strays
 from wavecc.runners.simulator.state import Batch, Cohort
 
@@ -31,8 +32,9 @@ def checks_for(program: Executable, reporter: Reporter) -> list[Check]:
     module = program.module
     if reporter.findings.is_rehearsed:
         return [*pipeline_checks(module, reporter)]
-    # The first two keep the actions that they make, so what they are given must not vary.
+    # The first three keep the actions that they make, so what they are given must not vary.
     return [
+        SourceFaults(program, reporter),
         Races(program, reporter),
         Strays(program, reporter),
         Barriers(program, reporter),

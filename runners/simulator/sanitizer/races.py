@@ -8,6 +8,7 @@ import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator.accesses import Accesses, Part, Stored, elements
+from wavecc.runners.simulator.faults import Culprit
 from wavecc.runners.simulator.memory import Region, Space
 from wavecc.runners.simulator.memory_operands import name_in_lds, variable_of
 from wavecc.runners.simulator.program import Action, Executable, Segment
@@ -256,11 +257,15 @@ class Races:
         notes[0] = f"{notes[0][0]}, in lane {lanes[1]} of {batch.name_wave(waves[1])}", other
         if load:
             notes.append(("each computed its value from this load, so one update is lost", load))
-        guilty = visit.stamps[places]
-        guilty = guilty[self._order.wave_numbers(guilty) == waves[0]] & LANE
-        mask = sum(1 << lane for lane in {*guilty.tolist(), *(lanes[1:] if waves[0] == waves[1] else ())})
+        is_own = self._order.wave_numbers(visit.stamps[places]) == waves[0]
+        guilty, rivals = visit.stamps[places][is_own], others[places][is_own]
+        mask, rival_mask = (
+            sum(1 << lane for lane in set((stamps & LANE).tolist()))
+            for stamps in (guilty, rivals[self._order.wave_numbers(rivals) == waves[1]])
+        )
+        mask |= rival_mask if waves[0] == waves[1] else 0
         masks = np.where(batch.numbers[cohort.rows] == waves[0], np.uint64(mask), np.uint64(0))[:, None]
-        self._reporter.give(KIND, message, instruction, cohort, masks, notes)
+        self._reporter.give(KIND, message, instruction, cohort, masks, notes, rival=Culprit(waves[1], "", rival_mask))
 
     def _verb(self, instruction: mir.Instruction) -> str:
         verb = "store" if is_store(instruction) else "load" if is_load(instruction) else "update"

@@ -8,7 +8,7 @@ import numpy as np
 from wavecc.backend.mir import model as mir
 from wavecc.common.diagnostics import Diagnostic, Location
 from wavecc.common.sources import is_library
-from wavecc.runners.simulator.faults import Fault, Undefined
+from wavecc.runners.simulator.faults import Culprit, Fault, Undefined
 from wavecc.runners.simulator.findings import Finding, Findings
 from wavecc.runners.simulator.origins import origin_of
 from wavecc.runners.simulator.reports import Reports, origin_notes
@@ -56,8 +56,9 @@ class Reporter:
         masks: Array,
         others: Sequence[tuple[str, mir.Instruction]] = (),
         row: int = 0,
+        rival: Culprit | None = None,
     ) -> None:
-        """As `report`, for a check that knows by itself what is new."""
+        """As `report`, for a check that knows by itself what is new. `rival` ran the first of the others."""
         if cohort.batch.broken_sites:  # the run will fail for that, and what follows from it would only mislead
             return
         masks = expand(masks, cohort.size, 1)
@@ -67,7 +68,8 @@ class Reporter:
         notes = [Diagnostic("note", text, self._at(other, text).location) for text, other in others]
         diagnostic = diagnostic._replace(notes=(*diagnostic.notes, *notes))
         wave = int(cohort.batch.numbers[cohort.rows[row]])
-        self.findings.add(Finding(kind, diagnostic, instruction, wave, int(masks[row, 0])))
+        other = rival and Finding("other access", notes[0], others[0][1], rival.wave, rival.lanes)
+        self.findings.add(Finding(kind, diagnostic, instruction, wave, int(masks[row, 0]), other))
 
     def report_undefined(self, fault: Undefined, instruction: mir.Instruction) -> None:
         """Each load is blamed once, and not for every later use of its value."""

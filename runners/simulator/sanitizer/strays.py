@@ -1,4 +1,4 @@
-"""Follows each value that a shuffle takes from an inactive lane, to see whether anything comes of it.
+"""Follows each value that a shuffle takes from an inactive or a wrong lane, to see whether anything comes of it.
 
 An instruction that reads such a value runs a second time, on the side, with those bits undefined. What is then
 undefined in its result is stray too. So a select or a mask drops a stray value just as it drops an undefined one.
@@ -37,7 +37,11 @@ from wavecc.runners.simulator.values import (
     spread,
 )
 
-KIND = "inactive lane"
+INACTIVE, OTHER_HALF = "inactive lane", "other half"
+_SOURCES = {
+    INACTIVE: "a value that a shuffle took from inactive lane {}",
+    OTHER_HALF: "a shuffle cannot read lane {} across the halves of this wave, and what it took instead",
+}
 _COPIES = (Effect.COPY, Effect.PHI, Effect.ASSEMBLE)
 _SHUFFLES = (Effect.FETCH, Effect.SWIZZLE)
 _FILL_ALL_LANES = (Effect.LEAVE_REGION, Effect.WRITE_LANE, Effect.SET_INACTIVE)
@@ -71,12 +75,14 @@ class _Overlay(dict[str, Word]):
 class Strays:
     def __init__(self, program: Executable, reporter: Reporter) -> None:
         self._flow, self._reporter = program.flow, reporter
-        self._shuffles: list[mir.Instruction] = []  # numbered from 1
+        self._shuffles: list[tuple[mir.Instruction, str]] = []  # with the kind of finding, numbered from 1
         self._slots: set[str] = set()  # that may hold stray bits in some wave
         self._actions: dict[Segment, list[Action]] = {}
         self._has_shuffle: dict[Segment, bool] = {}
         self._accesses: Accesses | None = None  # of the running instruction, unless to the stack
         self._whole_wave = cache(self._find_whole_wave)
+        self._after_swap = cache(self._find_after_swap)
+        self._has_halves = program.module.target.split_bpermute
         self._last: mir.Instruction | None = None
 
     def start(self, batch: Batch) -> None:
@@ -112,12 +118,19 @@ class Strays:
             found.update(user for user, _ in uses if user.op.effect not in _SHUFFLES)
         return found
 
+    def _find_after_swap(self) -> set[mir.Instruction]:
+        """The users of a value whose halves were swapped, which is how a shuffle gets across."""
+        dataflow, blocks = Dataflow(self._flow), self._flow.blocks.values()
+        swaps = (i for block in blocks for i in block if i.op.effect is Effect.SWAP_HALVES)
+        return {user for swap in swaps for user, _ in dataflow.uses(swap, lambda use: not uses_memory(use.instruction))}
+
     def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
         if self._slots and part.region.is_common:
             self._accesses = accesses
 
     def _step(self, instruction: mir.Instruction, step: Step, cohort: Cohort) -> None:
-        is_shuffle = not cohort.active.full and self._may_shuffle(instruction) and instruction not in self._whole_wave()
+        may_stray = self._has_halves or not cohort.active.full
+        is_shuffle = may_stray and self._may_shuffle(instruction) and instruction not in self._whole_wave()
         if not self._slots and not is_shuffle:
             step(cohort)
             return
@@ -159,18 +172,20 @@ class Strays:
     ) -> None:
         assert cohort.move
         assert cohort.move.sources is not None
-        active, sources = cohort.active, cohort.move.sources
-        is_stray = (active.mask >> sources.astype(active.mask.dtype) & 1 == 0) & (active.mask != 0)
-        lanes = is_stray & active.flags
-        if not np.count_nonzero(lanes):
-            return
-        if instruction not in self._shuffles:
-            self._shuffles.append(instruction)
-        origins = np.where(lanes, 64 * (self._shuffles.index(instruction) + 1) + sources, 0).astype(U32)
-        bits = fill(is_stray if cohort.move.receivers is None else lanes, U32)
-        for slot in written:
-            old = results.get(slot, Stray(ZERO.bits, ZERO.bits))
-            results[slot] = Stray(bits | old.bits, np.where(lanes, origins, old.origins))
+        active, sources, named = cohort.active, cohort.move.sources, cohort.move.named
+        kinds = {INACTIVE: (sources, (active.mask >> sources.astype(active.mask.dtype) & 1 == 0) & (active.mask != 0))}
+        if named is not None and instruction not in self._after_swap():
+            kinds[OTHER_HALF] = named, named != sources
+        for kind, (lane, is_stray) in kinds.items():
+            if not np.count_nonzero(lanes := is_stray & active.flags):
+                continue
+            if (instruction, kind) not in self._shuffles:
+                self._shuffles.append((instruction, kind))
+            origins = np.where(lanes, 64 * (self._shuffles.index((instruction, kind)) + 1) + lane, 0).astype(U32)
+            bits = fill(is_stray if cohort.move.receivers is None else lanes, U32)
+            for slot in written:
+                old = results.get(slot, Stray(ZERO.bits, ZERO.bits))
+                results[slot] = Stray(bits | old.bits, np.where(lanes, origins, old.origins))
 
     def _twin(self, cohort: Cohort) -> tuple[Cohort, _Overlay]:
         """The cohort as it would be if the stray bits were undefined."""
@@ -255,9 +270,9 @@ class Strays:
         row = int(np.flatnonzero(masks if masks.any() else origins.any(axis=1))[0])
         own = origins[row][spread(masks[row : row + 1])[0]]
         number, lane = divmod(int(own[own != 0][0] if own.any() else origins[row].max()), 64)
-        notes = [("the shuffle", self._shuffles[number - 1])]
-        message = f"a value that a shuffle took from inactive lane {lane} reaches {end}"
-        self._reporter.report(KIND, message, instruction, cohort, masks, notes, row)
+        shuffle, kind = self._shuffles[number - 1]
+        message = f"{_SOURCES[kind].format(lane)} reaches {end}"
+        self._reporter.report(kind, message, instruction, cohort, masks, [("the shuffle", shuffle)], row)
 
 
 def _joined(strays: dict[str, Stray]) -> Array:

@@ -20,7 +20,7 @@ from wavecc.runners.simulator.program import Executable
 
 _CACHE_BITS = re.compile(r" (glc|sc0|sc1|scope:)")
 _COMBINE_MASKS = {f"{name}_B{bits}" for name in ("AND", "ANDN2", "OR", "ORN2") for bits in (32, 64)}
-_MOVE_LANES = (Effect.FETCH, Effect.SEND, Effect.SWIZZLE, Effect.READ_LANE, *PERMLANES)
+_MOVE_LANES = (Effect.FETCH, Effect.SEND, Effect.SWIZZLE, Effect.READ_LANE, Effect.MATRIX, *PERMLANES)
 _FENCE_ORDERINGS = {4: "acquire", 5: "release", 6: "acq_rel", 7: "seq_cst"}
 
 

@@ -319,7 +319,7 @@ def test_a_fault_of_machine_code(show, kind):
     assert tab.inner_text("#mir h2") == "Assembly"
     assert marked_lanes(tab) == list(range(14, 32))
     store = tab.inner_text("#instruction")
-    names = tab.locator(".column.read .heading").all_text_contents()
+    names = tab.locator(".heading.read").all_text_contents()
     assert store.startswith("global_store_b32")
     assert names and names == re.findall(r"\bv(?:\d+|\[\d+:\d+\])", store)
     assert "$" not in json.dumps(data()["waves"])
