@@ -22,7 +22,7 @@ _MEMBER = re.compile(rf"({_VALUE}) = {_GEP}({_VALUE}), ptr .*, i32 0, i32 \d+")
 _CLANGS_ELEMENT = re.compile(rf"({_VALUE}) = {_GEP}(\[(\d+) x .*?\]), ptr (.*), i\d\d 0, ({_INTEGER}),")
 _OWN_ELEMENT = re.compile(rf"({_VALUE}) = {_GEP}.*, ({_INTEGER}).* ; in a member array of (\d+)")
 _ACCESS = re.compile(rf"(?:(?:load|store|{_GEP}).*,|atomicrmw \w+|cmpxchg) ptr (?:addrspace\(\d\) )?({_VALUE})")
-_LAMBDA = re.compile(r"define [^(]*@_ZZ\w*clE")
+_LAMBDA = re.compile(r'define [^(]*@"?_ZZ[\w$]*clE')
 _PLACE = re.compile(r", !dbg !\d+")
 
 

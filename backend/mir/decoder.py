@@ -228,7 +228,8 @@ def _other_access(name: str, common: dict[str, Any]) -> Opcode | None:
 _VARIANT = r"_(t16|fake16|gfx9|gfx1\d|gfx90a|gfx940|pseudo|PSEUDO|opsel|nosdst|term|vi)(?=_|$)"
 _ENCODED = r"(V_S_|A?V_)(\w+?)(?:_IMM)?(?:_(e32|e64|sdwa))?(_dpp8?|_DPP)?"
 _ALIASES = {f"ACCVGPR_{verb}_B32": "MOV_B32" for verb in ("READ", "WRITE", "MOV")}
-_ALIASES |= {"MOVK_I32": "MOV_B32", "ADDK_I32": "ADD_I32", "MULK_I32": "MUL_I32"}
+_ALIASES |= {"MOVK_I32": "MOV_B32", "ADDK_I32": "ADD_I32", "MULK_I32": "MUL_I32", "CMOVK_I32": "CMOV_B32"}
+_ALIASES |= {"MUL_LO_I32": "MUL_LO_U32", "EXP_LEGACY_F32": "EXP_F32", "LOG_LEGACY_F32": "LOG_F32"}
 
 
 def _of_row(effect: Effect, row: str, common: dict[str, Any], **more: Any) -> Arithmetic:
@@ -254,9 +255,10 @@ def _of_row(effect: Effect, row: str, common: dict[str, Any], **more: Any) -> Ar
 def _scalar(name: str, common: dict[str, Any]) -> Opcode | None:
     if common["unit"] is not Unit.SCALAR:
         return None
-    has_constant = name.startswith(("S_MOVK_", "S_ADDK_", "S_MULK_", "S_CMPK_"))
-    row = re.sub(r"(_IMM)?_PSEUDO$|_term$|_SAVEEXEC(?=_B)", "", name[2:])
-    return _of_row(Effect.SCALAR, row, common, short_constant=name[-3].lower() if has_constant else "")
+    has_constant = name.startswith(("S_MOVK_", "S_CMOVK_", "S_ADDK_", "S_MULK_", "S_CMPK_"))
+    row = re.sub(r"(_IMM)?_PSEUDO$|_term$|_(SAVE|WR)EXEC(?=_B)", "", name[2:])
+    constant = name[-3].lower() if has_constant else ""
+    return _of_row(Effect.SCALAR, row, common, short_constant=constant, saves_exec="SAVEEXEC" in name)
 
 
 def _matrix(name: str, common: dict[str, Any]) -> Opcode | None:

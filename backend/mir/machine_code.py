@@ -104,6 +104,8 @@ def translate(name: str, listed: list[str], text: str, address: int, target: Tar
         operands.append(0)
     if re.match(r"V_DUAL_\w+_X_(FMAC|DOT2)", opcode):  # LLVM 22 drops the low bit of the second accumulator's number
         operands[-1] = results[1]
+    if opcode.startswith("S_CMOV"):
+        operands.insert(0, results[0])
     if _READS_RESULT.match(opcode):
         operands.append(results[0])
     return Instruction(opcode, results, [*operands, *implicit], line=address, text=text)

@@ -70,6 +70,7 @@ class Arithmetic(Opcode):
     names_mask: bool = False  # its carry or its condition is an operand, and not VCC
     names_result: bool = True  # a comparison that does not writes only EXEC
     on_scalars: bool = False  # it is a vector instruction on scalar registers
+    saves_exec: bool = False  # its result is the old EXEC
     short_constant: str = ""  # "u" or "i", if its last source is a constant of 16 bits
     result_half: int | None = None  # the first bit that a mixed-precision instruction writes, if not all
     pair: tuple["Arithmetic", ...] = ()  # the two halves of V_DUAL

@@ -19,7 +19,7 @@ def read_mark(instruction: mir.Instruction) -> sites.Begin | sites.End | None:
             reduction = Reduction(OPERATIONS[operation], SCALARS[type], 64, KINDS[code // 8])
             site = sites.Site(~(code // 8), reduction, Strategy(0))
             return sites.Begin(site, value.with_flags(), mask.with_flags(), value, mask)
-        case [mir.Register() as result, _, int(code)]:
+        case [mir.Register() as result, _, int(code), *_]:
             return sites.End(~(code // 8), result.with_flags())
     return sites.read_mark(instruction)
 

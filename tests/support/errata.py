@@ -9,6 +9,10 @@ CORRECTIONS = [
     (r"V_DIV_SCALE", r"^", "D0 = S0;"),  # an operand that needs no scaling passes through
     (r"V_DIV_SCALE_F32", r"1.0 / 64'F\(S1.f32\)", "1.0F / S1.f32"),  # as a double it is never subnormal
     (r"V_DIV_SCALE", r"(?s)(\) && \(S2.*?ldexp\(S0.f\d+, )", r"\1-"),  # a huge denominator is scaled down
+    # Hardware sets the flag beside a NaN for a zero, and takes the least normal quotients for tiny too.
+    (r"V_DIV_SCALE", r"(?=D0.f\d+ = NAN)", "VCC = 0x1LL;"),
+    (r"V_DIV_SCALE_F32", r"S2.f32 / S1.f32 == DENORM.f32", r"(\g<0> || exponent(S2.f32) + 126 <= exponent(S1.f32))"),
+    (r"V_DIV_SCALE_F64", r"S2.f64 / S1.f64 == DENORM.f64", r"(\g<0> || exponent(S2.f64) + 1022 <= exponent(S1.f64))"),
     (r"V_DIV_FIXUP", r"exponent\(S1(.f\d+\) == \d+)", r"exponent(S0\1"),  # it is the quotient that overflowed
     (r"V_FMAC_DX9_ZERO", r"S2", "D0"),  # it has no third source
     (r"S_\w+K_", r"S\d(?=\.[iu]16)", "SIMM16"),  # some manuals name the constant as they would a register

@@ -153,7 +153,7 @@ def interpreted(trial, wave):
         scope["S"] = [scope.get(f"S{index}") for index in range(3)]
         scope |= fixed | {"laneId": Number("i", 32, lane), "SCC": Number("u", 1, flag)}
         scope["VCC"] = Number("b", 64, flag << lane)
-        if "SAVEEXEC" in trial.name:
+        if "EXEC" in trial.name:
             scope["EXEC"] = integer("b", wave, samples("u", wave, 1)[case])
         outcomes.append(pseudocode.run(trial.family, trial.text, scope))
     return outcomes

@@ -1,7 +1,8 @@
 """The floating-point operations and conversions, by the names that follow `V_` or `S_`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -127,6 +128,25 @@ def _dot(a: Array, b: Array, c: Array) -> Array:
     return sum((x.astype(F32) * y for x, y in zip(_halves(a), _halves(b), strict=True)), c)
 
 
+def _dot_of_bfloats(a: Array, b: Array, c: Array) -> Array:
+    low, high = ((a >> start << 16).view(F32) * (b >> start << 16).view(F32) for start in (0, 16))
+    return c + low + high
+
+
+def _cube(faces: Callable[..., list[Any]], x: Array, y: Array, z: Array) -> Array:
+    """Picks the value for the face of a cube that the direction meets: +x, -x, +y, -y, +z or -z."""
+    is_z, is_y = (abs(z) >= abs(x)) & (abs(z) >= abs(y)), abs(y) >= abs(x)
+    return np.choose(np.select([is_z, is_y], [4 + (z < 0), 2 + (y < 0)], x < 0), faces(x, y, z))
+
+
+_CUBE_FACES: dict[str, Callable[..., list[Any]]] = {
+    "ID": lambda x, y, z: [0, 1, 2, 3, 4, 5],
+    "SC": lambda x, y, z: [-z, z, x, x, x, -x],
+    "TC": lambda x, y, z: [-y, -y, z, -z, -y, -y],
+    "MA": lambda x, y, z: [2 * axis for axis in (x, x, y, y, z, z)],
+}
+
+
 def _conversions() -> Iterator[tuple[str, Formula]]:
     pairs = "f32:i32 f32:u32 f64:i32 f64:u32 f16:i16 f16:u16 f32:f16 f32:f64"
     for first, second in (pair.split(":") for pair in pairs.split()):
@@ -146,6 +166,8 @@ def _conversions() -> Iterator[tuple[str, Formula]]:
     yield "CVT_F32_BF16", Formula("f32 u16", lambda x: (x.astype(U32) << 16).view(F32))
     yield "DOT2_F32_F16", Formula("f32 u32 u32 f32", _dot)
     yield "DOT2C_F32_F16", Formula("f32 u32 u32 f32", _dot)
+    yield "DOT2_F32_BF16", Formula("f32 u32 u32 f32", _dot_of_bfloats)
+    yield "DOT2C_F32_BF16", Formula("f32 u32 u32 f32", _dot_of_bfloats)
     yield "PK_FMAC_F16", Formula("u32 u32 u32 u32", _packed_fma, Rule.HALVES)
     yield "PACK_B32_F16", Formula("u32 f16 f16", lambda a, b: _pack(bits_of(a), bits_of(b)), Rule.BITWISE)
 
@@ -159,6 +181,7 @@ def _table(ieee_mode: bool) -> dict[str, Formula]:
     table = {f"{name}_{t.upper()}": op for t in ("f16", "f32", "f64") for name, op in _of_width(t, ieee_mode)}
     table.update(_conversions())
     table.update(dict.fromkeys(("FMA_LEGACY_F32", "FMAC_LEGACY_F32"), Formula("f32 f32 f32 f32", _legacy_fma)))
+    table |= {f"CUBE{name}_F32": Formula("f32 f32 f32 f32", partial(_cube, f)) for name, f in _CUBE_FACES.items()}
     table["TRIG_PREOP_F64"] = Formula("f64 f64 n5", ieee.trig_preop)
     for index in range(4):
         table[f"CVT_F32_UBYTE{index}"] = Formula("f32 u32", partial(_byte, 8 * index))

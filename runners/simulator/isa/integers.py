@@ -185,6 +185,9 @@ def _vector_of_width(bits: int) -> Iterator[tuple[str, Formula]]:
     yield f"LSHLREV_B{bits}", Formula(f"{u} {u} {count}", _shift_left, BITWISE).reversed()
     yield f"LSHRREV_B{bits}", Formula(f"{u} {u} {count}", _shift_right, BITWISE).reversed()
     yield f"ASHRREV_I{bits}", Formula(f"{i} {i} {count}", _shift_right, BITWISE).reversed()
+    for t in (u, i):
+        yield f"CMP_F_{t.upper()}", Formula(f"flag {t} {t}", lambda a, b: (a < b) & (a > b), ORDER)
+        yield f"CMP_T_{t.upper()}", Formula(f"flag {t} {t}", lambda a, b: (a < b) | (a >= b), ORDER)
     if bits == 64:
         return
     for name in ("AND", "OR", "XOR", "XNOR"):
@@ -261,6 +264,7 @@ VECTOR = {
     "LERP_U8": Formula("u32 u32 u32 u32", _average_bytes),
     "ASHR_PK_I8_I32": Formula("u16 i32 i32 n5", partial(_shift_and_pack, -128)),
     "ASHR_PK_U8_I32": Formula("u16 i32 i32 n5", partial(_shift_and_pack, 0)),
+    "PRNG_B32": Formula("u32 u32", lambda a: a << 1 ^ (a >> 31) * 197),
     "MOV_B16": Formula("u16 u16", np.asarray, BITWISE),
     "CVT_U32_U16": Formula("u32 u16", np.asarray, BITWISE),
     "CVT_I32_I16": Formula("i32 i16", np.asarray, BITWISE),
@@ -298,6 +302,7 @@ def _scalar_of_width(bits: int) -> Iterator[tuple[str, Formula]]:
     yield f"BFE_I{bits}", Formula(f"{i} {i} n32", _packed_extract, BITWISE, nonzero)
     yield f"BREV_B{bits}", Formula(f"{u} {u}", _reverse_bits, BITWISE)
     yield f"CSELECT_B{bits}", Formula(f"{u} {u} {u} flag", _select, BITWISE).reversed()
+    yield f"CMOV_B{bits}", Formula(f"{u} {u} {u} flag", _select, BITWISE)
     yield f"BITSET0_B{bits}", Formula(f"{u} {count} {u}", lambda n, a: a & ~_bit(a, n), BITWISE)
     yield f"BITSET1_B{bits}", Formula(f"{u} {count} {u}", lambda n, a: a | _bit(a, n), BITWISE)
     yield f"BITCMP0_B{bits}", Formula(f"flag {u} {count}", lambda a, n: a & _bit(a, n) == 0, BITWISE)

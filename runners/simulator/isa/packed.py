@@ -18,7 +18,12 @@ from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import U16, U32
 
 _EITHER_SIGN = {"DOT4_I32_IU8": 8, "DOT8_I32_IU4": 4}  # their negation bits say which sources are signed
-_OF_PAIRS = ("DOT2_F32_F16", "DOT2_I32_I16", "DOT2_U32_U16")  # their sources have the modifiers of pairs
+_OF_PAIRS = (
+    "DOT2_F32_F16",
+    "DOT2_F32_BF16",
+    "DOT2_I32_I16",
+    "DOT2_U32_U16",
+)  # their sources have the modifiers of pairs
 _TO_SINGLE, _TO_HALF = Formula("f32 f16", np.asarray), Formula("f16 f32", np.asarray)
 
 

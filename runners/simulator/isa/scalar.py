@@ -15,8 +15,8 @@ def bind(machine: Machine, instruction: mir.Instruction) -> Step | None:
     row = SCALAR.get(op.row) or float_operations(machine.target).get(op.row)
     if row is None or any(type.is_float and type.bits == 64 for type in (row.result, *row.operands)):
         return None
-    types, saves_exec = [type for type in row.operands if type is not FLAG], "$exec" in op.writes
-    given = expect(instruction, 0 if row.result is FLAG else 1, len(types) - saves_exec)
+    types, writes_exec = [type for type in row.operands if type is not FLAG], "$exec" in op.writes
+    given = expect(instruction, 0 if row.result is FLAG else 1, len(types) - writes_exec)
     if op.short_constant:
         short = integer(given[-1]) & 0xFFFF
         given[-1] = short if op.short_constant == "u" else (short ^ 0x8000) - 0x8000
@@ -34,7 +34,7 @@ def bind(machine: Machine, instruction: mir.Instruction) -> Step | None:
         return lambda wave: write(wave, sources[0](wave))
     is_dead = row.flag and any(r.name == "$scc" and "dead" in r.flags for r in instruction.written)
     apply, apply_with_flag = machine.arithmetic(instruction, row), row.flag and machine.with_flag(instruction, row)
-    write_exec = machine.mask_sink(EXEC_REGISTER) if saves_exec else None
+    write_exec = machine.mask_sink(EXEC_REGISTER) if writes_exec else None
 
     def step(wave: Wave) -> None:
         values = [source(wave) for source in sources]
@@ -43,7 +43,7 @@ def bind(machine: Machine, instruction: mir.Instruction) -> Step | None:
             write_scc(wave, flag)
         else:
             result = apply(values, wave)
-        write(wave, values[1] if write_exec else result)
+        write(wave, values[1] if op.saves_exec else result)
         if write_exec:
             write_exec(wave, result)
 

@@ -192,7 +192,7 @@ def test_a_file_that_cannot_be_loaded(change, message):
 @pytest.mark.parametrize(
     ("line", "error", "message"),
     [
-        ("v_cubeid_f32 v0, v0, v0, v0", wavecc.SimulationError, "does not model the opcode V_CUBEID_F32"),
+        ("v_mullit_f32 v0, v0, v0, v0", wavecc.SimulationError, "does not model the opcode v_mullit_f32"),
         (".long 0xffffffff", wavecc.SimulationError, "this is no instruction of gfx1100"),
         ("v_frobnicate v0", wavecc.CompileError, r"<source>:\d+:\d+: error: .*invalid instruction"),
     ],

@@ -35,14 +35,18 @@ TOGETHER = [(*t, s) for s, targets in ((0, TARGETS), (2, FAMILIES)) for t in tar
 NAME = "{0[0]}-{0[1]}-strategy{0[2]}".format
 
 
-@pytest.fixture(scope="module", params=APART, ids=NAME)
+def long_on_other_targets(cases):
+    return [pytest.param(case, marks=[] if case[:2] in IN_FULL else pytest.mark.long) for case in cases]
+
+
+@pytest.fixture(scope="module", params=long_on_other_targets(APART), ids=NAME)
 def apart(request):
     target, wave, strategy = request.param
     functions = (c_function(f"{name}_{bits}", name, strategy, mask_bits=bits) for name, bits in VARIANTS)
     return wavecc.compile(PRELUDE + "".join(functions), target, wave), strategy
 
 
-@pytest.fixture(scope="module", params=TOGETHER, ids=NAME)
+@pytest.fixture(scope="module", params=long_on_other_targets(TOGETHER), ids=NAME)
 def together(request):
     target, wave, strategy = request.param
     rows = [(number, name, c_type(name)) for number, name in enumerate(BUILTINS)]

@@ -239,7 +239,7 @@ def test_each_finding_can_be_reached_and_nothing_is_doubled(show, capsys, caplog
     assert caplog.messages == 2 * logged
     assert plain[1].count("run 1\n") == 1
 
-    items = tab.locator("#problems button")
+    items = tab.locator("#problems button:not(.other)")
     kinds = [re.search(r"warning: ([^:]+)", text)[1] for text in items.all_inner_texts()]
     assert kinds == ["data race", "out-of-bounds", "divergent barrier"]
     assert (chosen(tab, "waves"), marked_line(tab)[1], marked_lanes(tab)) == ("wave 1 in workgroup 0", 7, [29, 30, 31])
@@ -418,3 +418,93 @@ def test_move_follows_one_of_the_reductions_that_share_a_mask(show):
     assert min(visits.count("0"), visits.count("1")) > 4
     assert all(("." in written) == (visit == "1") for visit, _, written in forward if written)
     assert walk("previous-move") == forward[::-1]
+
+
+def go_to(tab, instruction):
+    tab.locator("#mir .line.ran", has_text=instruction).first.click()
+
+
+NUMBERS = f"""__attribute__((amdgpu_kernel)) void k(unsigned *out, float *floats, const int *in) {{
+  int i = __builtin_amdgcn_workitem_id_x();
+  out[i] = {PREFIX}add_i32(in[i], 7, 0);
+  floats[i] += 0.25f;
+  out[i + 3] = i * i * i * 3000000;
+}}
+"""
+
+
+def test_numbers_read_as_their_types(show):
+    write("k.c", NUMBERS)
+    tab = show("k.c zeros:6 1.5,2.5,3.5 [-10,3,-4] --block 3")
+    assert (column(tab, "input"), column(tab, "output")) == (["-10", "3", "-4"], ["-11"] * 3)
+    go_to(tab, "V_ADD_F32")
+    assert column(tab, "read") == ["1.5", "2.5", "3.5"]
+    seen = [cells for cells in data()["shared"] if isinstance(cells[0], str)]
+    assert not any("0x3fc00000" in cells for cells in seen)  # which is 1.5, also where it is loaded
+    assert ["0x0", "0x2dc6c0", "0x16e3600"] in [cells[:3] for cells in seen]
+
+
+ON_THE_HEADER = """#include <wavecc.hpp>
+extern "C" __attribute__((amdgpu_kernel)) void k(int *out, const int *in) {
+  int t = __builtin_amdgcn_workitem_id_x();
+  auto group = wavecc::labeled_partition(wavecc::coalesced_threads(), t % 2);
+  out[t] = wavecc::reduce(group, in[t], [](int a, int b) {
+    return a * b;
+  });
+  out[t + 5] = wavecc::inclusive_scan(group, in[t] * 0.5f);
+}
+"""
+
+
+def test_a_kernel_on_the_header(show):
+    need("clang-22")
+    write("k.cpp", ON_THE_HEADER)
+    tab = show("k.cpp zeros:10 [2,-3,4,5,6] --block 5")
+    assert tab.inner_text("#caption") == "Lanes: wavecc::reduce, 2 groups"
+    assert tab.locator(".lane .group").all_text_contents() == list("ABABA")
+    assert (column(tab, "input"), column(tab, "output")) == (
+        ["2", "-3", "4", "5", "6"],
+        ["48", "-15", "48", "-15", "48"],
+    )
+    tab.click("#source .line.ran[data-number='6']")
+    assert (marked_line(tab, "linked")[1], "wavecc::reduce" in tab.inner_text("#caption")) == (6, True)
+    tab.select_option("#visits", "1")
+    assert "wavecc::inclusive_scan" in tab.inner_text("#caption")
+    assert column(tab, "output") == ["1.0", "-1.5", "3.0", "1.0", "6.0"]
+
+
+@pytest.mark.parametrize("width", [950, 1151, 1280, 1366])
+def test_wide_values_are_whole_and_the_headings_stay(show, width):
+    write("s.c", PRELUDE + c_function("f", "or_i64", 0, mask="~0ul"))
+    values = [0x7123_4567_0000_0000 + (1 << 24 + lane % 8) for lane in range(64)]
+    tab = show(f"s.c {','.join(map(str, values))} 0 --target gfx942", width=width)
+    assert column(tab, "input") == list(map(hex, values))
+    tab.locator("#frame").evaluate("frame => frame.scrollTop = frame.scrollHeight")
+    tab.wait_for_function("() => document.querySelector('.headings').getAttribute('transform') != 'translate(0 0)'")
+    assert is_in_sight(tab.locator(".heading.input"))
+
+
+def test_a_pending_result_is_legible_in_the_dark(show):
+    write("k.c", SUMS)
+    tab = show(f"{FIVE_LANES} -DSTRATEGY=0")
+    tab.emulate_media(color_scheme="dark")
+    tab.click("#previous")
+    text, panel = tab.locator(".pending .cell text").first, tab.locator("#lanes")
+    opacities = text.evaluate("e => [e, e.parentNode, e.parentNode.parentNode].map(x => getComputedStyle(x).opacity)")
+    colours = text.evaluate("e => getComputedStyle(e).fill"), panel.evaluate("e => getComputedStyle(e).backgroundColor")
+    tab.emulate_media(color_scheme="light")
+    light, dark = (sum((int(part) / 255) ** 2.2 for part in re.findall(r"\d+", c)) / 3 + 0.05 for c in colours)
+    assert (opacities, light / dark > 4.5) == (["1"] * 3, True)
+
+
+@pytest.mark.findings
+def test_both_sides_of_a_race(show):
+    write("k.c", RACES.replace("out[0] = cell", "out[1] = out[0]").replace("cell = 1", "*(volatile int *)out = 1"))
+    tab = show("k.c zeros:2 --block 64 --sanitize error", 1)
+    sides = {(chosen(tab, "waves"), marked_line(tab)[1], *marked_lanes(tab))}
+    tab.click("#problems .other")
+    sides.add((chosen(tab, "waves"), marked_line(tab)[1], *marked_lanes(tab)))
+    assert sides == {("wave 1 in workgroup 0", 5, 5), ("wave 0 in workgroup 0", 6, 2)}
+
+    write("k.c", RACES.partition("(int *out)")[0] + "(int *bins, int *keys) { bins[keys[__gpu_thread_id_x()]] += 1; }")
+    assert marked_lanes(show("k.c zeros:4 0,1,2,0,1,3,0 --block 7")) == [0, 1, 3, 4, 6]

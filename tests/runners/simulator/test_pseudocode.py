@@ -41,7 +41,7 @@ from wavecc.runners.simulator.isa import atomics, floats, integers
 MACHINES = [("cdna", "gfx950", 64), ("cdna", "gfx900", 64), ("rdna3", "gfx1151", 32), ("rdna4", "gfx1201", 64)]
 OTHER_SIZES = [("rdna3", "gfx1151", 64), ("rdna4", "gfx1201", 32)]
 ARITHMETIC = re.compile(
-    r"[SV]_(?!.*(MOVREL|PC_|RFE|CALL|REG_|GPR|LOAD|STORE|ATOMIC|BARRIER|SWAP|LANE|DUAL|MFMA|WMMA|TRIG))"
+    r"[SV]_(?!.*(MOVREL|PC_|RFE|CALL|REG_|GPR|LOAD|STORE|ATOMIC|BARRIER|SWAP|LANE|DUAL|MFMA|WMMA|TRIG|[FB][PF]8))"
 )
 ATOMIC = re.compile(r"DS_\w+_RTN_|FLAT_ATOMIC_")
 MOVES_LANES = re.compile(r"V_\w*LANE|DS_B?PERMUTE")
@@ -62,10 +62,10 @@ UNJUDGED = {
 
 # Opcodes of the manuals that have no row: the simulator refuses them, or they cannot be spelled here.
 WITHOUT_ROW = r"""
-    \w+(FP|BF)[468](_\w+)? | V_(INTERP|CUBE|PRNG|MULLIT|MQSAD_U32)\w+ | V_CVT_(OFF|PKACCUM)\w+ | V_CMPX?_[FT]_[IU]\d+
-    | S_CBRANCH\w+ | S_\w+_WREXEC_\w+ | DS_(BVH|CONDXCHG|MSKOR|WRAP|WRXCHG2|STOREXCHG_2ADDR|BPERMUTE_FI)\w+
+    \w+(FP|BF)[468](_\w+)? | V_(INTERP|MULLIT|MQSAD_U32)\w+ | V_CVT_(OFF|PKACCUM)\w+
+    | S_CBRANCH\w+ | DS_(BVH|CONDXCHG|MSKOR|WRAP|WRXCHG2|STOREXCHG_2ADDR|BPERMUTE_FI)\w+
     | \w+_CMP(ST|STORE|SWAP)\w*_F\d+
-    | S_CMOV\w+ | V_CVT_\w*NORM\w+ | V_CVT_PK_U8_F32 | V_DOT2\w+BF16 | V_DOT2_F16_F16"""
+    | V_CVT_\w*NORM\w+ | V_CVT_PK_U8_F32 | V_DOT2_BF16_BF16 | V_DOT2_F16_F16"""
 
 
 def lane_masks(flags, wave):
@@ -81,13 +81,13 @@ def compare_arithmetic(trial, line, step, target, wave):
     name, text, file = trial.name, trial.text, "s" if re.match("S_|V_S_", trial.name) else "v"
     registers = {f"{file}{8 if key == 'D0' else 2 * int(key[1])}": column for key, column in columns_of(trial).items()}
     if file == "s":
-        registers |= {"scc": FLAGS} | ({"exec_lo": samples("u", wave, 1)} if "SAVEEXEC" in name else {})
+        registers |= {"scc": FLAGS} | ({"exec_lo": samples("u", wave, 1)} if "EXEC" in name else {})
     else:
         registers["s12" if re.search(r"s\[?12", line) else "vcc_lo"] = lane_masks(FLAGS, wave)
     waves = Waves(target, wave, CASES if file == "s" else CASES // wave, registers).run(step)
     # What does not depend on the family or the wave size is interpreted once.
     shared = trial if re.search(r"\bv_", text) else trial._replace(family="")
-    own_wave = wave if re.search("MBCNT|SAVEEXEC", name) else 64
+    own_wave = wave if re.search("MBCNT|EXEC", name) else 64
     outcomes = interpreted(shared, own_wave)
 
     def lanes(variable):
@@ -105,7 +105,7 @@ def compare_arithmetic(trial, line, step, target, wave):
         yield "carry", lane_flags(waves.read(mask), wave), lanes(found[1] or found[2])
     if file == "s":
         yield "SCC", waves.read("scc"), [scope["SCC"].bits for scope in outcomes]
-    if "SAVEEXEC" in name:
+    if "EXEC" in name:
         yield "EXEC", [bits % 2**wave for bits in waves.read("exec_lo")], [scope["EXEC"].bits for scope in outcomes]
 
 
@@ -263,7 +263,7 @@ def rows():
 
 
 def rows_of(opcode):
-    name = re.sub(r"_(e32|e64|t16|nosdst|SAVEEXEC|gfx9|opsel)", "", opcode)
+    name = re.sub(r"_(e32|e64|t16|nosdst|SAVEEXEC|WREXEC|gfx9|opsel)", "", opcode)
     inner = re.sub(r"^V_PK_|^[SV]_", "", name)
     atomic = re.match(r"(?:DS|FLAT_ATOMIC)_([A-Z_]+?)(_RTN|_X2|_[BIUF]\d)", opcode)
     return {opcode, name, name[2:], inner, name[:2] + inner, f"atomic {atomic and atomic[1]}"}
