@@ -22,6 +22,7 @@ _MEMBER = re.compile(rf"({_VALUE}) = {_GEP}({_VALUE}), ptr .*, i32 0, i32 \d+")
 _CLANGS_ELEMENT = re.compile(rf"({_VALUE}) = {_GEP}(\[(\d+) x .*?\]), ptr (.*), i\d\d 0, ({_INTEGER}),")
 _OWN_ELEMENT = re.compile(rf"({_VALUE}) = {_GEP}.*, ({_INTEGER}).* ; in a member array of (\d+)")
 _ACCESS = re.compile(rf"(?:(?:load|store|{_GEP}).*,|atomicrmw \w+|cmpxchg) ptr (?:addrspace\(\d\) )?({_VALUE})")
+_BOUNDED = re.compile(rf"({_VALUE}) = (?:(?:and|urem) i\d+ [^,]*, (\d+)|[sz]ext (?:nneg )?i32 ({_VALUE}))")
 _LAMBDA = re.compile(r'define [^(]*@"?_ZZ[\w$]*clE')
 _PLACE = re.compile(r", !dbg !\d+")
 
@@ -38,9 +39,11 @@ class _Prober:
         self._is_shown = HEADER_MARK in module
         self._owners: dict[str, str] = {}  # the struct that each pointer of the function leads into
         self._accessed: set[str] = set()
+        self._greatest: dict[str, int] = {}  # of the values that a mask or a remainder bounds, which need no probe
 
     def function(self, found: re.Match[str]) -> str:
         self._owners, self._accessed, lines = {}, set(_ACCESS.findall(found[0])), []
+        self._greatest = {}
         pins_result = self._is_shown and _LAMBDA.match(found[0])  # so that a page shows a step at the lambda's line
         for line in found[0].split("\n"):
             probe = ("lambda", "i32 0") if pins_result and line.startswith("  ret ") else self._probe(line)
@@ -53,8 +56,10 @@ class _Prober:
 
     def _probe(self, line: str) -> tuple[str, str] | None:
         """Its kind with its limit, and its operand."""
+        if (found := _BOUNDED.search(line)) and (found[2] or found[3] in self._greatest):
+            self._greatest[found[1]] = int(found[2]) - (" urem " in line) if found[2] else self._greatest[found[3]]
         if found := _SHIFT.search(line):
-            return f"{SHIFT} {found[1]}", f"i{found[1]} {found[2]}"
+            return self._limit(SHIFT, int(found[1]), f"i{found[1]} {found[2]}")
         if found := _SYNC_CALL.search(line):
             return f"{MASK} 0", f"i64 {found[1]}"
         if "getelementptr" not in line:
@@ -74,5 +79,9 @@ class _Prober:
         return None
 
     def _index(self, pointer: str, index: str, length: int) -> tuple[str, str] | None:
-        kind, number = INDEX if pointer in self._accessed else END, index.split()[1]
-        return None if number.isdecimal() and int(number) < length + (kind == END) else (f"{kind} {length}", index)
+        return self._limit(INDEX if pointer in self._accessed else END, length, index)
+
+    def _limit(self, kind: str, limit: int, operand: str) -> tuple[str, str] | None:
+        value = operand.partition(" ")[2]
+        greatest = int(value) if value.isdecimal() else self._greatest.get(value, limit + 1)
+        return None if greatest < limit + (kind == END) else (f"{kind} {limit}", operand)

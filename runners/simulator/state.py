@@ -75,7 +75,7 @@ class Move(NamedTuple):
     data: mir.Operand
     sources: Array | None  # the lane that each lane reads, or that the scalar unit does
     receivers: Array | None  # a lane mask
-    named: Array | None = None  # the lane that each lane asked for, where a permute cannot leave its half of the wave
+    named: Array | None = None  # the lane that each lane asked for, if some asked across halves that a permute cannot
 
 
 class Cohort:

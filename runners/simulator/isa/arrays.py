@@ -159,16 +159,17 @@ class ArrayMachine(Machine):
         return Value(values.expand(named, len(named), wave), None, either(doubt, addresses.holes))
 
     def fetcher(self, data: mir.Operand, address: mir.Operand, offset: int) -> Source:
-        read, read_address = self.source(data), self.source(address)
+        read, read_address, has_halves = self.source(data), self.source(address), self.target.split_bpermute
 
-        def plan(addresses: Value) -> tuple[values.Route, Array | None]:
+        def plan(addresses: Value) -> tuple[values.Route, Array | None, Array | None]:
             lanes = self.addressed_lanes(addresses, offset)
-            return values.Route(lanes.bits), lanes.holes
+            named = (addresses.bits + offset) >> 2 & 63 if has_halves else lanes.bits
+            crosses = has_halves and np.count_nonzero(named != lanes.bits)
+            return values.Route(lanes.bits), lanes.holes, named if crosses else None
 
         def fetch(cohort: Cohort) -> Value:
             addresses = read_address(cohort)
-            route, lost = cohort.remember((addresses, offset), lambda: plan(addresses))
-            named = (addresses.bits + offset) >> 2 & 63 if self.target.split_bpermute else None
+            route, lost, named = cohort.remember((addresses, offset), lambda: plan(addresses))
             cohort.move = Move(data, route.sources, cohort.active.mask, named)
             result = route.carry(values.zero_outside(read(cohort), cohort.active))
             return Value(result.bits, result.unknown, either(result.holes, lost))

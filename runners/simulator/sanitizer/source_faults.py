@@ -40,15 +40,15 @@ class SourceFaults:
 
         def step(cohort: Cohort) -> None:
             value, lanes = read(cohort), cohort.active.mask
+            if not np.count_nonzero(value.bits >= int(limit)):
+                return
             undefined = value.undefined_lanes(cohort.wave)  # which is a fault of its own, if anything comes of it
             judge(cohort, value.bits, lanes if undefined is None else lanes & ~undefined)
 
         return action._replace(step=step)
 
     def _limit(self, probe: mir.Instruction, kind: str, limit: int, cohort: Cohort, bits: Array, lanes: Array) -> None:
-        if int(bits.max()) < (end := limit + (kind == probes.END)):
-            return
-        if not np.count_nonzero(masks := ballot(bits >= end, cohort.wave) & lanes):
+        if not np.count_nonzero(masks := ballot(bits >= limit + (kind == probes.END), cohort.wave) & lanes):
             return
         number = _first(bits.view(f"i{bits.itemsize}"), masks, cohort)
         if kind == probes.SHIFT:

@@ -5,7 +5,7 @@ undefined in its result is stray too. So a select or a mask drops a stray value 
 """
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial, reduce
 from typing import Any, NamedTuple
@@ -82,7 +82,7 @@ class Strays:
         self._accesses: Accesses | None = None  # of the running instruction, unless to the stack
         self._whole_wave = cache(self._find_whole_wave)
         self._after_swap = cache(self._find_after_swap)
-        self._has_halves = program.module.target.split_bpermute
+        self._machine = program.machine
         self._last: mir.Instruction | None = None
 
     def start(self, batch: Batch) -> None:
@@ -110,6 +110,9 @@ class Strays:
             return any(register.is_virtual for register in instruction.read[:1])
         return instruction.op.effect in _SHUFFLES
 
+    def _is_shuffle(self, instruction: mir.Instruction) -> bool:
+        return self._may_shuffle(instruction) and instruction not in self._whole_wave()
+
     def _find_whole_wave(self) -> set[mir.Instruction]:
         """The instructions that may read inactive lanes, since those were given values."""
         dataflow, found = Dataflow(self._flow), set(self._flow.whole_wave)
@@ -129,10 +132,13 @@ class Strays:
             self._accesses = accesses
 
     def _step(self, instruction: mir.Instruction, step: Step, cohort: Cohort) -> None:
-        may_stray = self._has_halves or not cohort.active.full
-        is_shuffle = may_stray and self._may_shuffle(instruction) and instruction not in self._whole_wave()
-        if not self._slots and not is_shuffle:
+        if not self._slots and (cohort.active.full or not self._is_shuffle(instruction)):
             step(cohort)
+            if cohort.move and cohort.move.named is not None and instruction.op.effect is Effect.FETCH:
+                results: dict[str, Stray] = {}
+                if self._is_shuffle(instruction):
+                    self._shuffle(instruction, cohort, self._machine.place(instruction.results[0]).slots, results)
+                self._keep(cohort, results)
             return
         registers, active, self._accesses = cohort.registers, cohort.active, None
         cohort.registers = overlay = _Overlay(registers.__getitem__)  # type: ignore[assignment]
@@ -148,17 +154,20 @@ class Strays:
             after, cohort.active = cohort.active, active
             follow = self._use_memory if uses_memory(instruction) else partial(self._pass_on, step)
             results, cohort.active = follow(instruction, cohort, inputs, overlay), after
-        if is_shuffle:
+        if self._is_shuffle(instruction):
             self._shuffle(instruction, cohort, overlay, results)
         registers.update(overlay)
         for slot in self._slots.intersection(overlay):
             registers[_BITS + slot] = registers[_ORIGINS + slot] = ZERO
-        for slot, stray in results.items():
-            registers[_BITS + slot], registers[_ORIGINS + slot] = map(Value, stray)
-        self._slots.update(results)
+        self._keep(cohort, results)
         for slot in overlay.dropped:
             for prefix in ("", _BITS, _ORIGINS):
                 registers.pop(prefix + slot, None)
+
+    def _keep(self, cohort: Cohort, strays: dict[str, Stray]) -> None:
+        for slot, stray in strays.items():
+            cohort.registers[_BITS + slot], cohort.registers[_ORIGINS + slot] = map(Value, stray)
+        self._slots.update(strays)
 
     def _strays(self, cohort: Cohort, slots: dict[str, Word]) -> dict[str, Stray]:
         found = {}
@@ -168,7 +177,7 @@ class Strays:
         return found
 
     def _shuffle(
-        self, instruction: mir.Instruction, cohort: Cohort, written: dict[str, Word], results: dict[str, Stray]
+        self, instruction: mir.Instruction, cohort: Cohort, written: Iterable[str], results: dict[str, Stray]
     ) -> None:
         assert cohort.move
         assert cohort.move.sources is not None

@@ -103,7 +103,8 @@ def convert(run, random, source, result):
         x = np.arange(1024).astype(np.uint8).view(TYPES[source])
     else:
         x = (random.standard_normal(1024) * 2.0 ** random.integers(-12, 14, 1024)).astype(TYPES[source])
-    x[~np.isfinite(x)] = 0  # for which Triton has rules of its own
+    with np.errstate(invalid="ignore"):
+        x[~np.isfinite(x)] = 0  # for which Triton has rules of its own
     run(out := np.zeros(1024, TYPES[result]), x)
     greatest = float(ml_dtypes.finfo(TYPES[result]).max) if result.startswith("fp8") else np.inf
     wanted = np.clip(x.astype(float), -greatest, greatest).astype(TYPES[result])
