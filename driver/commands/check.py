@@ -7,9 +7,9 @@ from wavecc.checker import mir, search
 from wavecc.checker.verdicts import Counterexample, Report, Verdict
 from wavecc.driver import checking, execution
 from wavecc.driver.commands import shared
-from wavecc.driver.commands.progress import progress_bar
 from wavecc.driver.commands.values import add_device_argument, integer_from
 from wavecc.driver.compilation import STAGES, Compilation
+from wavecc.driver.progress import progress_bar
 
 
 def add_site_arguments(parser: argparse.ArgumentParser) -> None:

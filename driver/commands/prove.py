@@ -6,7 +6,7 @@ import math
 from wavecc.checker.prover.sites import DEFAULT_SECONDS
 from wavecc.driver import checking
 from wavecc.driver.commands import check
-from wavecc.driver.commands.progress import progress_bar
+from wavecc.driver.progress import progress_bar
 
 
 def seconds(text: str) -> float:

@@ -15,9 +15,9 @@ from wavecc.common.signatures import Signature
 from wavecc.common.sources import is_same_file
 from wavecc.driver import execution
 from wavecc.driver.commands import shared, values
-from wavecc.driver.commands.progress import progress_bar
 from wavecc.driver.compilation import STAGES, Compilation
 from wavecc.driver.mangling import full_names
+from wavecc.driver.progress import progress_bar
 from wavecc.driver.values import words
 from wavecc.driver.views.watcher import Watcher
 from wavecc.runners.arguments import convert_arguments, signature_of

@@ -14,8 +14,8 @@ from typing import Any
 from wavecc.backend.objects.code import CodeObject
 from wavecc.common.diagnostics import Diagnostic, Error
 from wavecc.common.sources import Sources
-from wavecc.driver.commands.progress import progress_bar
 from wavecc.driver.mangling import with_source_names
+from wavecc.driver.progress import progress_bar
 from wavecc.runners.hip.journal import Kind, Replay
 from wavecc.runners.hip.runtime import Settings
 from wavecc.runners.hip.server import serve

@@ -12,7 +12,7 @@ import wavecc
 from support.reductions import PRELUDE, run_command
 from support.tools import need
 from wavecc.common.signatures import parse_signature
-from wavecc.driver.commands import progress
+from wavecc.driver import progress
 from wavecc.driver.values import words
 
 KERNEL = "__attribute__((amdgpu_kernel)) void"

@@ -1,4 +1,4 @@
-"""One browser and one tab for all the tests of the page."""
+"""One tab of each browser for all the tests of the page."""
 
 from pathlib import Path
 
@@ -8,12 +8,16 @@ from support.reductions import run_command
 from support.tools import need
 
 
-@pytest.fixture(scope="module")
-def tab():
-    path = need("chromium")
+@pytest.fixture(scope="module", params=["chromium", pytest.param("firefox-esr", marks=pytest.mark.long)])
+def tab(request):
+    path = need(request.param)
     api = pytest.importorskip("playwright.sync_api")
     with api.sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"]).new_page()
+        if request.param == "chromium":
+            browser = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        else:
+            browser = playwright.firefox.launch(executable_path=path, channel="moz-firefox")
+        page = browser.new_page()
         page.set_default_timeout(20_000)
         page.complaints = complaints = []
         page.on("pageerror", lambda error: complaints.append(error))

@@ -1,4 +1,4 @@
-"""The page of `wavecc run --html`, in Chromium."""
+"""The page of `wavecc run --html`, in Chromium and Firefox."""
 
 import json
 import os
@@ -487,12 +487,11 @@ def test_wide_values_are_whole_and_the_headings_stay(show, width):
 def test_a_pending_result_is_legible_in_the_dark(show):
     write("k.c", SUMS)
     tab = show(f"{FIVE_LANES} -DSTRATEGY=0")
-    tab.emulate_media(color_scheme="dark")
+    tab.evaluate("document.documentElement.style.colorScheme = 'dark'")
     tab.click("#previous")
     text, panel = tab.locator(".pending .cell text").first, tab.locator("#lanes")
     opacities = text.evaluate("e => [e, e.parentNode, e.parentNode.parentNode].map(x => getComputedStyle(x).opacity)")
     colours = text.evaluate("e => getComputedStyle(e).fill"), panel.evaluate("e => getComputedStyle(e).backgroundColor")
-    tab.emulate_media(color_scheme="light")
     light, dark = (sum((int(part) / 255) ** 2.2 for part in re.findall(r"\d+", c)) / 3 + 0.05 for c in colours)
     assert (opacities, light / dark > 4.5) == (["1"] * 3, True)
 

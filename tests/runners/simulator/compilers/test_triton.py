@@ -80,6 +80,12 @@ def product(run, random, type, size, depth):
     np.testing.assert_array_equal(out, a @ b)
 
 
+def tiled_product(run, random):
+    a, b, out = random.integers(-8, 9, (80, 208)), random.integers(-8, 9, (208, 96)), np.zeros((80, 96), np.float32)
+    run(out, a.astype(np.float16), b.astype(np.float16), 80, 96, 208, grid=(2, 2))
+    np.testing.assert_array_equal(out, a @ b)
+
+
 def rough_product(run, random, size):
     a, b = random.integers(-99, 99, (2, int(size), int(size))).astype(np.float32)
     run(out := np.zeros_like(a), a * np.float32(1 + 2**-12), b)  # which tf32 does not keep

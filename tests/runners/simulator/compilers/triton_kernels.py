@@ -75,6 +75,19 @@ def product(out, a, b, depth, N: tl.constexpr, K: tl.constexpr):
 
 
 @triton.jit
+def tiled_product(out, a, b, rows, columns, depth, N: tl.constexpr):
+    """On gfx950 its tiles are loaded straight into LDS, one step ahead."""
+    row, column = tl.program_id(0) * N + tl.arange(0, N)[:, None], tl.program_id(1) * N + tl.arange(0, N)
+    total = tl.zeros([N, N], tl.float32)
+    for start in range(0, depth, N):
+        inner = start + tl.arange(0, N)
+        left = tl.load(a + row * depth + inner, (row < rows) & (inner < depth), 0.0)
+        right = tl.load(b + inner[:, None] * columns + column, (inner[:, None] < depth) & (column < columns), 0.0)
+        total = tl.dot(left, right, total)
+    tl.store(out + row * columns + column, total, (row < rows) & (column < columns))
+
+
+@triton.jit
 def rough_product(out, a, b, N: tl.constexpr):
     at = tl.arange(0, N)[:, None] * N + tl.arange(0, N)
     tl.store(out + at, tl.dot(tl.load(a + at), tl.load(b + at), input_precision="tf32"))
@@ -110,6 +123,7 @@ def kernels(target):
         result = {"i8": "i32", "fp64": "fp64"}.get(type, "fp32")
         for size, depth in ((16, 32), (64, 64), *([(16, 128)] if type in ("i8", *small) else [])):
             yield f"product {type} {size} {depth}", product, f"*{result} *{type} *{type} i32", {"N": size, "K": depth}
+    yield "tiled_product", tiled_product, "*fp32 *fp16 *fp16 i32 i32 i32", {"N": 64}
     for size in (16, 64):
         if target == "gfx942":
             yield f"rough_product {size}", rough_product, "*fp32 *fp32 *fp32", {"N": size}
@@ -128,7 +142,8 @@ def main(target, folder):
         # As for a call with small, aligned tensors. That is when Triton uses buffer instructions.
         known = [["tt.divisibility", 16], ["tt.pointer_range", 32]]
         hints = {(n,): known for n, type in enumerate(signature.values()) if type[0] == "*"}
-        hints |= {(3,): known[:1]} if kernel is product else {}
+        sizes = (n for n, name in enumerate(signature) if name in ("rows", "columns", "depth"))
+        hints |= {(n,): known[:1] for n in sizes}
         compiled = triton.compile(ASTSource(kernel, signature, constants, hints), GPUTarget("hip", target, wave))
         Path(folder, f"{name}.hsaco").write_bytes(compiled.asm["hsaco"])
         launches[name] = {"block": compiled.metadata.num_warps * wave, "shared_bytes": compiled.metadata.shared}
