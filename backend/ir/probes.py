@@ -22,6 +22,7 @@ _MEMBER = re.compile(rf"({_VALUE}) = {_GEP}({_VALUE}), ptr .*, i32 0, i32 \d+")
 _CLANGS_ELEMENT = re.compile(rf"({_VALUE}) = {_GEP}(\[(\d+) x .*?\]), ptr (.*), i\d\d 0, ({_INTEGER}),")
 _OWN_ELEMENT = re.compile(rf"({_VALUE}) = {_GEP}.*, ({_INTEGER}).* ; in a member array of (\d+)")
 _ACCESS = re.compile(rf"(?:(?:load|store|{_GEP}).*,|atomicrmw \w+|cmpxchg) ptr (?:addrspace\(\d\) )?({_VALUE})")
+_STEP = re.compile(rf"{_GEP}.*, ptr [^,]*, i\d\d (?:{_VALUE}|-\d+) ?, !dbg !\d+$", re.MULTILINE)  # which may go back
 _BOUNDED = re.compile(rf"({_VALUE}) = (?:(?:and|urem) i\d+ [^,]*, (\d+)|[sz]ext (?:nneg )?i32 ({_VALUE}))")
 _LAMBDA = re.compile(r'define [^(]*@"?_ZZ[\w$]*clE')
 _PLACE = re.compile(r", !dbg !\d+")
@@ -42,7 +43,7 @@ class _Prober:
         self._greatest: dict[str, int] = {}  # of the values that a mask or a remainder bounds, which need no probe
 
     def function(self, found: re.Match[str]) -> str:
-        self._owners, self._accessed, lines = {}, set(_ACCESS.findall(found[0])), []
+        self._owners, self._accessed, lines = {}, set(_ACCESS.findall(_STEP.sub("", found[0]))), []
         self._greatest = {}
         pins_result = self._is_shown and _LAMBDA.match(found[0])  # so that a page shows a step at the lambda's line
         for line in found[0].split("\n"):

@@ -120,8 +120,15 @@ def _packing(narrow: Function) -> Formula:
     return Formula("u32 f32 f32", lambda a, b: _pack(narrow(a), narrow(b)), Rule.PACK)
 
 
-def _packed_fma(*operands: Array) -> Array:
-    return _pack(*map(bits_of, map(ieee.fma, *map(_halves, operands))))
+def _packed_fma(fma: Function) -> Formula:
+    return Formula("u32 u32 u32 u32", lambda *pairs: _pack(*map(bits_of, map(fma, *map(_halves, pairs)))), Rule.HALVES)
+
+
+def _of_halves(row: Callable[[Function], Formula], function: Function) -> Formula:
+    """Makes a row from the function that gives each half of its result."""
+    usual = row(function)
+    usual.saturating = row(partial(ieee.saturated, function))
+    return usual
 
 
 def _dot(a: Array, b: Array, c: Array) -> Array:
@@ -159,7 +166,7 @@ def _conversions() -> Iterator[tuple[str, Formula]]:
         yield f"CVT_{name}_I32_F32", Formula("i32 f32", lambda x, f=rounding: ieee.to_integer(f(x), np.dtype("i4")))
     yield "CVT_PKRTZ_F16_F32", _packing(ieee.to_half_toward_zero)
     yield "CVT_PK_RTZ_F16_F32", _packing(ieee.to_half_toward_zero)
-    yield "CVT_PK_F16_F32", _packing(lambda x: bits_of(x.astype("f2")))
+    yield "CVT_PK_F16_F32", _of_halves(lambda half: _packing(lambda x: bits_of(half(x).astype("f2"))), np.asarray)
     yield "CVT_PK_BF16_F32", _packing(ieee.to_bfloat)
     for t in ("i16", "u16"):
         yield f"CVT_PK_{t.upper()}_F32", _packing(lambda x, t=t: bits_of(ieee.to_integer(x, TYPES[t].dtype)))
@@ -168,7 +175,7 @@ def _conversions() -> Iterator[tuple[str, Formula]]:
     yield "DOT2C_F32_F16", Formula("f32 u32 u32 f32", _dot)
     yield "DOT2_F32_BF16", Formula("f32 u32 u32 f32", _dot_of_bfloats)
     yield "DOT2C_F32_BF16", Formula("f32 u32 u32 f32", _dot_of_bfloats)
-    yield "PK_FMAC_F16", Formula("u32 u32 u32 u32", _packed_fma, Rule.HALVES)
+    yield "PK_FMAC_F16", _of_halves(_packed_fma, ieee.fma)
     yield "PACK_B32_F16", Formula("u32 f16 f16", lambda a, b: _pack(bits_of(a), bits_of(b)), Rule.BITWISE)
 
 

@@ -1,8 +1,9 @@
 """Floating-point arithmetic that NumPy lacks, or defines otherwise than the hardware does in IEEE mode."""
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,13 @@ def to_integer(x: Array, dtype: np.dtype[Any]) -> Array:
 def to_half_toward_zero(x: Array) -> Array:
     nearest = x.astype(np.float16)
     return bits_of(nearest) - (np.abs(nearest.astype(F32)) > np.abs(x))
+
+
+def saturated(function: Callable[..., Array], *operands: Array) -> Array:
+    """The function's result as a half, which is the greatest where it would overflow. A true infinity stays."""
+    result = function(*operands).astype(np.float16)
+    is_exact = reduce(np.logical_or, map(np.isinf, operands), len(operands) == 1 and operands[0] == 0)
+    return np.where(is_exact, result, np.clip(result, -65504, 65504))
 
 
 def to_bfloat(x: Array) -> Array:

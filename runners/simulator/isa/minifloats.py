@@ -1,16 +1,16 @@
-"""Conversions from and to 8-bit floats."""
+"""Conversions from and to 8-bit floats, and their dot products."""
 
 import numpy as np
 
 from wavecc.backend.mir import model as mir
-from wavecc.backend.mir.opcodes import Conversion, Effect, Encoding
+from wavecc.backend.mir.opcodes import Arithmetic, Conversion, Effect, Encoding
 from wavecc.common.targets import Feature
 from wavecc.runners.dtypes import limits
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa import mode, modifiers
 from wavecc.runners.simulator.isa.arrays import ArrayMachine
 from wavecc.runners.simulator.isa.elements import TYPES, dtype_of
-from wavecc.runners.simulator.isa.ieee import F64, bits_of
+from wavecc.runners.simulator.isa.ieee import F32, F64, bits_of
 from wavecc.runners.simulator.isa.machine import Binder, Sink, Step
 from wavecc.runners.simulator.isa.modifiers import SELECT_FOR_HIGH, SELECT_HIGH
 from wavecc.runners.simulator.isa.operation import Formula
@@ -18,6 +18,7 @@ from wavecc.runners.simulator.operands import expect, integer, whole
 from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import U8, U16, Array
 
+DOTS = {f"DOT4_F32_{a}_{b}": (a, b) for a in ("FP8", "BF8") for b in ("FP8", "BF8")}
 _ONE = 0x3F80_0000  # as a float
 
 
@@ -103,6 +104,23 @@ def _narrow(machine: ArrayMachine, instruction: mir.Instruction) -> Step:
         write(cohort, modifiers.pack(*halves))
 
     return step
+
+
+def bind_dot(machine: ArrayMachine, instruction: mir.Instruction) -> Step:
+    dtypes = [dtype_of(type, machine.target) for type in DOTS[instruction.op_as(Arithmetic).row]]
+    a, b, flags, c, *_ = expect(instruction, 1, 4, or_more=True)
+    reads = [machine.source(a), machine.source(b), modifiers.signed(machine.source(c), 32, integer(flags))]
+
+    def dot(a: Array, b: Array, total: Array) -> Array:
+        for start in range(0, 32, 8):
+            x, y = (
+                (word >> start).astype(U8).view(dtype).astype(F32) for word, dtype in zip((a, b), dtypes, strict=True)
+            )
+            total = total + x * y
+        return total
+
+    row, write = Formula("f32 u32 u32 f32", dot), machine.vector_sink(instruction.results[0])
+    return lambda cohort: write(cohort, row.apply([read(cohort) for read in reads], cohort.active))
 
 
 ARRAY_BINDERS: dict[Effect, Binder] = {Effect.WIDEN: _widen, Effect.NARROW: _narrow}

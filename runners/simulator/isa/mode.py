@@ -1,14 +1,14 @@
 """The hardware registers that S_SETREG writes. Two fields of MODE change a result here."""
 
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache, partial
 
 import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.opcodes import Effect
 from wavecc.runners.simulator.faults import Fault
-from wavecc.runners.simulator.isa.ieee import F32, flush
+from wavecc.runners.simulator.isa.ieee import F32, flush, saturated
 from wavecc.runners.simulator.isa.machine import Binder, Machine, Step
 from wavecc.runners.simulator.isa.operation import Formula
 from wavecc.runners.simulator.operands import expect, integer
@@ -30,8 +30,10 @@ def saturates(cohort: Cohort) -> bool:
 def in_mode(operation: Formula, flushes: bool) -> Callable[[list[Value], Cohort], Value]:
     """The operation in the function's mode. One that flushes subnormals still keeps them during a division."""
     flushing = _flushing(operation) if flushes else operation
-    if operation.result.dtype == np.float16:
-        saturating = _saturating(flushing)
+    if operation.saturating or operation.result.dtype == np.float16:
+        saturating = operation.saturating or Formula(
+            operation.types, partial(saturated, flushing.function), operation.rule
+        )
         return lambda values, cohort: (saturating if saturates(cohort) else flushing).apply(values, cohort.active)
     if flushing is operation:
         return lambda values, cohort: operation.apply(values, cohort.active)
@@ -41,16 +43,6 @@ def in_mode(operation: Formula, flushes: bool) -> Callable[[list[Value], Cohort]
         return (operation if keeps else flushing).apply(values, cohort.active)
 
     return apply
-
-
-@cache
-def _saturating(operation: Formula) -> Formula:
-    def saturated(*operands: Array) -> Array:
-        result = operation.function(*operands).astype(np.float16)
-        is_exact = reduce(np.logical_or, map(np.isinf, operands), len(operands) == 1 and operands[0] == 0)
-        return np.where(is_exact, result, np.clip(result, -65504, 65504))
-
-    return Formula(operation.types, saturated, operation.rule)
 
 
 @cache

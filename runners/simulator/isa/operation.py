@@ -69,6 +69,7 @@ class Formula:
         self.function = function
         self.rule = rule
         self.flag = flag
+        self.saturating: Formula | None = None  # of a row that gives two halves: the same in the mode FP16_OVFL
         self._converted = [
             (index, type)
             for index, type in enumerate(self.operands)

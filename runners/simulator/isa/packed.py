@@ -6,7 +6,7 @@ import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.opcodes import Arithmetic, Effect
-from wavecc.runners.simulator.isa import modifiers
+from wavecc.runners.simulator.isa import minifloats, mode, modifiers
 from wavecc.runners.simulator.isa.arrays import ArrayMachine
 from wavecc.runners.simulator.isa.integers import dot
 from wavecc.runners.simulator.isa.machine import Binder, Source, Step
@@ -24,6 +24,10 @@ _OF_PAIRS = (
     "DOT2_I32_I16",
     "DOT2_U32_U16",
 )  # their sources have the modifiers of pairs
+# The disassembler gives a mixed-precision instruction's inline constants as halves, also where they are single.
+_AS_SINGLES: dict[mir.Operand, int] = {
+    int(np.float16(x).view(U16)): int(np.float32(x).view(U32)) for x in (0.5, 1, 2, 4, -0.5, -1, -2, -4, 0.5 / np.pi)
+}
 _TO_SINGLE, _TO_HALF = Formula("f32 f16", np.asarray), Formula("f16 f32", np.asarray)
 
 
@@ -79,6 +83,8 @@ def _move(machine: ArrayMachine, instruction: mir.Instruction) -> Step:
 
 def _dot(machine: ArrayMachine, instruction: mir.Instruction) -> Step | None:
     op = instruction.op_as(Arithmetic)
+    if op.row in minifloats.DOTS:
+        return minifloats.bind_dot(machine, instruction)
     operation = find_row(op, machine.target)
     if width := _EITHER_SIGN.get(op.row):
         signs = tuple(bool(flags & NEGATE) for flags, _ in _sources(instruction, 3)[0])
@@ -104,21 +110,22 @@ def _mixed(machine: ArrayMachine, instruction: mir.Instruction) -> Step | None:
 
     def single(flags: int, operand: mir.Operand) -> Source:
         if not flags & SELECT_FOR_HIGH:
-            return machine.source(operand)
+            is_constant = machine.code_object and isinstance(operand, int)
+            return machine.source(_AS_SINGLES.get(operand, operand) if is_constant else operand)
         read = _half(machine, operand, 16, flags & SELECT_HIGH)
         return lambda cohort: _TO_SINGLE.apply([read(cohort)], cohort.active)
 
     sources, clamp = _sources(instruction, 3)
     operation = modifiers.finished(row, clamp, 0)
     reads = [modifiers.signed(single(flags, operand), 32, flags) for flags, operand in sources]
-    write = machine.vector_sink(instruction.results[0])
+    write, to_half = machine.vector_sink(instruction.results[0]), mode.in_mode(_TO_HALF, flushes=False)
     if op.result_half is not None:
         selector = modifiers.HIGH_WORD if op.result_half else modifiers.LOW_WORD
         write = machine.part_sink(write, instruction.explicit[7], selector, modifiers.PRESERVE)
 
     def step(cohort: Cohort) -> None:
         result = operation.apply([read(cohort) for read in reads], cohort.active)
-        write(cohort, result if op.result_half is None else _TO_HALF.apply([result], cohort.active))
+        write(cohort, result if op.result_half is None else to_half([result], cohort))
 
     return step
 

@@ -189,3 +189,11 @@ def test_8_bit_floats(target, stage):
     np.testing.assert_array_equal(out.T, wide)
     narrow = [x.astype(fp8), (-x).astype(fp8), x.astype(bf8), np.ones(64, bf8)]
     np.testing.assert_array_equal(packed.T, [each.view("u1") for each in narrow])
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_dot_product_of_8_bit_floats(stage):
+    a, b = np.random.default_rng(0).integers(-8, 9, (2, 32, 4))
+    words = a.astype(ml_dtypes.float8_e4m3fn).view("i4"), b.astype(ml_dtypes.float8_e5m2).view("i4")
+    got = apply("gfx1201", "dot4_f32_fp8_bf8({}, {}, -{})", *words, np.full((32, 1), 3, "f4"), stage)
+    assert got.ravel().tolist() == ((a * b).sum(axis=1) - 3).tolist()

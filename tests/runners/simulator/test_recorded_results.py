@@ -1,4 +1,4 @@
-"""Results that were recorded on hardware, where the manuals' pseudocode says otherwise or nothing."""
+"""Where the pseudocode says otherwise or nothing: results that were recorded on hardware, and a mode of the manuals."""
 
 import numpy as np
 import pytest
@@ -7,9 +7,10 @@ from support.instructions import Waves, assemble, step_of
 
 
 def results(lines, target, names, **registers):
-    floats = {name: [int(np.float32(x).view("u4"))] * 32 for name, x in registers.items()}
-    steps = [step_of(instruction, target, 32) for instruction in assemble(lines, target, 32).values()]
-    waves = Waves(target, 32, 1, floats).run(*steps)
+    wave = 64 if target == "gfx950" else 32
+    floats = {name: [int(np.float32(x).view("u4"))] * wave for name, x in registers.items()}
+    steps = [step_of(instruction, target, wave) for instruction in assemble(lines, target, wave).values()]
+    waves = Waves(target, wave, 1, floats).run(*steps)
     return [waves.read(name)[0] & 0xFFFF_FFFF for name in names]
 
 
@@ -34,8 +35,19 @@ def test_quarter_turns_are_exact(quarters):
     assert as_floats(got) == [[0, 1], [1, 0], [0, -1], [-1, 0]][quarters % 4]
 
 
-def test_halves_saturate_in_their_overflow_mode():
-    lines = ["v_cvt_f16_f32_e32 v8, v0", "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1"]
-    lines += ["v_cvt_f16_f32_e32 v10, v0", "v_cvt_f16_f32_e32 v12, v2"]
-    got = results(lines, "gfx1100", ["v8", "v10", "v12"], v0=1e6, v2=np.inf)
-    assert [word & 0xFFFF for word in got] == [0x7C00, 0x7BFF, 0x7C00]
+@pytest.mark.parametrize(
+    ("target", "line"),
+    [
+        ("gfx1100", "v_cvt_f16_f32_e32 v8, v0"),
+        ("gfx1100", "v_fma_mixlo_f16 v8, v0, 1.0, 0"),
+        ("gfx950", "v_cvt_pk_f16_f32 v8, v0, v0"),
+    ],
+)
+def test_halves_saturate_in_their_overflow_mode(target, line):
+    in_mode = ["s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1", line]
+    cases = ([line], 1e6), (in_mode, 1e6), (in_mode, np.inf)
+    assert [results(lines, target, ["v8"], v0=x)[0] & 0xFFFF for lines, x in cases] == [0x7C00, 0x7BFF, 0x7C00]
+
+
+def test_an_inline_constant_has_the_precision_of_its_operand():
+    assert as_floats(results(["v_fma_mix_f32 v8, v0, 2.0, -0.5 op_sel_hi:[0,0,1]"], "gfx1100", ["v8"], v0=3)) == [5.5]

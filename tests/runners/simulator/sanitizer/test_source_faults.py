@@ -19,6 +19,7 @@ KERNEL(guarded) { out[T] = (T < 32 ? in[T] << T : 0) | in[T] >> (T & 31); }
 KERNEL(member) { ((struct Bins *)out)->bins[n] = 1; }
 KERNEL(row) { ((struct Bins *)out)->rows[0][n] = 1; }
 KERNEL(end) { struct Bins *b = (struct Bins *)out; for (unsigned *p = b->bins; p != &b->bins[n]; p++) *p = 1; }
+KERNEL(last) { *(&((struct Bins *)out)->bins[n] - 1) = 1; }
 KERNEL(tail) { ((struct Bins *)out)->tail[n] = 1; }
 KERNEL(in_lds) { SHARED struct Bins b; b.total = 0; b.bins[n] = 1; out[0] = ((volatile struct Bins *)&b)->total; }
 """
@@ -43,6 +44,7 @@ def compiled(language):
         ("member", 1, 3, 4, "out-of-bounds: index 4 leaves an array of 4 "),
         ("row", 1, 2, 3, "out-of-bounds: index 3 leaves an array of 3 "),
         ("end", 1, 4, 5, "out-of-bounds: index 5 leaves an array of 4 "),
+        ("last", 1, 4, 5, "out-of-bounds: index 5 leaves an array of 4 "),
         ("in_lds", 1, 3, 4, "out-of-bounds: index 4 leaves an array of 4 "),
         ("guarded", 64, 0, None, None),
         ("tail", 1, 9, None, None),
