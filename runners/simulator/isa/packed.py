@@ -24,7 +24,7 @@ _OF_PAIRS = (
     "DOT2_I32_I16",
     "DOT2_U32_U16",
 )  # their sources have the modifiers of pairs
-# The disassembler gives a mixed-precision instruction's inline constants as halves, also where they are single.
+# LLVM gives a mixed-precision instruction's inline constants as halves, also where they are single.
 _AS_SINGLES: dict[mir.Operand, int] = {
     int(np.float16(x).view(U16)): int(np.float32(x).view(U32)) for x in (0.5, 1, 2, 4, -0.5, -1, -2, -4, 0.5 / np.pi)
 }
@@ -110,8 +110,7 @@ def _mixed(machine: ArrayMachine, instruction: mir.Instruction) -> Step | None:
 
     def single(flags: int, operand: mir.Operand) -> Source:
         if not flags & SELECT_FOR_HIGH:
-            is_constant = machine.code_object and isinstance(operand, int)
-            return machine.source(_AS_SINGLES.get(operand, operand) if is_constant else operand)
+            return machine.source(_AS_SINGLES.get(operand, operand))
         read = _half(machine, operand, 16, flags & SELECT_HIGH)
         return lambda cohort: _TO_SINGLE.apply([read(cohort)], cohort.active)
 
