@@ -81,7 +81,7 @@ class Strays:
         self._has_shuffle: dict[Segment, bool] = {}
         self._accesses: Accesses | None = None  # of the running instruction, unless to the stack
         self._whole_wave = cache(self._find_whole_wave)
-        self._after_swap = cache(self._find_after_swap)
+        self._minds_halves = cache(self._find_minds_halves)
         self._machine = program.machine
         self._last: mir.Instruction | None = None
 
@@ -121,11 +121,10 @@ class Strays:
             found.update(user for user, _ in uses if user.op.effect not in _SHUFFLES)
         return found
 
-    def _find_after_swap(self) -> set[mir.Instruction]:
-        """The users of a value whose halves were swapped, which is how a shuffle gets across."""
-        dataflow, blocks = Dataflow(self._flow), self._flow.blocks.values()
-        swaps = (i for block in blocks for i in block if i.op.effect is Effect.SWAP_HALVES)
-        return {user for swap in swaps for user, _ in dataflow.uses(swap, lambda use: not uses_memory(use.instruction))}
+    def _find_minds_halves(self) -> bool:
+        """Whether the code can get across the halves in another way. Then it may mean a shuffle to wrap around."""
+        ops = (instruction.op for block in self._flow.blocks.values() for instruction in block)
+        return any(op.effect in (Effect.SWAP_HALVES, Effect.READ_LANE) for op in ops)
 
     def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
         if self._slots and part.region.is_common:
@@ -183,7 +182,7 @@ class Strays:
         assert cohort.move.sources is not None
         active, sources, named = cohort.active, cohort.move.sources, cohort.move.named
         kinds = {INACTIVE: (sources, (active.mask >> sources.astype(active.mask.dtype) & 1 == 0) & (active.mask != 0))}
-        if named is not None and instruction not in self._after_swap():
+        if named is not None and not self._minds_halves():
             kinds[OTHER_HALF] = named, named != sources
         for kind, (lane, is_stray) in kinds.items():
             if not np.count_nonzero(lanes := is_stray & active.flags):
