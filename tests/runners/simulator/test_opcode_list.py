@@ -69,7 +69,7 @@ def refused_on(name):
 @pytest.mark.long
 def test_the_manual_lists_all_that_is_refused():
     page = (Path(__file__).parents[3] / "docs/instructions.md").read_text().partition("## What is refused")[2]
-    patterns = re.findall(r"`([a-z*][\w*?\[\]]+)`", "".join(re.findall(r"(?m)^\|.*", page)))
+    patterns = re.findall(r"`([a-z*\[][\w*?\[\]]+)`", "".join(re.findall(r"(?m)^\|.*", page)))
     refused = set().union(*map(refused_on, TARGETS))
     assert sorted(name for name in refused if not any(fnmatch(name, pattern) for pattern in patterns)) == []
     assert [pattern for pattern in patterns if not any(fnmatch(name, pattern) for name in refused)] == []
