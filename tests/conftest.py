@@ -1,10 +1,12 @@
 import gc
 import os
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from support.devices import LAVAPIPE_LANES, need_device
+from support.twins import twins
 from wavecc.runners.simulator.findings import Findings
 
 settings.register_profile(
@@ -12,6 +14,18 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 gc.set_threshold(100_000)  # the tests keep many programs alive, which the collector would walk again and again
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--compiled", action="store_true", help="compile all code at once, and compare with the interpreter"
+    )
+
+
+@pytest.fixture(autouse=True)
+def compiled_on_request(request):
+    with twins() if request.config.getoption("--compiled") else nullcontext():
+        yield
 
 
 @pytest.fixture

@@ -70,7 +70,17 @@ def generate(text: str, options: tuple[str, str, str, int], start_after: str, st
     return str(machine(*options).emit_assembly(parse(text)))
 
 
-_JOBS: dict[str, Any] = {job.__name__: job for job in (normalize, transform, link, generate)}
+def compile_for_host(text: str) -> str:
+    """An object file for this processor, in hexadecimal."""
+    options = llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), 1
+    module = parse(f'target triple = "{options[0]}"\ntarget datalayout = "{machine(*options).target_data}"\n{text}')
+    run_passes(module, options, ["sroa", "instruction_combine", "simplify_cfg"])
+    llvm.set_option("", "-start-after=")
+    llvm.set_option("", "-stop-after=")
+    return str(machine(*options).emit_object(module).hex())
+
+
+_JOBS: dict[str, Any] = {job.__name__: job for job in (normalize, transform, link, generate, compile_for_host)}
 
 
 def answer(request: tuple[str, tuple[Any, ...]]) -> tuple[bool, str]:

@@ -221,6 +221,8 @@ def prepare_write(part: Part, accesses: Accesses, shadows: list[Array] | None) -
 
 def load(space: Space, accesses: Accesses) -> list[Value]:
     """One value for each word, or one narrower value."""
+    if stand_in := accesses.cohort.batch.stand_in:
+        return stand_in.access(space, accesses, [], None)
     size, shape = accesses.size, (-(-accesses.size // 4), len(accesses.addresses))
     parts = list(resolve(space, accesses))
     for part in parts:
@@ -256,6 +258,9 @@ def note_load(accesses: Accesses, part: Part, undefined: Array) -> None:
 
 def store(space: Space, accesses: Accesses, values: list[Value]) -> None:
     """Of several lanes that store to one address, the last wins."""
+    if stand_in := accesses.cohort.batch.stand_in:
+        stand_in.access(space, accesses, values, None)
+        return
     words, shadows = accesses.flatten(values)
     for part in resolve(space, accesses):
         region, chosen = part.region, [word[part.chosen] for word in words]

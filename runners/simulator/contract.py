@@ -56,7 +56,7 @@ def _not_partitions(effective: Array, cohort: Cohort) -> Array:
     leaders = trailing_zeros(effective) & (cohort.wave - 1)
     wrong = (effective >> lanes & 1 == 0) | (shuffle(Value(effective), leaders).bits != effective)
     sizes = np.bitwise_count(effective) * ((leaders == lanes.astype(np.uint8)) & active.flags)
-    total = np.einsum("wl->w", sizes.astype(np.uint16))[:, None]  # several times as fast as `sum` on short rows
+    total = np.einsum("wl->w", sizes.astype(np.uint16)).reshape(-1, 1)  # several times as fast as `sum` on short rows
     return (ballot(wrong, cohort.wave) & active.mask != 0) | (total != np.bitwise_count(active.mask))
 
 

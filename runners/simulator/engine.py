@@ -15,19 +15,20 @@ import numpy as np
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.opcodes import Effect
 from wavecc.common.diagnostics import Diagnostic, SimulationError
-from wavecc.runners.simulator import layout
+from wavecc.runners.simulator import effort, layout
 from wavecc.runners.simulator.contract import BrokenContract
 from wavecc.runners.simulator.faults import Fault, Undefined
 from wavecc.runners.simulator.findings import Finding
 from wavecc.runners.simulator.isa.machine import Step
+from wavecc.runners.simulator.native.heat import Heat
 from wavecc.runners.simulator.observation import ObservedStep
 from wavecc.runners.simulator.options import DEFAULT_MAX_STEPS, NO_STEP_LIMIT, LaunchOptions
-from wavecc.runners.simulator.program import Executable, Segment
+from wavecc.runners.simulator.program import Action, Executable, Segment
 from wavecc.runners.simulator.reports import Reports
-from wavecc.runners.simulator.sanitizer.checks import checks_for, forget_launch
+from wavecc.runners.simulator.sanitizer.checks import PIPELINE, checks_for, forget_launch
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.schedule import Schedule, deadlock
-from wavecc.runners.simulator.spinning import FIRST_LOOK, INTERVAL, Sleepers, Watcher
+from wavecc.runners.simulator.spinning import Sleepers, Watcher
 from wavecc.runners.simulator.state import Batch, Cohort, merge
 from wavecc.runners.simulator.trail import Trail
 from wavecc.runners.simulator.values import Array, Lanes, all_lanes
@@ -38,7 +39,7 @@ _NOTHING_CHANGED = "the loop came round with nothing changed, so it would never 
 _KEPT_HEAP_BYTES = 31 << 20
 _LEAN_FROM_WAVES = 16  # the registers of fewer fit the cache anyway
 _PULSE = 256  # segments
-_TURN = 2_000  # segments. Then the longest-waiting cohort has a turn, in case the others spin until it acts.
+_TURN = 2_000  # segments. Then a cohort that is ahead has a turn, in case the others spin until it acts.
 RESIDENT_WAVES = 1 << 14  # more than any GPU holds at once
 # Printing takes many instructions. Each hostcall raises its wave's step limit, up to a multiple of it.
 _STEPS_FOR_HOSTCALL, _MOST_FOR_PRINTING = 2_000, 10
@@ -60,7 +61,11 @@ class Engine:
         self._schedule: Schedule  # of its batch
         self._resident: list[Schedule] = []  # the batches whose waves wait
         self._spins: set[Segment] = set()  # where waves have waited
-        self._segments_run = self._beats = 0
+        self._stepping_checks = sum(not isinstance(check, PIPELINE) for check in self._checks)
+        if (has_steps := bool(self._stepping_checks)) not in program.heat:
+            program.heat[has_steps] = Heat(program.machine)
+        self._heat: Heat | None = None if self.observer else program.heat[has_steps]
+        self._first_action: int | None = None  # of the next segment, if compiled code has begun that
         # Freeing one large block makes glibc keep smaller ones, where it would hand each back to the system and then
         # fault it in again. The block is never touched, so this costs nothing.
         np.empty(_KEPT_HEAP_BYTES, np.uint8)
@@ -71,12 +76,13 @@ class Engine:
 
     def run(self, batch: Batch, has_more: bool, prologue: Step | None = None) -> None:
         """Raises SimulationError on any fault but a broken contract, which `finish` reports."""
-        self._limit, self._current = self.max_steps, None
+        self.max_steps = self._limit = self._options.max_steps or DEFAULT_MAX_STEPS
+        self._current, watcher = None, Watcher(self.program.flow, self._spins)
         batch.on_undefined = self._survive if self._options.is_lenient else None
-        self._cohort = Cohort(batch, np.arange(len(batch.numbers)), {})
-        self._schedule = Schedule(batch, list(map(copy, self._checks)), self._options.is_lenient)
+        self._schedule = Schedule(batch, list(map(copy, self._checks)), watcher, self._options.is_lenient)
         for check in self._schedule.checks:
             check.start(batch)
+        self._cohort = Cohort(batch, np.arange(len(batch.numbers)), {})
         self._schedule.add(self._cohort, self.program.segments[0])
         try:
             if prologue:
@@ -98,13 +104,16 @@ class Engine:
         """Runs until its waves have ended, or wait for another batch."""
         self._schedule = schedule
         while schedule.ready:
-            is_turn = self._segments_run >= _TURN
-            self._run_next()
-            if is_turn or not schedule.ready:
+            if self._may_run_compiled(self.program.segments[min(schedule.ready)]):
+                self._run_compiled()
+            if schedule.ready:
+                self._run_next()
+            if not schedule.ready:
                 schedule.wake()
                 schedule.release_barriers(self._following)
             if not schedule.ready and not schedule.sleepers:
                 schedule.release_grid_barrier(self._following)
+        self.instructions, schedule.instructions = self.instructions + schedule.instructions, 0
         if not schedule.sleepers:
             self._resident.remove(schedule)
             schedule.end()
@@ -129,6 +138,7 @@ class Engine:
     def _run_the_rest(self) -> None:
         """The value may be undefined because another wave has yet to store it. Then the race says more."""
         self._limit = int(self._schedule.steps.max()) + _STEPS_AFTER_BROKEN_CONTRACT
+        self._heat = None
         with suppress(Fault), np.errstate(all="ignore"):
             while self._schedule.ready:
                 self._run_next()
@@ -141,31 +151,65 @@ class Engine:
         if self.broken_contracts:
             raise SimulationError(self.broken_contracts)
 
+    def _may_run_compiled(self, segment: Segment) -> bool:
+        schedule = self._schedule
+        if not (self._heat and self._heat.is_wanted(segment)) or schedule.watcher.count < schedule.rests_until:
+            return False
+        return schedule.waited < _TURN and not schedule.watcher.is_looking and not schedule.batch.broken_sites
+
+    def _run_compiled(self) -> None:
+        from wavecc.runners.simulator.native.session import Session
+
+        assert self._heat
+        schedule = self._schedule
+        schedule.session = schedule.session or Session(self.program, self._heat, schedule)
+        if not (unfinished := schedule.session.run(self._limit, _TURN, self.pulse)):
+            return
+        self._first_action, end, first = unfinished
+        if first:  # the later waves catch up
+            segment = self.program.segments[min(schedule.ready)]
+            (cohort,) = schedule.ready[segment.number]
+            ahead, self._cohort = cohort.split(np.arange(cohort.size) < first)
+            del schedule.ready[segment.number]
+            actions = self._actions(self._cohort, segment)
+            self._run_actions(self._cohort, segment, self._heat.profiled(segment, actions[self._first_action : end]))
+            schedule.add(merge([ahead, self._cohort]), segment)
+            self._first_action = len(actions) if end is None else end
+
+    def _next_number(self) -> int:
+        """The segment that is furthest behind, or in a turn each of the others in rotation."""
+        schedule = self._schedule
+        if schedule.waited < _TURN:
+            return min(schedule.ready)
+        schedule.wake()
+        schedule.release_barriers(self._following)
+        schedule.waited, later = 0, [number for number in schedule.ready if number > schedule.last_turn]
+        schedule.last_turn = min(later or schedule.ready)
+        return schedule.last_turn
+
     def _run_next(self) -> None:
-        schedule, ready = self._schedule, self._schedule.ready
-        is_turn = self._segments_run >= _TURN
-        number = next(iter(ready)) if is_turn else min(ready)
-        self._segments_run = 0 if is_turn else self._segments_run
-        cohort = self._cohort = merge(ready.pop(number))
+        schedule, watcher, number = self._schedule, self._schedule.watcher, self._next_number()
+        cohort = self._cohort = merge(schedule.ready.pop(number))
         segment: Segment | None = self.program.segments[number]
-        others, has_company = min(ready, default=len(self.program.segments)), schedule.has_waiting_waves
+        others, has_company = min(schedule.ready, default=NO_STEP_LIMIT), schedule.has_company
         done, steps, wasted = int(schedule.steps[cohort.rows].max()), 0, 0
-        watcher = Watcher(cohort, INTERVAL, set()) if schedule.was_forced else Watcher(cohort, FIRST_LOOK, self._spins)
         try:
             while segment:
-                if sleepers := watcher.spins_at(segment, steps):
+                if sleepers := watcher.spins_at(cohort, segment, steps, self._limit):
                     wasted = self._put_to_sleep(sleepers)
                     break
                 self._run_segment(cohort, segment)
                 steps += segment.issued
-                self._segments_run += 1
-                self._beats += 1
-                if self.pulse and not self._beats % _PULSE:
+                schedule.waited = schedule.waited + 1 if has_company else 0
+                watcher.count += 1
+                if self.pulse and not watcher.count % _PULSE:
                     self.pulse()
                 if done + steps > self._limit and (done := self._steps_unless_printing(cohort)) + steps > self._limit:
-                    raise self._step_limit(cohort)
+                    self._raise_limit(cohort)
                 segment = self._advance(cohort, segment)
-                if segment and has_company and (segment.number >= others or self._segments_run >= _TURN):
+                if segment and (
+                    segment.number >= others or schedule.waited >= _TURN or self._may_run_compiled(segment)
+                ):
                     schedule.add(cohort, segment)
                     break
         finally:
@@ -173,12 +217,19 @@ class Engine:
             self.instructions += steps * cohort.size
         schedule.steps[cohort.rows] += steps - wasted
 
+    def _raise_limit(self, cohort: Cohort) -> None:
+        """The default limit doubles for as long as reaching it has been quick."""
+        if self._options.max_steps or self._limit != self.max_steps or self._schedule.effort > effort.PATIENCE:
+            raise self._step_limit(cohort)
+        self.max_steps = self._limit = 2 * self._limit
+
     def _put_to_sleep(self, sleepers: Sleepers) -> int:
         """Returns the steps that were spent waiting, which do not count towards the limit."""
         if not sleepers.polls:
             raise self._step_limit(sleepers.cohort, _NOTHING_CHANGED)
         self._schedule.sleepers.append(sleepers)
         self._spins.add(sleepers.segment)
+        self._schedule.watcher.rearm(self._schedule.was_forced)
         return sleepers.wasted
 
     def _steps_unless_printing(self, cohort: Cohort) -> int:
@@ -188,14 +239,31 @@ class Engine:
         allowed = np.minimum(calls * _STEPS_FOR_HOSTCALL, min(_MOST_FOR_PRINTING * self._limit, 1 << 62))
         return int((self._schedule.steps[cohort.rows] - allowed).max())
 
+    def _actions(self, cohort: Cohort, segment: Segment) -> list[Action]:
+        """With the steps of all checks but the pipeline's."""
+        is_lean = not self.observer and len(cohort.batch.numbers) >= _LEAN_FROM_WAVES
+        actions = self.program.lean(segment) if is_lean else segment.actions
+        for check in self._schedule.checks[: self._stepping_checks]:
+            actions = check.enter(cohort, segment, actions)
+        return actions
+
     def _run_segment(self, cohort: Cohort, segment: Segment) -> None:
         if not segment.is_bound:
             self.program.bind(segment)
-        observer = self.observer
-        is_lean = not observer and len(cohort.batch.numbers) >= _LEAN_FROM_WAVES
-        actions = self.program.lean(segment) if is_lean else segment.actions
-        for check in self._schedule.checks:
+        schedule, actions, first = self._schedule, self._actions(cohort, segment), self._first_action
+        schedule.effort += (cost := effort.interpreted(segment.weight, cohort.size))
+        if first is not None:
+            actions, self._first_action = actions[first:], None
+        if self._heat and ((segment in schedule.visited and self._heat.note_pass(segment, cost)) or first is not None):
+            actions = self._heat.profiled(segment, actions)
+        schedule.visited.add(segment)
+        for check in schedule.checks[self._stepping_checks :]:
             actions = check.enter(cohort, segment, actions)
+        self._run_actions(cohort, segment, actions)
+        self._current = segment.last or self._current
+
+    def _run_actions(self, cohort: Cohort, segment: Segment, actions: list[Action]) -> None:
+        observer = self.observer
         for self._current, step, is_shown, _ in actions:
             active, cohort.move = cohort.active, None
             try:
@@ -210,7 +278,6 @@ class Engine:
                 raise
             if observer and is_shown:
                 self._show(self._current, segment, cohort, active)
-        self._current = segment.last or self._current
 
     def _show(
         self, instruction: mir.Instruction, segment: Segment, cohort: Cohort, active: Lanes, has_failed: bool = False

@@ -4,6 +4,7 @@ A plain `3` is passed as an integer and a plain `3.0` as a float. Bits have no t
 them have, and so have the arrays that they are stored in.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -45,6 +46,7 @@ class Guesses:
         """Each argument or variable has its name for messages, what is known of it, and its value."""
         self._numbers = [guess for row in given for guess in _plain_numbers(*row) if guess.bits]
         self._arrays = {name: value for name, _, value in given if isinstance(value, np.ndarray)}
+        self._accesses = Counter[object]()
         self._wide = {
             name
             for name, parameter, value in given
@@ -73,8 +75,12 @@ class Guesses:
 
         return look_and_apply
 
+    def watches(self, accesses: Accesses) -> bool:
+        return self._accesses[accesses.instruction] <= _WATCHED_RUNS
+
     def on_access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
-        if (array := self._arrays.get(part.region.name)) is None:
+        self._accesses[accesses.instruction] += 1
+        if (array := self._arrays.get(part.region.name)) is None or not self.watches(accesses):
             return
         if part.region.name in self._wide and accesses.size == 4 and len(np.unique(part.starts & 4)) > 1:
             raise _too_wide(part.region, array)

@@ -171,6 +171,7 @@ class Launch:
         batch.broken_sites, batch.launch_groups = self._broken_sites, math.prod(grid.groups)
         if self._guesses:
             batch.on_access.append(self._guesses.on_access)
+            batch.is_watched = self._guesses.watches
         return batch
 
     @property

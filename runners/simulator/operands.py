@@ -166,6 +166,11 @@ class Operands:
     def is_vector(self, operand: mir.Operand) -> bool:
         return self.number(operand) is None and self.place(operand).is_vector
 
+    def holds_vector(self, slot: str) -> bool:
+        if slot[0] == "%":
+            return _class_shape(self.function.classes[slot.rpartition(".")[0]])[1]
+        return slot[0] in "va" and slot[1].isdecimal()
+
     def slots(self, operand: mir.Operand, bits: int) -> tuple[str, ...]:
         slots = self.place(operand).slots
         if slots == (SCC,):

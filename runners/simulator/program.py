@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wavecc.backend.mir import model as mir
-from wavecc.backend.mir.opcodes import Branch, Condition, Effect, Unit
+from wavecc.backend.mir.opcodes import Access, Branch, Condition, Effect, Unit
 from wavecc.backend.objects import code as objects
+from wavecc.runners.simulator import effort
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.flow import phi_inputs
 from wavecc.runners.simulator.isa import binding, control, moves
@@ -45,6 +46,7 @@ class Segment:
     branch: control.Edge | None = None
     jump: control.Jump | None = None  # in a code object, to an address in registers
     issued: int = 0
+    weight: int = 0  # in instructions, of which an access counts as several
 
 
 class _Blame(NamedTuple):
@@ -68,6 +70,7 @@ class Executable:
         self.module, self.function, self.flow = machine.module, machine.function, machine.flow
         self.segments: list[Segment] = []
         self.heads: dict[int, Segment] = {}
+        self.heat: dict[bool, Any] = {}  # the `native.heat.Heat` of its runs with the sanitizer's steps, and without
         self._add(self.flow.order)
 
     def segment_at(self, address: int) -> Segment:
@@ -104,6 +107,7 @@ class Executable:
     def bind(self, segment: Segment) -> None:
         body = list(segment.instructions)
         segment.issued = sum(instruction.op.is_issued for instruction in body)
+        segment.weight = segment.issued + effort.ACCESS * sum(isinstance(each.op, Access) for each in body)
         if body and body[-1].op.effect in _ENDS_SEGMENT:
             segment.last = body.pop()
         last, code_object = segment.last, self.machine.code_object

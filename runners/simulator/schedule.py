@@ -1,15 +1,15 @@
 """Where the waves of one batch stand: ready to run, at a barrier, or asleep in a loop that waits for memory."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wavecc.backend.mir import model as mir
 from wavecc.runners.simulator.faults import Culprit, Fault
 from wavecc.runners.simulator.program import Segment
-from wavecc.runners.simulator.sanitizer.checks import Check
-from wavecc.runners.simulator.spinning import Sleepers
+from wavecc.runners.simulator.sanitizer.check import Check
+from wavecc.runners.simulator.spinning import Sleepers, Watcher
 from wavecc.runners.simulator.state import Batch, Cohort, merge
 from wavecc.runners.simulator.values import Array
 
@@ -17,18 +17,27 @@ _MOST_NOTES = 4
 
 
 class Schedule:
-    def __init__(self, batch: Batch, checks: list[Check], is_lenient: bool) -> None:
-        self.batch, self.checks, self._is_lenient = batch, checks, is_lenient
+    def __init__(self, batch: Batch, checks: list[Check], watcher: Watcher, is_lenient: bool) -> None:
+        self.batch, self.checks, self.watcher, self._is_lenient = batch, checks, watcher, is_lenient
         self.steps = np.zeros(len(batch.numbers), np.int64)  # of each wave, towards the limit
-        self.ready: dict[int, list[Cohort]] = {}  # by segment number, with those that have waited longest first
+        self.ready: dict[int, list[Cohort]] = {}  # by segment number
         self.at_barrier: dict[Segment, list[Cohort]] = {}
         self.at_grid_barrier: list[tuple[Cohort, Segment]] = []
         self.sleepers: list[Sleepers] = []
         self.was_forced = False  # the last waves that woke had no reason to
+        self.waited, self.last_turn = (
+            0,
+            -1,
+        )  # segments in a row that ran in company; the number of the last to get a turn
+        self.instructions = self.effort = 0
+        self.visited: set[Segment] = set()
+        self.session: Any = None  # a `native.session.Session`, once the batch has met compiled code
+        self.rests_until = 0  # from that code, by the watcher's count
 
     @property
-    def has_waiting_waves(self) -> bool:
-        return bool(self.ready or self.at_barrier or self.at_grid_barrier or self.sleepers)
+    def has_company(self) -> bool:
+        """Whether a turn could let other waves go on. Those at a barrier of the running workgroup cannot."""
+        return bool(self.ready or self.sleepers or (self.at_barrier and len(self.steps) > self.batch.group_waves))
 
     def add(self, cohort: Cohort, segment: Segment) -> None:
         self.ready.setdefault(segment.number, []).append(cohort)
@@ -37,6 +46,7 @@ class Schedule:
         """Frees what the batch's copies of the checks hold. They are in cycles, which the collector finds too late."""
         for check in self.checks:
             vars(check).clear()
+        self.session = None
 
     def wake(self, is_forced: bool = False) -> bool:
         """Forcing wakes those whose loop may end by itself, such as one that counts its attempts."""
@@ -45,6 +55,7 @@ class Schedule:
             if cohort := sleepers.wake(is_forced and not sleepers.is_sure):
                 self.add(cohort, sleepers.segment)
                 has_woken, self.was_forced = True, is_forced
+                self.watcher.rearm(is_forced)
         self.sleepers = [sleepers for sleepers in self.sleepers if sleepers.asleep.any()]
         return has_woken
 
@@ -58,7 +69,7 @@ class Schedule:
         may_arrive += [cohort.rows for cohort, _ in self.at_grid_barrier]
         must_wait = self._flags(may_arrive).any(axis=1).repeat(group_waves) if may_arrive else None
         self.at_barrier, has_released = {}, False
-        for segment, cohorts in waiting.items():
+        for segment, cohorts in _in_order(waiting):
             if must_wait is not None:
                 cohort = merge(cohorts)
                 stays = must_wait[cohort.rows]
@@ -120,6 +131,10 @@ class Schedule:
         raise fault
 
 
+def _in_order(waiting: dict[Segment, list[Cohort]]) -> list[tuple[Segment, list[Cohort]]]:
+    return sorted(waiting.items(), key=lambda item: item[0].number)
+
+
 class _Waiting(NamedTuple):
     first: Culprit
     what_for: str
@@ -139,9 +154,9 @@ def deadlock(schedules: list[Schedule], max_steps: int | None, notes: list[str])
         offset = int(poll.places[(poll.rows == row).argmax(), 0]) % (poll.region.stride or len(poll.region.data))
         what_for = f"for a change at offset {offset} of {poll.region.name}"
         add(poll.accesses.instruction, _Waiting(sleepers.cohort.name_lanes(row), what_for, int(sleepers.asleep.sum())))
-    for segment, cohorts in (item for schedule in schedules for item in schedule.at_barrier.items()):
+    for segment, cohorts in (item for schedule in schedules for item in _in_order(schedule.at_barrier)):
         count = sum(cohort.size for cohort in cohorts)
-        add(segment.instructions[-1], _Waiting(cohorts[0].name_wave(0), "at this barrier", count))
+        add(segment.instructions[-1], _Waiting(merge(cohorts).name_wave(0), "at this barrier", count))
 
     def describe(first: Culprit, what_for: str, count: int) -> str:
         others = f"; {count:,} waves wait here in all" if count > 1 else ""

@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wavecc.backend.mir.opcodes import Effect
 from wavecc.runners.simulator.accesses import Accesses, Part
+from wavecc.runners.simulator.flow import Flow
 from wavecc.runners.simulator.memory import Region
 from wavecc.runners.simulator.program import Segment
 from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import Array, Value, Word, plain
 
-FIRST_LOOK, INTERVAL = 16, 1_000  # in segments. The looks grow further apart, up to the interval.
-_LONGEST_ROUND = 256
+_FIRST_LOOK, _SHORT_INTERVAL, _LONGEST_INTERVAL, _LONGEST_ROUND = 16, 1_000, 1 << 18, 256  # in segments
+_POLLS = (Effect.LOAD, Effect.ATOMIC, Effect.CALL)
 
 
 class Poll(NamedTuple):
@@ -47,28 +49,60 @@ class Sleepers:
 
 
 class Watcher:
-    """Follows one cohort while it runs undivided. A look takes three rounds, and most end early in the second."""
+    """Looks at a batch's running cohort, ever more rarely. A look takes three rounds, and most end early in the second."""
 
-    def __init__(self, cohort: Cohort, first_look: int, known: set[Segment]) -> None:
-        self._cohort, self._count, self._next_look = cohort, 0, first_look
-        self._known = known  # where waves have spun before, so that a look starts at once
+    def __init__(self, flow: Flow, known: set[Segment]) -> None:
+        self._flow, self._known = flow, known  # where waves have spun, in any batch
+        self.armed = set(known)  # where a look starts at once, until one finds nothing
+        self.count, self.next_look = 0, _FIRST_LOOK  # in segments
+        self._since, self._next_idle_look = 0, 0
         self._start: Segment | None = None  # of the rounds, during a look
         self._deadline, self._has_differed = 0, False
 
-    def spins_at(self, segment: Segment, steps: int) -> Sleepers | None:
-        """To be called before each segment, with the instructions so far."""
-        self._count += 1
+    @property
+    def is_looking(self) -> bool:
+        return self._start is not None
+
+    def rearm(self, is_forced: bool) -> None:
+        """Waves have woken or gone to sleep. Those that were forced may count for long, so they get no early look."""
+        self.armed = set() if is_forced else set(self._known)
+        if not is_forced:
+            self._since, self.next_look = self.count, self.count + _FIRST_LOOK
+
+    def is_due(self, segment: Segment, step_limit: int) -> bool:
+        """Loops that read no memory cannot wait. They can only be endless, so most looks pass them by."""
+        if self.count >= self.next_look and self.count < self._next_idle_look and not self._may_poll(segment):
+            self._plan(step_limit)
+        return self.count >= self.next_look or segment in self.armed
+
+    def _plan(self, step_limit: int) -> None:
+        """Spinning wastes at most three times the work so far, and a small part of the step limit."""
+        longest = min(max(step_limit >> 8, _SHORT_INTERVAL), _LONGEST_INTERVAL)
+        self.next_look = self.count + min(3 * (self.count - self._since) + _FIRST_LOOK, longest)
+
+    def _may_poll(self, segment: Segment) -> bool:
+        loop = max((loop for loop in self._flow.loops.values() if segment.block in loop), key=len, default=())
+        return not loop or any(each.op.effect in _POLLS for block in loop for each in self._flow.blocks[block])
+
+    def spins_at(self, cohort: Cohort, segment: Segment, steps: int, step_limit: int) -> Sleepers | None:
+        """To be called before each segment, with the cohort's instructions so far."""
         if segment is self._start:
             return self._end_round(segment, steps)
-        if self._start and (self._has_differed or self._count > self._deadline):
-            self.stop()
-        elif not self._start and (self._count >= self._next_look or segment in self._known):
-            self._known, self._next_look = set(), self._count + min(4 * self._count + FIRST_LOOK, INTERVAL)
-            self._start, self._deadline, self._has_differed = segment, self._count + _LONGEST_ROUND, False
+        if self._start and (self._has_differed or self.count > self._deadline):
+            self._give_up()
+        elif not self._start and (self.count >= self.next_look or self.armed) and self.is_due(segment, step_limit):
+            self._plan(step_limit)
+            self._next_idle_look = self.count + min(64 * self.count, _LONGEST_INTERVAL)
+            self._start, self._deadline, self._has_differed = segment, self.count + _LONGEST_ROUND, False
             self._rounds: list[list[tuple[Accesses, Part, Array | None]]] = [[]]
             self._ends: list[tuple[int, dict[str, Word]]] = []
-            self._cohort.batch.on_access.append(self._access)
+            self._cohort = cohort
+            cohort.batch.on_access.append(self._access)
         return None
+
+    def _give_up(self) -> None:
+        self.armed.discard(self._start)
+        self.stop()
 
     def stop(self) -> None:
         if self._start:
@@ -87,14 +121,14 @@ class Watcher:
 
     def _end_round(self, segment: Segment, steps: int) -> Sleepers | None:
         if self._has_differed or len(self._rounds[-1]) != len(self._rounds[0]):
-            self.stop()
+            self._give_up()
             return None
         self._ends.append((steps, dict(self._cohort.registers)))
         if len(self._rounds) < 3:
             self._rounds.append([])
-            self._deadline = self._count + _LONGEST_ROUND
+            self._deadline = self.count + _LONGEST_ROUND
             return None
-        self.stop()
+        self._give_up()
         (first_end, first), (_, second), (_, third) = self._ends
         is_sure = _is_same(first, second) and _is_same(second, third)
         polls = [_poll(accesses, part) for accesses, part, _ in self._rounds[-1] if _may_change(accesses, part.region)]

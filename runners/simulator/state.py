@@ -48,6 +48,8 @@ class Batch:
     # In a lenient launch: the barrier, the rows that miss it, and whether each waits at another or has ended.
     on_missed_barrier: list[Callable[[mir.Instruction, Array, Array], None]] = field(default_factory=list)
     on_grid_barrier: list[Callable[[], None]] = field(default_factory=list)
+    is_watched: Callable[[Any], bool] = lambda accesses: False  # by more than the checks, so it cannot be compiled yet
+    stand_in: Any = None  # while steps are traced, the `native.segments.Tracer` that takes their accesses and fences
 
 
 class Registers(dict[str, Word]):
@@ -67,6 +69,28 @@ class Registers(dict[str, Word]):
 
     def written(self) -> list[str]:
         return [slot for slot, word in self.items() if self.borrowed.get(slot) is not word]
+
+
+class Overlay(dict[str, Word]):
+    """Stands in for a cohort's registers during one step. It notes what is read, and holds what is written."""
+
+    def __init__(self, fetch: Callable[[str], Word]) -> None:
+        self._fetch = fetch
+        self.read: dict[str, Word] = {}
+        self.dropped: list[str] = []
+
+    def __missing__(self, slot: str) -> Word:
+        if slot not in self.read:
+            self.read[slot] = self._fetch(slot)
+        return self.read[slot]
+
+    def pop(self, slot: str, default: Any = None) -> Any:
+        self.dropped.append(slot)
+
+    def apply_to(self, registers: dict[str, Word]) -> None:
+        registers.update(self)
+        for slot in self.dropped:
+            registers.pop(slot, None)
 
 
 class Move(NamedTuple):

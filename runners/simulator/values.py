@@ -2,6 +2,9 @@
 
 Every array has the shape [waves, lanes], except that an axis along which nothing varies has length 1: a scalar
 register is [waves, 1] and a constant is [1, 1]. No array is ever changed in place, so registers share them freely.
+
+The same code runs on the stand-ins of `native/tracing.py`, for which any question about the data has the answer no. So
+where a yes is usual, and a no only saves work, the question is `may_be_set`.
 """
 
 from functools import cache
@@ -90,7 +93,7 @@ class Lanes:
     def __init__(self, mask: Array) -> None:
         self.mask = mask
         self.idle = ~mask
-        self.full = not np.count_nonzero(self.idle)
+        self.full = not may_be_set(self.idle)
         self._flags: Array | None = None
         self._words: Array | None = None
 
@@ -129,8 +132,12 @@ def _take(array: Array, rows: Array) -> Array:
     return array if len(array) == 1 else array.take(rows, axis=0)
 
 
+def may_be_set(array: Array) -> bool:
+    return type(array) is not np.ndarray or bool(np.count_nonzero(array))
+
+
 def unless_zero(array: Array) -> Array | None:
-    return array if np.count_nonzero(array) else None
+    return array if may_be_set(array) else None
 
 
 def either(first: Array | None, second: Array | None) -> Array | None:
@@ -162,6 +169,8 @@ def spread(mask: Array) -> Array:
 
 def spread_words(mask: Array) -> Array:
     """From a lane mask to a word of all ones or zeros for each lane."""
+    if type(mask) is not np.ndarray:
+        return fill(spread(mask), U32)
     return _BYTE_TO_WORDS.take(mask.ravel().view(U8), axis=0).reshape(len(mask), -1)
 
 
@@ -181,13 +190,22 @@ def trailing_zeros(bits: Array) -> Array:
 
 def settle(bits: Array, shadow: Array | None) -> Value:
     """The value with these undefined bits, in the cheapest form."""
-    if shadow is None or not np.count_nonzero(shadow):
+    if shadow is None or not may_be_set(shadow):
         return Value(bits)
     if shadow.shape[1] > 1:
         touched = shadow != 0
-        if not np.count_nonzero(shadow ^ fill(touched, shadow.dtype)):
+        if not may_be_set(shadow ^ fill(touched, shadow.dtype)):
             return Value(bits, None, ballot(touched, shadow.shape[1]))
     return Value(bits, shadow)
+
+
+def with_holes(value: Value, wave: int) -> Value:
+    """The vector with a hole in each lane that is undefined as a whole, and no other record of those lanes."""
+    if value.unknown is None:
+        return value
+    holes = either(ballot(~value.unknown == 0, wave), value.holes)
+    assert holes is not None
+    return Value(value.bits, unless_zero(value.unknown & ~spread_words(holes)), holes)
 
 
 def plain(word: Word) -> Value:
@@ -210,7 +228,7 @@ def join(low: Word, high: Word, active: Lanes) -> Value:
 
 def _wide(low: Array | None, high: Array | None) -> Array:
     wide = (ZERO.bits if low is None else low).astype(U64)
-    return wide if high is None or (high.size == 1 and not high.item()) else wide | high.astype(U64) << 32
+    return wide if high is None or (high.size == 1 and not may_be_set(high)) else wide | high.astype(U64) << 32
 
 
 def only(value: Value, lanes: Lanes) -> Value:

@@ -12,11 +12,15 @@ from wavecc.backend.mir.machine_code import translate
 from wavecc.backend.objects.disassembly import Disassembler
 from wavecc.backend.objects.elf import Image
 from wavecc.common.targets import find_target
+from wavecc.runners.simulator.engine import Engine
 from wavecc.runners.simulator.host import Host
 from wavecc.runners.simulator.isa.arrays import ArrayMachine
 from wavecc.runners.simulator.isa.binding import bind
 from wavecc.runners.simulator.layout import Addresses
 from wavecc.runners.simulator.memory import Memory
+from wavecc.runners.simulator.native import heat
+from wavecc.runners.simulator.options import LaunchOptions
+from wavecc.runners.simulator.program import Action, Executable, Segment
 from wavecc.runners.simulator.state import Batch, Cohort
 from wavecc.runners.simulator.trail import Trail, Writers
 from wavecc.runners.simulator.values import Value, plain
@@ -52,14 +56,14 @@ def _machine(target, wave):
 
 
 def step_of(instruction, target, wave):
-    return bind(_machine(target, wave), instruction)
+    return Action(instruction, bind(_machine(target, wave), instruction))
 
 
 class Waves:
     """Waves with 512 bytes of LDS each. A register is named by its first slot, and stands for 64 bits."""
 
     def __init__(self, target, wave, count, registers):
-        slots = {}
+        slots, self._machine = {}, _machine(target, wave)
         for name, numbers in {"exec_lo": [2**wave - 1] * count, **registers}.items():
             array = np.array(numbers, np.uint64).reshape(count, -1)
             if name == "scc":
@@ -72,11 +76,23 @@ class Waves:
         trail = Trail(_machine(target, wave).module, "f", _machine(target, wave).flow, Writers())
         self.cohort = Cohort(Batch(wave, np.arange(count), 1, slots, memory, str, trail), np.arange(count), {})
 
-    def run(self, *steps):
+    def run(self, *actions):
         with np.errstate(all="ignore"):
-            for step in steps:
-                step(self.cohort)
+            if heat.IS_EAGER:
+                self._run_compiled(list(actions))
+            for action in () if heat.IS_EAGER else actions:
+                action.step(self.cohort)
         return self
+
+    def _run_compiled(self, actions):
+        """As a function of one segment, before its return."""
+        program, batch = Executable(self._machine), self.cohort.batch
+        (end,), instructions = program.segments, [action.instruction for action in actions]
+        start = Segment(0, end.block, instructions, False, following=end, is_bound=True, actions=actions, issued=1)
+        program.segments, end.number = [start, end], 1
+        batch.registers.update(self.cohort.registers)
+        batch.on_return = lambda cohort: setattr(self, "cohort", cohort)
+        Engine(program, batch.trail, LaunchOptions()).run(batch, has_more=False)
 
     def read(self, name):
         """A number for each lane of a vector register, and for each wave of a scalar one."""

@@ -96,7 +96,7 @@ def _in_buffer(machine: ArrayMachine, instruction: mir.Instruction, given: dict[
 
     def locate(cohort: Cohort) -> tuple[Space, list[Accesses]]:
         words = [cohort.require_scalar(plain(word), UNDEFINED_ADDRESS) for word in read_resource(cohort)]
-        if not is_indexed and (words[3] & layout.ADDS_THREAD_ID).all():
+        if not is_indexed and not (words[3] & layout.ADDS_THREAD_ID == 0).any():
             return in_stack(cohort)
         low, high, records, flags = (word.astype(np.int64) for word in words)
         if (flags & layout.ADDS_THREAD_ID | high >> (30 if machine.target.has(Feature.GFX11_INSTS) else 31)).any():

@@ -207,5 +207,5 @@ def _column(array: Array, lanes: Array) -> Array:
     if wave == 1:
         return array
     if len(lanes) == 1:
-        return array[:, lanes.item(), None].copy()
+        return array.take(lanes[0], axis=1)
     return array.take(lanes + np.arange(0, waves * wave, wave)[:, None])

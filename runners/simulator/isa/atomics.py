@@ -28,7 +28,7 @@ def _exchange(old: Array, new: Array) -> Array:
 
 
 def _add_halves(old: Array, new: Array) -> Array:
-    return (np.ascontiguousarray(old).view("f2") + np.ascontiguousarray(new).view("f2")).view(U32)
+    return (old.ravel().view("f2") + new.ravel().view("f2")).view(U32)
 
 
 def _add_bfloats(old: Array, new: Array) -> Array:
@@ -68,6 +68,8 @@ def find(op: Access, target: Target) -> Atomic | None:
 
 def update(space: Space, accesses: Accesses, atomic: Atomic, data: list[Value], wants_old: bool) -> list[Value]:
     """Takes the operands word by word, and gives the old values likewise."""
+    if stand_in := accesses.cohort.batch.stand_in:
+        return stand_in.access(space, accesses, data, atomic)
     count, total = atomic.size // 4, len(accesses.addresses)
     words, shadows = accesses.flatten(data)
     operands = [_joined(words[start : start + count], atomic.dtype) for start in range(0, len(words), count)]

@@ -9,7 +9,7 @@ import numpy as np
 from wavecc.common.targets import Feature, Target
 from wavecc.runners.simulator.isa import ieee
 from wavecc.runners.simulator.isa.ieee import F32, F64, bits_of, flush
-from wavecc.runners.simulator.isa.operation import TYPES, Formula, Function, Rule, chain
+from wavecc.runners.simulator.isa.operation import TYPES, Formula, Function, Rule, chain, same
 from wavecc.runners.simulator.values import U32, Array
 
 _COMPARISONS: dict[str, Function] = {
@@ -159,14 +159,14 @@ def _conversions() -> Iterator[tuple[str, Formula]]:
     for first, second in (pair.split(":") for pair in pairs.split()):
         for result, source in ((first, second), (second, first)):
             dtype = TYPES[result].dtype
-            convert: Function = np.asarray if dtype.kind == "f" else partial(ieee.to_integer, dtype=dtype)
+            convert: Function = same if dtype.kind == "f" else partial(ieee.to_integer, dtype=dtype)
             yield f"CVT_{result}_{source}".upper(), Formula(f"{result} {source}", convert)
     yield "CVT_HI_F32_F16", Formula("f32 high16", lambda x: _halves(x)[1])
     for name, rounding in (("FLR", np.floor), ("RPI", lambda x: np.floor(x + 0.5))):
         yield f"CVT_{name}_I32_F32", Formula("i32 f32", lambda x, f=rounding: ieee.to_integer(f(x), np.dtype("i4")))
     yield "CVT_PKRTZ_F16_F32", _packing(ieee.to_half_toward_zero)
     yield "CVT_PK_RTZ_F16_F32", _packing(ieee.to_half_toward_zero)
-    yield "CVT_PK_F16_F32", _of_halves(lambda half: _packing(lambda x: bits_of(half(x).astype("f2"))), np.asarray)
+    yield "CVT_PK_F16_F32", _of_halves(lambda half: _packing(lambda x: bits_of(half(x).astype("f2"))), same)
     yield "CVT_PK_BF16_F32", _packing(ieee.to_bfloat)
     for t in ("i16", "u16"):
         yield f"CVT_PK_{t.upper()}_F32", _packing(lambda x, t=t: bits_of(ieee.to_integer(x, TYPES[t].dtype)))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from wavecc.runners.simulator.values import UNSIGNED, Array
+from wavecc.runners.simulator.values import UNSIGNED, Array, may_be_set
 
 F32, F64 = np.dtype("f4"), np.dtype("f8")
 
@@ -51,7 +51,7 @@ def extreme(a: Array, b: Array, *, greatest: bool, nan: str) -> Array:
     zeros = (np.bitwise_and if greatest else np.bitwise_or)(bits_of(a), bits_of(b)).view(a.dtype)
     result = np.where(a == b, zeros, np.where(a > b if greatest else a < b, a, b))
     a_nan, b_nan = np.isnan(a), np.isnan(b)
-    if not (a_nan.any() or b_nan.any()):
+    if not (may_be_set(a_nan) or may_be_set(b_nan)):
         return result
     result = np.where(b_nan, np.where(a_nan, quiet(a), a), result)
     if nan == "all":
@@ -123,6 +123,10 @@ def _two_product(a: Array, b: Array) -> tuple[Array, Array]:
 
 def fma(a: Array, b: Array, c: Array, scale: Array | None = None) -> Array:
     """(a * b + c) * 2**scale, rounded once."""
+    scale = scale if scale is not None and (may_be_set(scale) if a.dtype != F64 else scale.any()) else None
+    for operand in (a, b, c) if scale is None and a.itemsize > 2 else ():
+        if hasattr(operand, "fma"):  # compiled code has an instruction for it, which NumPy lacks
+            return operand.fma(a, b, c)
     if a.dtype != F64:
         total = _add_to_odd(a.astype(F64) * b.astype(F64), c.astype(F64))  # the product is exact
         return (total if scale is None else np.ldexp(total, scale)).astype(a.dtype)

@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from wavecc.runners.simulator.isa.operation import Formula, Function, Rule, chain, nonzero
+from wavecc.runners.simulator.isa.operation import Formula, Function, Rule, chain, nonzero, same
 from wavecc.runners.simulator.values import U8, U32, U64, Array, trailing_zeros
 
 BITWISE, SUM, UPWARD, ORDER = Rule.BITWISE, Rule.SUM, Rule.UPWARD, Rule.ORDER
@@ -25,7 +25,6 @@ _LOGIC: dict[str, Function] = {
 }
 _ORDERS = {"LT": np.less, "LE": np.less_equal, "GT": np.greater, "GE": np.greater_equal}
 _EQUALITIES = {"EQ": np.equal, "NE": np.not_equal, "LG": np.not_equal}
-_REVERSED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], U8)
 
 
 def _select(otherwise: Array, chosen: Array, flag: Array) -> Array:
@@ -44,7 +43,8 @@ def _shift_right(a: Array, count: Array) -> Array:
 
 
 def _reverse_bits(a: Array) -> Array:
-    return _REVERSED_BYTES[np.ascontiguousarray(a).view(U8)].view(a.dtype).byteswap()
+    reversed_bytes = np.packbits(np.unpackbits(a.ravel().view(U8)), bitorder="little")
+    return reversed_bytes.view(a.dtype).byteswap().reshape(a.shape)
 
 
 def _first_one(a: Array) -> Array:
@@ -172,7 +172,7 @@ def _common() -> Iterator[tuple[str, Formula]]:
             for name, function in comparisons.items():
                 yield f"CMP_{name}_{t.upper()}", Formula(f"flag {t} {t}", function, rule)
     for bits in (32, 64):
-        yield f"MOV_B{bits}", Formula(f"u{bits} u{bits}", np.asarray, BITWISE)
+        yield f"MOV_B{bits}", Formula(f"u{bits} u{bits}", same, BITWISE)
     yield "MUL_HI_U32", Formula("u32 u32 u32", _high_product)
     yield "MUL_HI_I32", Formula("i32 i32 i32", _high_product)
     yield "ADDC_U32", _ADDC
@@ -265,9 +265,9 @@ VECTOR = {
     "ASHR_PK_I8_I32": Formula("u16 i32 i32 n5", partial(_shift_and_pack, -128)),
     "ASHR_PK_U8_I32": Formula("u16 i32 i32 n5", partial(_shift_and_pack, 0)),
     "PRNG_B32": Formula("u32 u32", lambda a: a << 1 ^ (a >> 31) * 197),
-    "MOV_B16": Formula("u16 u16", np.asarray, BITWISE),
-    "CVT_U32_U16": Formula("u32 u16", np.asarray, BITWISE),
-    "CVT_I32_I16": Formula("i32 i16", np.asarray, BITWISE),
+    "MOV_B16": Formula("u16 u16", same, BITWISE),
+    "CVT_U32_U16": Formula("u32 u16", same, BITWISE),
+    "CVT_I32_I16": Formula("i32 i16", same, BITWISE),
     "SAT_PK_U8_I16": Formula(
         "u16 u32",
         lambda a: np.clip(a.view(I32) >> 16, 0, 255) << 8 | np.clip(a.view(I32) << 16 >> 16, 0, 255),

@@ -56,6 +56,11 @@ class Rule(Enum):
     HALVES = auto()  # the same half of the result
 
 
+def same(operand: Array) -> Array:
+    """Of a move or a conversion, which the row's types describe."""
+    return operand
+
+
 def nonzero(result: Array, *operands: Array) -> Array:
     """The SCC of most scalar operations."""
     return result != 0

@@ -11,7 +11,7 @@ from wavecc.runners.simulator.isa.arrays import ArrayMachine
 from wavecc.runners.simulator.isa.integers import dot
 from wavecc.runners.simulator.isa.machine import Binder, Source, Step
 from wavecc.runners.simulator.isa.modifiers import ABS, NEGATE, SELECT_FOR_HIGH, SELECT_HIGH
-from wavecc.runners.simulator.isa.operation import Formula
+from wavecc.runners.simulator.isa.operation import Formula, same
 from wavecc.runners.simulator.isa.vector import find_row
 from wavecc.runners.simulator.operands import expect, integer
 from wavecc.runners.simulator.state import Cohort
@@ -28,7 +28,7 @@ _OF_PAIRS = (
 _AS_SINGLES: dict[mir.Operand, int] = {
     int(np.float16(x).view(U16)): int(np.float32(x).view(U32)) for x in (0.5, 1, 2, 4, -0.5, -1, -2, -4, 0.5 / np.pi)
 }
-_TO_SINGLE, _TO_HALF = Formula("f32 f16", np.asarray), Formula("f16 f32", np.asarray)
+_TO_SINGLE, _TO_HALF = Formula("f32 f16", same), Formula("f16 f32", same)
 
 
 def _sources(instruction: mir.Instruction, count: int) -> tuple[list[tuple[int, mir.Operand]], bool]:

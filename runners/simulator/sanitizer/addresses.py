@@ -9,13 +9,15 @@ from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.opcodes import Access
 from wavecc.common.diagnostics import counted
 from wavecc.runners.simulator.accesses import Accesses, Part, Stored
-from wavecc.runners.simulator.memory import Space
+from wavecc.runners.simulator.memory import Region, Space
 from wavecc.runners.simulator.memory_operands import is_single, variable_of
-from wavecc.runners.simulator.program import Action, Executable, Segment
+from wavecc.runners.simulator.program import Executable
+from wavecc.runners.simulator.sanitizer.check import Check
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
-from wavecc.runners.simulator.state import Batch, Cohort
+from wavecc.runners.simulator.state import Batch
 from wavecc.runners.simulator.values import Array
 
+_ANY = 1 << 62  # offset
 _SIZE = re.compile(r"\b(?:load|store) (?:syncscope\(\S*\) )?[a-z_ ]*\((?:<(\d{1,4}) x )?s(\d{1,5})>?\)")
 
 
@@ -30,7 +32,7 @@ def _declared_alignment(instruction: mir.Instruction, size: int) -> int:
     return min(alignment, size) if isinstance(op := instruction.op, Access) and op.is_pair else alignment
 
 
-class Addresses:
+class Addresses(Check):
     def __init__(self, program: Executable, reporter: Reporter) -> None:
         self._program, self._reporter = program, reporter
         self._declared: dict[mir.Instruction, tuple[int, Variable | None]] = {}
@@ -39,28 +41,29 @@ class Addresses:
     def start(self, batch: Batch) -> None:
         batch.on_access.append(self._access)
 
-    def enter(self, cohort: Cohort, segment: Segment, actions: list[Action]) -> list[Action]:
-        return actions
+    def limits(self, accesses: Accesses, region: Region) -> tuple[int, int, int]:
+        """The alignment that an offset must have, and the least and the greatest that it may be."""
+        instruction, is_lds = accesses.instruction, region.space is Space.LDS
+        if instruction not in self._declared:
+            variable = (
+                variable_of(self._program.module.ir, self._program.function.name, instruction) if is_lds else None
+            )
+            self._declared[instruction] = _declared_alignment(instruction, accesses.size), variable
+        alignment, variable = self._declared[instruction]
+        alignment = alignment if region.space is not Space.SCRATCH or self._has_own_stack else 1
+        if not variable or not is_lds or accesses.is_around_byte:
+            return alignment, 0, _ANY
+        meant = 12 if accesses.alignment >= accesses.size == 16 else accesses.size  # LLVM may load 4 words for 3
+        return alignment, variable.start, variable.start + variable.size - meant
 
     def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
-        instruction, space = accesses.instruction, part.region.space
-        if instruction not in self._declared:
-            alignment = _declared_alignment(instruction, accesses.size)
-            variable = (
-                variable_of(self._program.module.ir, self._program.function.name, instruction)
-                if space is Space.LDS
-                else None
-            )
-            self._declared[instruction] = alignment, variable
-        alignment, variable = self._declared[instruction]
-        addresses = accesses.unrounded[part.chosen]
-        if int(np.bitwise_or.reduce(addresses)) & alignment - 1 and (space is not Space.SCRATCH or self._has_own_stack):
+        (alignment, first, last), addresses = self.limits(accesses, part.region), accesses.unrounded[part.chosen]
+        if alignment > 1 and int(np.bitwise_or.reduce(addresses)) & alignment - 1:
             self._misaligned(accesses, part, addresses, alignment)
-        if variable and space is Space.LDS and not accesses.is_around_byte:
-            offsets = addresses.astype(np.uint32).astype(np.int64) - variable.start
-            meant = 12 if accesses.alignment >= accesses.size == 16 else accesses.size  # LLVM may load 4 words for 3
-            if np.count_nonzero(outside := (offsets < 0) | (offsets + meant > variable.size)):
-                self._outside(accesses, part, variable, offsets, outside)
+        if last != _ANY and (variable := self._declared[accesses.instruction][1]):
+            offsets = addresses.astype(np.uint32).astype(np.int64)
+            if np.count_nonzero(outside := (offsets < first) | (offsets > last)):
+                self._outside(accesses, part, variable, offsets - first, outside)
 
     def _misaligned(self, accesses: Accesses, part: Part, addresses: Array, alignment: int) -> None:
         guilty = addresses.astype(np.int64) & alignment - 1 != 0

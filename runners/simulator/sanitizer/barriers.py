@@ -4,6 +4,7 @@ Lanes that have returned are switched off just as those that skip the barrier ar
 before returning after the barrier. So an access counts only where the source must have it after the barrier too.
 """
 
+from collections.abc import Collection
 from functools import partial
 
 import numpy as np
@@ -11,26 +12,33 @@ import numpy as np
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir.opcodes import Effect
 from wavecc.runners.simulator.accesses import Accesses, Part, Stored
-from wavecc.runners.simulator.memory import Space
+from wavecc.runners.simulator.memory import Region, Space
 from wavecc.runners.simulator.program import Action, Executable, Segment
+from wavecc.runners.simulator.sanitizer.check import Check
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
-from wavecc.runners.simulator.state import Batch, Cohort
-from wavecc.runners.simulator.values import Array, expand
+from wavecc.runners.simulator.state import EXEC, Batch, Cohort
+from wavecc.runners.simulator.values import Array
 
 KIND = "divergent barrier"
+_LAUNCHED = ("launched.0", "launched.1")  # slots that keep EXEC as it was at first
 
 
-class Barriers:
+def is_telling(region: Region) -> bool:
+    """Whether lanes that use it may need the barrier."""
+    return region.is_common and not region.read_only.startswith("constant")
+
+
+class Barriers(Check):
     def __init__(self, program: Executable, reporter: Reporter) -> None:
         self._module, self._flow, self._reporter = program.module, program.flow, reporter
-        self._launched: Array  # a mask for each wave, as are these:
-        self._absent: dict[mir.Instruction, Array] = {}  # from each barrier
+        self._machine = program.machine
+        self._absent: dict[mir.Instruction, Array] = {}  # from each barrier, as a mask for each wave
         self._last_present: dict[mir.Instruction, Array] = {}  # at each barrier that stands in a loop
 
     def start(self, batch: Batch) -> None:
-        self._launched = expand(Cohort(batch, np.arange(len(batch.numbers)), {}).active.mask, len(batch.numbers), 1)
+        batch.registers.update(zip(_LAUNCHED, map(batch.registers.__getitem__, EXEC), strict=True))
         self._absent, self._last_present = {}, {}
-        self._batch, self._latest = batch, np.full(len(batch.numbers), None)  # each wave's last access
+        self._batch, self.latest = batch, np.full(len(batch.numbers), None)  # each wave's last access
         batch.on_access.append(self._access)
         batch.on_missed_barrier.append(self._miss)
 
@@ -39,23 +47,27 @@ class Barriers:
             return actions
         return [*actions, Action(segment.last, partial(self._arrive, segment.last, segment.block), is_shown=False)]
 
+    def follows(self, cohort: Cohort, slots: Collection[str]) -> bool:
+        return any(np.count_nonzero(absent[cohort.rows]) for absent in self._absent.values())
+
     def _arrive(self, barrier: mir.Instruction, block: int, cohort: Cohort) -> None:
         rows, active = cohort.rows, cohort.active.mask
         for earlier, absent in list(self._absent.items()):
             if np.count_nonzero(guilty := absent[rows] & active):
                 self._report(earlier, cohort, guilty, "they go on to this barrier", barrier)
-        missing = np.where(active != 0, self._launched[rows] & ~active, 0)
+        missing = np.where(active != 0, self._machine.load(cohort, _LAUNCHED[: cohort.wave // 32]).bits & ~active, 0)
         if np.count_nonzero(missing) and self._reporter.is_new(KIND, barrier):
-            self._absent.setdefault(barrier, np.zeros_like(self._launched))[rows] |= missing
+            none = np.zeros((len(cohort.batch.numbers), 1), active.dtype)
+            self._absent.setdefault(barrier, none.copy())[rows] |= missing
             if any(block in loop for loop in self._flow.loops.values()):
-                self._last_present.setdefault(barrier, np.zeros_like(self._launched))[rows] = active
+                self._last_present.setdefault(barrier, none)[rows] = active
 
     def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
-        if not part.region.is_common or part.region.read_only.startswith("constant"):
+        if not is_telling(part.region):
             return
         cohort, access = accesses.cohort, accesses.instruction
         if self._batch.on_undefined:  # which only a lenient launch has
-            self._latest[cohort.rows] = access
+            self.latest[cohort.rows] = access
         active = cohort.active.mask
         for barrier, absent in list(self._absent.items()):
             guilty = absent[cohort.rows] & active
@@ -83,7 +95,7 @@ class Barriers:
             message = "some waves of the workgroup wait here, and others at another barrier"
             self._reporter.report(KIND, message, barrier, cohort, np.zeros((1, 1), int))
         elif not any(barrier in self._flow.blocks[block] for loop in self._flow.loops.values() for block in loop):
-            for access, row in dict(zip(self._latest[rows], rows, strict=True)).items():
+            for access, row in dict(zip(self.latest[rows], rows, strict=True)).items():
                 if access and self._follows(barrier, access):
                     message = "some waves of the workgroup wait here, and others pass it by"
                     notes, cohort = [("they go on to this access", access)], Cohort(self._batch, np.array([row]), {})

@@ -1,24 +1,18 @@
-"""What the engine knows of the sanitizer: a list of checks, each of which may add actions to a segment."""
+"""The checks that a run gets."""
 
-from typing import Protocol
-
-from wavecc.runners.simulator.program import Action, Executable, Segment
+from wavecc.runners.simulator.program import Executable
 from wavecc.runners.simulator.sanitizer.addresses import Addresses
 from wavecc.runners.simulator.sanitizer.barriers import Barriers
+from wavecc.runners.simulator.sanitizer.check import Check
 from wavecc.runners.simulator.sanitizer.pipeline.checks import pipeline_checks
+from wavecc.runners.simulator.sanitizer.pipeline.paths import PathCheck
+from wavecc.runners.simulator.sanitizer.pipeline.transfers import Transfers
 from wavecc.runners.simulator.sanitizer.races import Races
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.sanitizer.source_faults import SourceFaults
 from wavecc.runners.simulator.sanitizer.strays import Strays
-from wavecc.runners.simulator.state import Batch, Cohort
 
-
-class Check(Protocol):
-    def start(self, batch: Batch) -> None:
-        """Each batch gets a shallow copy of the check, on which this sets whatever belongs to that batch alone."""
-
-    def enter(self, cohort: Cohort, segment: Segment, actions: list[Action]) -> list[Action]:
-        """The cohort is about to run these actions, and then `segment.last`. Returns those that it is to run."""
+PIPELINE = (PathCheck, Transfers)  # these come last, and may insert actions. The others only change or append some.
 
 
 def forget_launch(checks: list[Check]) -> None:

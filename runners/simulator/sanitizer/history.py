@@ -5,6 +5,7 @@ If a later access races with any of that kind, then as far as barriers go it rac
 """
 
 from enum import Enum
+from typing import Any
 
 import numpy as np
 
@@ -25,13 +26,18 @@ class Kind(Enum):
     OVERWRITTEN = "store of an earlier value"
 
 
+def better_witness(kept: Any, candidate: Any, latest: Any, group_mask: Any) -> Any:
+    """The stamp to keep beside the latest. One from another workgroup stays."""
+    return np.where((kept != 0) & ((kept ^ latest) & group_mask != 0), kept, candidate)
+
+
 class History:
     def __init__(self, size: int, order: Order) -> None:
         self._size, self._order = size + _WIDEST_ACCESS, order
         self._is_sparse = size > _BYTES_FOR_THREAD * order.threads  # then only a part of the tables is ever touched
         self._used = range(0) if self._is_sparse else range(self._size)  # the bytes that have had accesses
         self.width = 4  # of a cell, until an access covers only part of one
-        self._tables: dict[Kind, list[Array]] = {}  # the latest stamps, and the others once there are any
+        self.tables: dict[Kind, list[Array]] = {}  # the latest stamps, and the others once there are any
 
     def cells(self, starts: Array, size: int) -> Array | None:
         """The cells of each access in turn, or None if the region is too large."""
@@ -42,26 +48,36 @@ class History:
         if width < self.width:
             self._narrow(width)
         if self._is_sparse:
-            start, end = int(starts.min()), int(starts.max()) + size
-            self._used = range(min(start, self._used.start) if self._used else start, max(end, self._used.stop))
+            self.note_use(int(starts.min()), int(starts.max()) + size)
         first = starts >> width // 2
         return first if size == width else (first[:, None] + np.arange(size // width)).ravel()
+
+    def note_use(self, start: int, end: int) -> None:
+        self._used = range(min(start, self._used.start) if self._used else start, max(end, self._used.stop))
+
+    @property
+    def is_too_large(self) -> bool:
+        return self._size // self.width > MAX_CELLS
+
+    def make_tables(self, kind: Kind) -> None:
+        tables = self.tables.setdefault(kind, [])
+        tables += [self._new_table() for _ in range(2 - len(tables))]
 
     def _narrow(self, width: int) -> None:
         used, times = slice(self._used.start // self.width, self._used.stop // self.width + 1), self.width // width
         self.width = width
-        for tables in self._tables.values():
+        for tables in self.tables.values():
             for index, table in enumerate(tables):
                 tables[index] = self._new_table()
                 tables[index].reshape(-1, times)[used] = table[used, None]
 
     def stamps(self, kind: Kind, cells: Array) -> list[Array]:
         """The latest first."""
-        return [table.take(cells) for table in self._tables.get(kind, ())]
+        return [table.take(cells) for table in self.tables.get(kind, ())]
 
     def add(self, kind: Kind, cells: Array, stamps: Array) -> Array | None:
         """Returns for each access the last one of these to its cell, or None if no two share a cell."""
-        tables = self._tables.setdefault(kind, [])
+        tables = self.tables.setdefault(kind, [])
         is_first = not tables
         if is_first:
             tables.append(self._new_table())
@@ -101,9 +117,7 @@ class History:
         if len(tables) == 1:
             tables.append(self._new_table())
         cells, candidates, winners = cells[chosen], candidates[chosen], winners[chosen]
-        kept = tables[1].take(cells)
-        is_better = (kept != 0) & ((kept ^ winners) & order.group_mask != 0)
-        tables[1][cells] = np.where(is_better, kept, candidates)
+        tables[1][cells] = better_witness(tables[1].take(cells), candidates, winners, order.group_mask)
 
     def _new_table(self) -> Array:
         count, dtype = (self._size // 4 + 1) * (4 // self.width), np.dtype(np.int64)

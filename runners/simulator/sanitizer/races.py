@@ -12,6 +12,7 @@ from wavecc.runners.simulator.faults import Culprit
 from wavecc.runners.simulator.memory import Region, Space
 from wavecc.runners.simulator.memory_operands import name_in_lds, variable_of
 from wavecc.runners.simulator.program import Action, Executable, Segment
+from wavecc.runners.simulator.sanitizer.check import Check
 from wavecc.runners.simulator.sanitizer.history import History, Kind
 from wavecc.runners.simulator.sanitizer.ordering import LANE, SHARED, Clocks, Order
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
@@ -32,7 +33,21 @@ class Visit(NamedTuple):
     stamps: Array
 
 
-class Races:
+class Watch(NamedTuple):
+    """What an instruction's accesses to a region are compared with, and what they leave."""
+
+    history: History
+    kind: Kind
+    rivals: list[Kind]
+    size: int
+    stamp: int  # the instruction's part
+    sync: Sync | None
+    reads: bool
+    flag_base: int
+    is_uniform: bool  # all this holds only while each wave has one address
+
+
+class Races(Check):
     def __init__(self, program: Executable, reporter: Reporter) -> None:
         self._program, self._reporter, self._traits = program, reporter, Traits(program)
         self.forget()
@@ -50,11 +65,11 @@ class Races:
         self._flag_bases: dict[Space, dict[Region, int]] = {Space.GLOBAL: {}}
 
     def start(self, batch: Batch) -> None:
-        self._order, self._actions = Order(batch, self._clocks), {}
+        self.order, self._actions = Order(batch, self._clocks), {}
         self._histories, self._flag_bases = self._histories | {Space.LDS: {}}, self._flag_bases | {Space.LDS: {}}
         batch.on_access.append(self._access)
-        batch.on_barrier.append(self._order.pass_barrier)
-        batch.on_grid_barrier.append(self._order.pass_grid_barrier)
+        batch.on_barrier.append(self.order.pass_barrier)
+        batch.on_grid_barrier.append(self.order.pass_grid_barrier)
 
     def enter(self, cohort: Cohort, segment: Segment, actions: list[Action]) -> list[Action]:
         if segment not in self._actions:
@@ -63,49 +78,75 @@ class Races:
         return self._actions[segment]
 
     def _fence(self, sync: Sync, cohort: Cohort) -> None:
-        self._order.fence(cohort.rows, sync)
+        if cohort.batch.stand_in:
+            cohort.batch.stand_in.fence(sync)
+        else:
+            self.order.fence(cohort.rows, sync)
 
-    def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
-        instruction, region, order = accesses.instruction, part.region, self._order
-        if not (region.is_common and region.is_writable):
-            return
+    def watch(self, accesses: Accesses, part: Part) -> Watch | None:
+        """For compiled code. The rivals are all that `_visit` may compare the access with."""
+        instruction, history = accesses.instruction, self._history(part.region)
+        if (stamp := self._stamp(instruction)) is None or history.is_too_large:
+            return None
+        sync, rivals = self._sync(accesses), [Kind.STORE]
+        if accesses.verb == "load":
+            kind = Kind.ATOMIC_LOAD if sync else Kind.LOAD
+            rivals += [Kind.ATOMIC_WRITE] if not sync or instruction in self._results else []
+        elif sync:
+            may_meet_result = accesses.verb != "store" and not instruction.memory
+            kind, rivals = Kind.ATOMIC_WRITE, [Kind.STORE, Kind.LOAD, *([Kind.ATOMIC_LOAD] if may_meet_result else [])]
+        else:
+            kind, rivals = Kind.STORE, list(Kind)
+        own = stamp & (1 << self.order.time_shift) - 1
+        base, is_uniform = self._flag_base(part.region) if sync else 0, self._traits.awaits_spread(accesses)
+        return Watch(history, kind, rivals, _meant_size(accesses), own, sync, _reads(accesses), base, is_uniform)
+
+    def _stamp(self, instruction: mir.Instruction) -> int | None:
         if instruction not in self._numbers:
             self._numbers[instruction] = len(self._instructions)
             self._instructions.append(instruction)
-        stamp = order.stamp(self._numbers[instruction])
-        threads, starts = self._threads(accesses, part)
+        return self.order.stamp(self._numbers[instruction])
+
+    def _sync(self, accesses: Accesses) -> Sync | None:
+        if sync := self._traits.atomic(instruction := accesses.instruction, accesses):
+            self._atomics.add(instruction)
+            if self._traits.reads_result(instruction):
+                self._results.add(instruction)
+        return sync
+
+    def _history(self, region: Region) -> History:
+        if region not in (histories := self._histories[region.space]):
+            histories[region] = History(len(region.data), self.order)
+        return histories[region]
+
+    def _flag_base(self, region: Region) -> int:
+        return self._flag_bases[region.space].setdefault(region, 977 * sum(map(len, self._flag_bases.values())))
+
+    def _access(self, accesses: Accesses, part: Part, stored: Stored | None) -> None:
+        if not (part.region.is_common and part.region.is_writable):
+            return
+        stamp, (threads, starts) = self._stamp(accesses.instruction), self._threads(accesses, part)
         if stamp is None or not len(starts):
             return
-        sync = self._traits.atomic(instruction, accesses)
-        if sync and self._traits.reads_result(instruction):  # what it may acquire does not order the load itself
-            self._results.add(instruction)
-            self._visit(accesses, part, stored, threads | stamp, starts, is_atomic=True)
-            self._synchronise(accesses, part, starts, sync)
-            return
-        if sync:
+        sync = self._sync(accesses)
+        is_result = accesses.instruction in self._results  # what it may acquire does not order the load itself
+        if sync and not is_result:
             self._synchronise(accesses, part, starts, sync)
         self._visit(accesses, part, stored, threads | stamp, starts, is_atomic=bool(sync))
+        if sync and is_result:
+            self._synchronise(accesses, part, starts, sync)
 
     def _synchronise(self, accesses: Accesses, part: Part, starts: Array, sync: Sync) -> None:
-        instruction, region, order = accesses.instruction, part.region, self._order
-        # In machine code an update is taken for an acquire, but only if the wave gets to see what it read.
-        reads = accesses.verb != "store" and bool(instruction.results or instruction.memory)
-        self._atomics.add(instruction)
+        order, base = self.order, self._flag_base(part.region)
         if order.may_matter(sync, writes := accesses.verb != "load"):
             rows = accesses.cohort.rows[accesses.all_positions()[part.chosen] // accesses.lanes]
-            base = self._flag_bases[region.space].setdefault(region, 977 * sum(map(len, self._flag_bases.values())))
-            order.meet(rows, base + (starts >> 2), sync, reads, writes)
+            order.meet(rows, base + (starts >> 2), sync, _reads(accesses), writes)
         order.tick()
 
     def _visit(
         self, accesses: Accesses, part: Part, stored: Stored | None, stamps: Array, starts: Array, is_atomic: bool
     ) -> None:
-        region = part.region
-        if region not in (histories := self._histories[region.space]):
-            histories[region] = History(len(region.data), self._order)
-        # LLVM rounds a scalar load up to a power of two, so only the first half and one word are surely meant.
-        size = min(accesses.size, accesses.size // 2 + 4) if accesses.lanes == 1 else accesses.size
-        history = histories[region]
+        region, history, size = part.region, self._history(part.region), _meant_size(accesses)
         if (cells := history.cells(starts, size)) is None:
             return
         visit = Visit(
@@ -126,7 +167,7 @@ class Races:
     def _threads(self, accesses: Accesses, part: Part) -> tuple[Array, Array]:
         """Each access's part of its stamp, and its offset. A scalar load counts as its wave's last active lane's."""
         cohort = accesses.cohort
-        waves = self._order.waves[cohort.rows]
+        waves = self.order.waves[cohort.rows]
         if accesses.lanes > 1:
             threads = (waves[:, None] | np.arange(cohort.wave)).ravel()
             return (threads if accesses.positions is None else threads.take(accesses.positions))[
@@ -166,7 +207,7 @@ class Races:
 
     def _find_lost_updates(self, visit: Visit, winners: Array, changes: Array) -> None:
         """Lanes of one wave that each add to what they read lose all but one update, even if they agree."""
-        stamps, wave_mask = visit.stamps, self._order.wave_mask
+        stamps, wave_mask = visit.stamps, self.order.wave_mask
         is_twin = changes & (stamps != winners) & ((stamps ^ winners) & wave_mask == 0)
         for read in visit.history.stamps(Kind.LOAD, visit.cells)[:1] if np.count_nonzero(is_twin) else ():
             is_twin &= (read ^ (winners | SHARED)) & (wave_mask | SHARED | LANE) == 0
@@ -178,22 +219,22 @@ class Races:
         for kind in kinds if np.any(where) else ():
             for earlier in visit.history.stamps(kind, visit.cells):
                 if np.count_nonzero(earlier):
-                    self._report(visit, earlier, self._order.unordered(earlier, visit.stamps) & where)
+                    self._report(visit, earlier, self.order.unordered(earlier, visit.stamps) & where)
 
     def _compare_with_results(self, visit: Visit) -> None:
         for earlier in visit.history.stamps(Kind.ATOMIC_LOAD, visit.cells) if self._results else ():
             is_result = self._made_by(earlier, self._results.__contains__)
-            self._report(visit, earlier, self._order.unordered(earlier, visit.stamps) & is_result)
+            self._report(visit, earlier, self.order.unordered(earlier, visit.stamps) & is_result)
 
     def _made_by(self, stamps: Array, test: Callable[[mir.Instruction], bool]) -> Array:
-        return np.array(list(map(test, self._instructions)))[self._order.instructions(stamps)]
+        return np.array(list(map(test, self._instructions)))[self.order.instructions(stamps)]
 
     def _compare_with_atomics(self, visit: Visit, changes: Array | None = None, only_updates: bool = False) -> None:
         """Atomic writes cannot come after a plain access once an atomic has read what the last of them wrote.
 
         That is how the last workgroup may read or reset the counter that told it so.
         """
-        order, tables = self._order, visit.history.stamps(Kind.ATOMIC_WRITE, visit.cells)
+        order, tables = self.order, visit.history.stamps(Kind.ATOMIC_WRITE, visit.cells)
         if not tables or not np.count_nonzero(last := tables[0]):
             return
         is_seen = self._made_by(last, lambda instruction: bool(instruction.results)) & ~order.unordered(
@@ -209,7 +250,7 @@ class Races:
 
     def _by_instruction(self, stamps: Array, chosen: Array) -> Iterator[tuple[mir.Instruction, Array]]:
         if np.count_nonzero(chosen):
-            numbers = self._order.instructions(stamps)
+            numbers = self.order.instructions(stamps)
             for number in np.flatnonzero(np.bincount(numbers[chosen])).tolist():
                 yield self._instructions[number], chosen & (numbers == number)
 
@@ -240,7 +281,7 @@ class Races:
     ) -> None:
         cohort, instruction, region = visit.accesses.cohort, visit.accesses.instruction, visit.region
         batch, stamps = cohort.batch, np.array([visit.stamps[places[0]], others[places[0]]])
-        waves, lanes = self._order.wave_numbers(stamps).tolist(), (stamps & LANE).tolist()
+        waves, lanes = self.order.wave_numbers(stamps).tolist(), (stamps & LANE).tolist()
         threads = [wave % batch.group_waves * batch.wave + lane for wave, lane in zip(waves, lanes, strict=True)]
         offset = int(visit.cells[places[0]]) * visit.history.width
         place = f"offset {offset} of {region.name}"
@@ -257,11 +298,11 @@ class Races:
         notes[0] = f"{notes[0][0]}, in lane {lanes[1]} of {batch.name_wave(waves[1])}", other
         if load:
             notes.append(("each computed its value from this load, so one update is lost", load))
-        is_own = self._order.wave_numbers(visit.stamps[places]) == waves[0]
+        is_own = self.order.wave_numbers(visit.stamps[places]) == waves[0]
         guilty, rivals = visit.stamps[places][is_own], others[places][is_own]
         mask, rival_mask = (
             sum(1 << lane for lane in set((stamps & LANE).tolist()))
-            for stamps in (guilty, rivals[self._order.wave_numbers(rivals) == waves[1]])
+            for stamps in (guilty, rivals[self.order.wave_numbers(rivals) == waves[1]])
         )
         mask |= rival_mask if waves[0] == waves[1] else 0
         masks = np.where(batch.numbers[cohort.rows] == waves[0], np.uint64(mask), np.uint64(0))[:, None]
@@ -271,6 +312,16 @@ class Races:
         verb = "store" if is_store(instruction) else "load" if is_load(instruction) else "update"
         is_surely_atomic = verb == "update" or (instruction in self._atomics and instruction.memory)
         return f"atomic {verb}" if is_surely_atomic else verb
+
+
+def _meant_size(accesses: Accesses) -> int:
+    """LLVM rounds a scalar load up to a power of two, so only the first half and one word are surely meant."""
+    return min(accesses.size, accesses.size // 2 + 4) if accesses.lanes == 1 else accesses.size
+
+
+def _reads(accesses: Accesses) -> bool:
+    """In machine code an update is taken for an acquire, but only if the wave gets to see what it read."""
+    return accesses.verb != "store" and bool(accesses.instruction.results or accesses.instruction.memory)
 
 
 def _by_cell(words: list[Array], width: int) -> Array:

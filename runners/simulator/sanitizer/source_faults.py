@@ -9,21 +9,19 @@ from wavecc.backend.ir import probes
 from wavecc.backend.mir import model as mir
 from wavecc.backend.mir import sites
 from wavecc.runners.simulator.program import Action, Executable, Segment
+from wavecc.runners.simulator.sanitizer.check import Check
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
-from wavecc.runners.simulator.state import Batch, Cohort
-from wavecc.runners.simulator.values import UNSIGNED, Array, ballot, expand, spread
+from wavecc.runners.simulator.state import Cohort
+from wavecc.runners.simulator.values import UNSIGNED, Array, ballot, expand, may_be_set, spread
 from wavecc.runners.waves import name_lanes
 
 _PROBE = re.compile(rf"{probes.MARK} (\w+) (\d{{1,9}})")
 
 
-class SourceFaults:
+class SourceFaults(Check):
     def __init__(self, program: Executable, reporter: Reporter) -> None:
         self._machine, self._reporter = program.machine, reporter
         self._actions: dict[Segment, list[Action]] = {}
-
-    def start(self, batch: Batch) -> None:
-        pass
 
     def enter(self, cohort: Cohort, segment: Segment, actions: list[Action]) -> list[Action]:
         if segment not in self._actions:
@@ -40,7 +38,7 @@ class SourceFaults:
 
         def step(cohort: Cohort) -> None:
             value, lanes = read(cohort), cohort.active.mask
-            if not np.count_nonzero(value.bits >= int(limit)):
+            if not may_be_set(value.bits >= int(limit)):
                 return
             undefined = value.undefined_lanes(cohort.wave)  # which is a fault of its own, if anything comes of it
             judge(cohort, value.bits, lanes if undefined is None else lanes & ~undefined)

@@ -5,10 +5,10 @@ undefined in its result is stray too. So a select or a mask drops a stray value 
 """
 
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import cache, partial, reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,10 @@ from wavecc.runners.simulator.dataflow import Dataflow, slots_of
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa.machine import Step
 from wavecc.runners.simulator.program import Action, Executable, Segment
+from wavecc.runners.simulator.sanitizer.check import Check
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.sanitizer.traits import uses_memory
-from wavecc.runners.simulator.state import EXEC, Batch, Cohort
+from wavecc.runners.simulator.state import EXEC, Batch, Cohort, Overlay
 from wavecc.runners.simulator.values import (
     U32,
     ZERO,
@@ -54,25 +55,7 @@ class Stray(NamedTuple):
     origins: Array  # for each lane: 64 times the shuffle's number, plus the lane that it read; or else 0
 
 
-class _Overlay(dict[str, Word]):
-    """Stands in for a cohort's registers during one step. It notes what is read, and holds what is written."""
-
-    def __init__(self, fetch: Callable[[str], Word]) -> None:
-        self._fetch = fetch
-        self.read: dict[str, Word] = {}
-        self.dropped: list[str] = []
-
-    def __missing__(self, slot: str) -> Word:
-        if slot not in self.read:
-            self.read[slot] = self._fetch(slot)
-        return self.read[slot]
-
-    def pop(self, slot: str, default: Any = None) -> Word:
-        self.dropped.append(slot)
-        return self.get(slot) or self._fetch(slot)
-
-
-class Strays:
+class Strays(Check):
     def __init__(self, program: Executable, reporter: Reporter) -> None:
         self._flow, self._reporter = program.flow, reporter
         self._shuffles: list[tuple[mir.Instruction, str]] = []  # with the kind of finding, numbered from 1
@@ -103,6 +86,9 @@ class Strays:
                 followed.append(Action(segment.last, partial(self._branch, segment.last, decide), is_shown=False))
             self._actions[segment] = followed
         return self._actions[segment]
+
+    def follows(self, cohort: Cohort, slots: Collection[str]) -> bool:
+        return bool(self._strays(cohort, self._slots.intersection(slots)))
 
     def _may_shuffle(self, instruction: mir.Instruction) -> bool:
         """LLVM makes `v_readlane` of a shuffle from one lane. In machine code, that has other jobs too."""
@@ -140,7 +126,7 @@ class Strays:
                 self._keep(cohort, results)
             return
         registers, active, self._accesses = cohort.registers, cohort.active, None
-        cohort.registers = overlay = _Overlay(registers.__getitem__)  # type: ignore[assignment]
+        cohort.registers = overlay = Overlay(registers.__getitem__)  # type: ignore[assignment]
         try:
             step(cohort)
         except Fault:  # a run goes on after a broken contract
@@ -168,7 +154,7 @@ class Strays:
             cohort.registers[_BITS + slot], cohort.registers[_ORIGINS + slot] = map(Value, stray)
         self._slots.update(strays)
 
-    def _strays(self, cohort: Cohort, slots: dict[str, Word]) -> dict[str, Stray]:
+    def _strays(self, cohort: Cohort, slots: Iterable[str]) -> dict[str, Stray]:
         found = {}
         for slot in [slot for slot in slots if slot in self._slots]:
             if np.count_nonzero(bits := plain(cohort.registers[_BITS + slot]).bits):
@@ -195,12 +181,12 @@ class Strays:
                 old = results.get(slot, Stray(ZERO.bits, ZERO.bits))
                 results[slot] = Stray(bits | old.bits, np.where(lanes, origins, old.origins))
 
-    def _twin(self, cohort: Cohort) -> tuple[Cohort, _Overlay]:
+    def _twin(self, cohort: Cohort) -> tuple[Cohort, Overlay]:
         """The cohort as it would be if the stray bits were undefined."""
 
         def fetch(slot: str) -> Word:
             word = cohort.registers[slot]
-            for stray in self._strays(cohort, {slot: word}).values():
+            for stray in self._strays(cohort, [slot]).values():
                 value = plain(word)
                 return settle(value.bits, either(value.shadow(), stray.bits.astype(value.bits.dtype)))
             return word
@@ -208,7 +194,7 @@ class Strays:
         twin = copy.copy(cohort)
         if twin.batch.on_undefined:
             twin.batch = replace(twin.batch, on_undefined=None)
-        twin.registers = overlay = _Overlay(fetch)  # type: ignore[assignment]
+        twin.registers = overlay = Overlay(fetch)  # type: ignore[assignment]
         return twin, overlay
 
     def _pass_on(

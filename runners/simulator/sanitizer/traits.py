@@ -92,13 +92,17 @@ class Traits:
         """None for a plain access."""
         if instruction not in self._known:
             self._known[instruction] = self._atomic(instruction, accesses.size)
-        if not instruction.memory and instruction not in self._spread and accesses.lanes > 1:
+        if self.awaits_spread(accesses):
             rows, addresses = accesses.all_positions() // accesses.lanes, accesses.addresses
             if ((addresses[1:] != addresses[:-1]) & (rows[1:] == rows[:-1])).any():
                 self._spread.add(instruction)
                 if instruction in self._maybe_flags:
                     self._known[instruction] = None
         return self._known[instruction]
+
+    def awaits_spread(self, accesses: Accesses) -> bool:
+        """Whether a wave with several addresses would be news."""
+        return not accesses.instruction.memory and accesses.instruction not in self._spread and accesses.lanes > 1
 
     def fence(self, instruction: mir.Instruction) -> Sync | None:
         if instruction.op.effect in (Effect.INVALIDATE, Effect.COUNTED_INVALIDATE):

@@ -12,6 +12,7 @@ from wavecc.backend.mir import model as mir
 from wavecc.backend.objects.code import CodeObject
 from wavecc.runners.simulator.isa.machine import Step
 from wavecc.runners.simulator.program import Action, Segment
+from wavecc.runners.simulator.sanitizer.check import Check
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.state import Batch, Cohort
 from wavecc.runners.simulator.values import Array
@@ -39,9 +40,9 @@ class Rules(Protocol):
     def scan(self, state: Any, instructions: list[mir.Instruction]) -> Scan: ...
 
 
-class PathCheck:
+class PathCheck(Check):
     def __init__(self, rules: Rules, module: CodeObject, reporter: Reporter) -> None:
-        self._rules, self._module, self._reporter = rules, module, reporter
+        self.rules, self._module, self._reporter = rules, module, reporter
         self._states: list[Hashable] = [()]
         self._numbers: dict[Hashable, int] = {(): 0}
         self._scans: dict[tuple[Segment, int], tuple[int, Scan]] = {}
@@ -66,6 +67,18 @@ class PathCheck:
             self._groups = [(after, True)]
         return actions
 
+    def states(self, rows: Array) -> Array:
+        self._turn_to(rows[:0])
+        return self._of_waves[rows]
+
+    def set_states(self, rows: Array, numbers: list[int]) -> None:
+        self._of_waves[rows] = numbers
+
+    def after(self, segment: Segment, number: int) -> int | None:
+        """The state that the segment leads to, unless it may give a finding."""
+        after, scan = self._scans.get((segment, number)) or self._scan(segment, number)
+        return after if all(clash.earlier in self._blamed for clash in scan.clashes) else None
+
     def _turn_to(self, rows: Array) -> None:
         for number, waves in self._groups:
             self._of_waves[self._rows if waves is True else self._rows[waves]] = number
@@ -74,7 +87,7 @@ class PathCheck:
         self._groups = [(number, len(distinct) == 1 or numbers == number) for number in distinct]
 
     def _scan(self, segment: Segment, number: int) -> tuple[int, Scan]:
-        scan = self._rules.scan(self._states[number], segment.instructions)
+        scan = self.rules.scan(self._states[number], segment.instructions)
         if (after := self._numbers.setdefault(scan.state, len(self._states))) == len(self._states):
             self._states.append(scan.state)
         self._scans[segment, number] = after, scan
@@ -100,8 +113,8 @@ class PathCheck:
                 return
             self._blamed.add(clash.earlier)
             masks = cohort.active.mask * at_fault[:, None]
-            others = [(f"{self._rules.earlier} is {self._module.describe(clash.earlier)}", clash.earlier)]
+            others = [(f"{self.rules.earlier} is {self._module.describe(clash.earlier)}", clash.earlier)]
             row = int(at_fault.argmax())
-            self._reporter.report(self._rules.kind, clash.message, clash.instruction, cohort, masks, others, row)
+            self._reporter.report(self.rules.kind, clash.message, clash.instruction, cohort, masks, others, row)
 
         return Action(clash.instruction, step, False)

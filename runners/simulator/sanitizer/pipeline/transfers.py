@@ -4,6 +4,7 @@ Addresses decide what such a load writes, so this follows the run: each word of 
 into it, and that load's number in the wave's queue. No wave may touch it before a wait has covered that.
 """
 
+from collections.abc import Collection
 from functools import partial
 
 import numpy as np
@@ -15,6 +16,7 @@ from wavecc.common.targets import Feature
 from wavecc.runners.simulator.accesses import Accesses, Part, Stored
 from wavecc.runners.simulator.memory import Space
 from wavecc.runners.simulator.program import Action, Segment
+from wavecc.runners.simulator.sanitizer.check import Check
 from wavecc.runners.simulator.sanitizer.pipeline.waits import VECTOR, Waits, counts, form_of
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.state import Batch, Cohort
@@ -27,7 +29,7 @@ def _is_transfer(instruction: mir.Instruction) -> bool:
     return isinstance(op := instruction.op, Access) and op.to_lds
 
 
-class Transfers:
+class Transfers(Check):
     def __init__(self, module: CodeObject, reporter: Reporter) -> None:
         self._module, self._reporter = module, reporter
         self._has_transfer: dict[Segment, bool] = {}
@@ -56,6 +58,9 @@ class Transfers:
                     watched.append(Action(instruction, partial(self._wait, left[VECTOR]), False))
             watched.append(action)
         return watched
+
+    def follows(self, cohort: Cohort, slots: Collection[str]) -> bool:
+        return self._is_watching
 
     @property
     def _counts_stores_apart(self) -> bool:

@@ -163,6 +163,9 @@ class Waits:
         """A flat load raises both counters, but only that of the memory that it read is worth a wait."""
         return load.queue in self._flat_queues.get(load.instruction, QUEUES)
 
+    def note_flat_load(self, instruction: mir.Instruction, is_lds: bool) -> None:
+        self._flat_queues.setdefault(instruction, set()).add(LDS if is_lds else VECTOR)
+
     def _note_flat_queues(self, instruction: mir.Instruction, cohort: Cohort) -> None:
         queues = self._flat_queues.setdefault(instruction, set())
         high = plain(cohort.registers[physical(instruction.read[0].name).slots[-1]]).bits

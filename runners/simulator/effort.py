@@ -1,0 +1,18 @@
+"""Rough costs of the simulator's work, in nanoseconds. They are counted and never timed, so a run repeats exactly."""
+
+from typing import Any
+
+ACCESS = 15  # an instruction that uses memory counts as so many others
+ENTRY, ENTRY_FOR_SLOT = 250_000, 5_000  # to hand waves to compiled code, and to take them back
+FIRST_COMPILATION, COMPILATION = 200_000_000, 15_000_000
+COMPILING_INSTRUCTION = 1_500_000
+PATIENCE = 3_000_000_000  # up to which a batch gets twice the default step limit
+LANE_ACCESS, NUMPY_CALL = 12, 1_000  # in compiled code
+
+
+def interpreted(instructions: Any, waves: Any) -> Any:
+    return instructions * (4_000 + 40 * waves)
+
+
+def compiled(instructions: Any, waves: Any) -> Any:
+    return 10 + (2 + 3 * instructions) * waves
