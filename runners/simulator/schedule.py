@@ -25,10 +25,8 @@ class Schedule:
         self.at_grid_barrier: list[tuple[Cohort, Segment]] = []
         self.sleepers: list[Sleepers] = []
         self.was_forced = False  # the last waves that woke had no reason to
-        self.waited, self.last_turn = (
-            0,
-            -1,
-        )  # segments in a row that ran in company; the number of the last to get a turn
+        self.waited = 0  # segments in a row that ran while other waves could have
+        self.last_turn = -1  # the number of the last segment that got a turn
         self.instructions = self.effort = 0
         self.visited: set[Segment] = set()
         self.session: Any = None  # a `native.session.Session`, once the batch has met compiled code

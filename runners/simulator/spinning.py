@@ -49,7 +49,7 @@ class Sleepers:
 
 
 class Watcher:
-    """Looks at a batch's running cohort, ever more rarely. A look takes three rounds, and most end early in the second."""
+    """Looks at a batch's running cohort, ever more rarely. A look takes three rounds, but most end in the second."""
 
     def __init__(self, flow: Flow, known: set[Segment]) -> None:
         self._flow, self._known = flow, known  # where waves have spun, in any batch

@@ -63,9 +63,8 @@ def twins():
                 interpreted = _outcome(method, replace(simulator, bound=None), *arguments)
             with patch.object(Session, "run", counting):
                 compiled = _outcome(method, simulator, *arguments)
-            if simulator.max_steps or "the step limit of" not in str(
-                interpreted[0][0]
-            ):  # the default follows the speed
+            passes_default_limit = not simulator.max_steps and "the step limit of" in str(interpreted[0][0])
+            if not passes_default_limit:  # which follows the speed
                 assert compiled == interpreted
             tally.instructions += compiled[0][0] if isinstance(compiled[0][0], int) else 0
             return method(simulator, *arguments)

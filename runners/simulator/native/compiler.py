@@ -4,6 +4,7 @@ import logging
 from copy import copy
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -61,8 +62,8 @@ class Compiler:
     def _trace(self, segment: Segment, schedule: Schedule) -> Tracer | None:
         tracer = Tracer(segment, self.file, self._heat.doubtful, self.sites, runtime())
         # The checks add their steps as they would in a new batch, which has nothing to follow yet.
-        fresh = {name: [] for name in vars(schedule.batch) if isinstance(getattr(schedule.batch, name), list)}
-        batch = replace(schedule.batch, registers=dict(schedule.batch.registers), broken_sites=set(), **fresh)  # type: ignore[arg-type]
+        fresh: dict[str, Any] = {name: [] for name, value in vars(schedule.batch).items() if isinstance(value, list)}
+        batch = replace(schedule.batch, registers=dict(schedule.batch.registers), broken_sites=set(), **fresh)
         batch.on_undefined, batch.on_return, batch.stand_in = None, None, tracer
         try:
             if not segment.is_bound:
@@ -76,8 +77,6 @@ class Compiler:
                 actions = check.enter(cohort, segment, actions)
             tracer.trace(self._program, actions)
         except (Fault, TypeError, AttributeError, OverflowError):  # from what only a real array can do
-            _LOG.debug(
-                "segment %d of '%s' stays interpreted", segment.number, self._program.function.name, exc_info=True
-            )
+            _LOG.debug("segment %d stays interpreted", segment.number, exc_info=True)
             return None
         return tracer

@@ -65,7 +65,8 @@ class Links:
             elif isinstance(check, PathCheck) and isinstance(check.rules, Waits) and space is Space.FLAT:
                 check.rules.note_flat_load(accesses.instruction, region.space is Space.LDS)
             elif isinstance(check, Races) and region.is_common and region.is_writable:
-                if not (history := self._watch(link, check, accesses, part)):
+                history = self._watch(link, check, accesses, part)
+                if not history:
                     return False
         self._links[state.site, region] = link, history
         link.next, state.links[state.site] = state.links[state.site], link.address

@@ -56,12 +56,8 @@ def _list_cells(
     code: Function, state: State, link: Link, order: Ordering, work: Work, is_store: Any, lanes: Any
 ) -> Any:
     width, places, owners, threads, sources = link.width, state.places, state.owners, state.lanes, state.sources
-    shift, time_shift, waves, barriers = (
-        trailing_zeros(width.view(np.uint64)),
-        order.time_shift,
-        order.waves,
-        order.barriers,
-    )
+    time_shift, waves, barriers = order.time_shift, order.waves, order.barriers
+    shift = trailing_zeros(width.view(np.uint64))
     each, stamp = link.size >> shift, order.now << time_shift | link.stamp
     code.return_if((order.now > order.last_time) | (state.total * each > order.room), Exit.FAILED)
     lowest, highest = code.variable(link.lowest), code.variable(link.highest)
@@ -82,13 +78,8 @@ def _cell_at(code: Function, address: Any, width: Any) -> Any:
 
 def _add(code: Function, link: Link, order: Ordering, work: Work, start: Any, end: Any, is_store: Any) -> None:
     """Until its winner is known, a cell holds its inverted number in place of its latest stamp."""
-    kind, width, data, group_mask, wave_mask = (
-        link.kind,
-        link.width,
-        link.data.address,
-        order.group_mask,
-        order.wave_mask,
-    )
+    kind, width, data = link.kind, link.width, link.data.address
+    group_mask, wave_mask = order.group_mask, order.wave_mask
     latest, others = (code.pointer(link.tables[2 * kind + index]) for index in range(2))
     loads = code.pointer(link.tables[2 * KINDS.index(Kind.LOAD)])
     shared = np.where(kind == KINDS.index(Kind.LOAD), SHARED, 0)

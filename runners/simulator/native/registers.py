@@ -62,7 +62,8 @@ class RegisterFile:
     def unpack(self, state: State) -> dict[str, Word]:
         words = state.words.transpose(1, 2, 0, 3)
         scalars, masks = (np.ascontiguousarray(words, dtype) for dtype in (U32, UNSIGNED[self.wave]))
-        is_set, registers = masks.any(axis=(2, 3)).tolist(), dict[str, Word]()
+        is_set: Any = masks.any(axis=(2, 3)).tolist()
+        registers: dict[str, Word] = {}
         for slot in self.written:
             index, vector = self.slots[slot], self.vectors.get(slot)
             has_first, has_second = is_set[index]

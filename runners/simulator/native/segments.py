@@ -4,6 +4,7 @@ Waves affect each other only through memory. So the segment is cut into pieces, 
 piece runs for one wave after another. A wave writes its registers only if all that the piece took for granted holds.
 """
 
+import operator
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial, reduce
@@ -106,7 +107,7 @@ class Tracer:
         return Value(value.bits, value.shadow()) if isinstance(instruction.op, Arithmetic) else value
 
     def _check_doubts(self, start: int, first_failed: Any) -> None:
-        with self.code.when(reduce(np.bitwise_or, self.code.doubts, False)):
+        with self.code.when(reduce(operator.or_, self.code.doubts, False)):
             self._state.action, self._state.first_failed = start, first_failed
             self.code.return_if(True, Exit.FAILED)
 
@@ -180,7 +181,7 @@ class Tracer:
 
             def operand(number: int) -> Any:
                 parts = (words[(number * count + n) * wave].astype(bits) << 32 * n for n in range(count))
-                return reduce(np.bitwise_or, parts).view(atomic.dtype)
+                return reduce(operator.or_, parts).view(atomic.dtype)
 
             old = cell[0].view(atomic.dtype)
             new = atomic.combine(old, operand(0)) if atomic.combine else np.where(old == operand(1), operand(0), old)

@@ -135,10 +135,8 @@ class Traced(NDArrayOperatorsMixin):
 
     def take(self, lanes: Any, axis: int = 1) -> "Traced":
         """Each of the lanes must exist."""
-        emit, picks = (
-            partial(self.listing.emit, self.dtype, lanes.size),
-            self.listing.convert(lanes, np.dtype("u4"), lanes.size),
-        )
+        emit = partial(self.listing.emit, self.dtype, lanes.size)
+        picks = self.listing.convert(lanes, np.dtype("u4"), lanes.size)
         if lanes.size == 1:
             return emit(f"extractelement {self}, {picks & self.size - 1}")
         if not isinstance(lanes, Traced):
@@ -175,10 +173,8 @@ class Traced(NDArrayOperatorsMixin):
         dtypes = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout))
         inputs = tuple(np.array(x, dtype) if type(x) is int else x for x, dtype in zip(inputs, dtypes, strict=False))
         operands = _alike(inputs, dtypes)
-        if (
-            not (rule := (_FLOAT_RULES if dtypes[0] in _FLOATS else _INTEGER_RULES).get(ufunc))
-            or dtypes[0] != dtypes[ufunc.nin - 1]
-        ):
+        rule = (_FLOAT_RULES if dtypes[0] in _FLOATS else _INTEGER_RULES).get(ufunc)
+        if not rule or dtypes[0] != dtypes[ufunc.nin - 1]:
             return _by_numpy(ufunc, operands, dtypes[ufunc.nin :])
         result: Traced = rule(*(x.astype(F32) if x.dtype == F16 else x for x in operands))
         return result.astype(dtypes[-1])
@@ -232,7 +228,7 @@ def _where(flags: Any, chosen: Any, otherwise: Any) -> Traced:
 
 def _select(conditions: Sequence[Any], choices: Sequence[Any], default: Any = 0) -> Any:
     pairs = list(zip(conditions, choices, strict=True))
-    return reduce(lambda otherwise, pair: np.where(*pair, otherwise), reversed(pairs), default)
+    return reduce(lambda otherwise, pair: np.where(pair[0], pair[1], otherwise), reversed(pairs), default)
 
 
 def _unpack_bits(data: Traced, bitorder: str = "big") -> Traced:
