@@ -14,5 +14,15 @@ def interpreted(instructions: Any, waves: Any) -> Any:
     return instructions * (4_000 + 40 * waves)
 
 
+def saving(instructions: Any, waves: Any) -> Any:
+    """By compiled code."""
+    return instructions * (4_000 + 10 * waves)
+
+
+def saving_of_access(lanes: Any) -> Any:
+    """NumPy takes long to start, and is then the quicker."""
+    return saving(ACCESS, 0) - 3 * lanes
+
+
 def compiled(instructions: Any, waves: Any) -> Any:
     return 10 + (2 + 3 * instructions) * waves

@@ -153,7 +153,9 @@ class Engine:
 
     def _may_run_compiled(self, segment: Segment) -> bool:
         schedule = self._schedule
-        if not (self._heat and self._heat.is_wanted(segment)) or schedule.watcher.count < schedule.rests_until:
+        if not self._heat or schedule.watcher.count < schedule.rests_until:
+            return False
+        if not self._heat.is_wanted(segment, len(schedule.steps)):
             return False
         return schedule.waited < _TURN and not schedule.watcher.is_looking and not schedule.batch.broken_sites
 
@@ -251,10 +253,11 @@ class Engine:
         if not segment.is_bound:
             self.program.bind(segment)
         schedule, actions, first = self._schedule, self._actions(cohort, segment), self._first_action
-        schedule.effort += (cost := effort.interpreted(segment.weight, cohort.size))
+        schedule.effort += effort.interpreted(segment.weight, cohort.size)
         if first is not None:
             actions, self._first_action = actions[first:], None
-        if self._heat and ((segment in schedule.visited and self._heat.note_pass(segment, cost)) or first is not None):
+        is_again = segment in schedule.visited
+        if self._heat and ((is_again and self._heat.note_pass(segment, cohort.size)) or first is not None):
             actions = self._heat.profiled(segment, actions)
         schedule.visited.add(segment)
         for check in schedule.checks[self._stepping_checks :]:

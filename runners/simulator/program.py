@@ -46,7 +46,11 @@ class Segment:
     branch: control.Edge | None = None
     jump: control.Jump | None = None  # in a code object, to an address in registers
     issued: int = 0
-    weight: int = 0  # in instructions, of which an access counts as several
+    accesses: int = 0
+
+    @property
+    def weight(self) -> int:
+        return self.issued + effort.ACCESS * self.accesses
 
 
 class _Blame(NamedTuple):
@@ -107,7 +111,7 @@ class Executable:
     def bind(self, segment: Segment) -> None:
         body = list(segment.instructions)
         segment.issued = sum(instruction.op.is_issued for instruction in body)
-        segment.weight = segment.issued + effort.ACCESS * sum(isinstance(each.op, Access) for each in body)
+        segment.accesses = sum(isinstance(each.op, Access) for each in body)
         if body and body[-1].op.effect in _ENDS_SEGMENT:
             segment.last = body.pop()
         last, code_object = segment.last, self.machine.code_object

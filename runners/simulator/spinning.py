@@ -55,7 +55,7 @@ class Watcher:
         self._flow, self._known = flow, known  # where waves have spun, in any batch
         self.armed = set(known)  # where a look starts at once, until one finds nothing
         self.count, self.next_look = 0, _FIRST_LOOK  # in segments
-        self._since, self._next_idle_look = 0, 0
+        self._since, self._next_idle_look = 0, _SHORT_INTERVAL
         self._start: Segment | None = None  # of the rounds, during a look
         self._deadline, self._has_differed = 0, False
 
@@ -92,7 +92,7 @@ class Watcher:
             self._give_up()
         elif not self._start and (self.count >= self.next_look or self.armed) and self.is_due(segment, step_limit):
             self._plan(step_limit)
-            self._next_idle_look = self.count + min(64 * self.count, _LONGEST_INTERVAL)
+            self._next_idle_look = self.count + min(256 * self.count, _LONGEST_INTERVAL)
             self._start, self._deadline, self._has_differed = segment, self.count + _LONGEST_ROUND, False
             self._rounds: list[list[tuple[Accesses, Part, Array | None]]] = [[]]
             self._ends: list[tuple[int, dict[str, Word]]] = []

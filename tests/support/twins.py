@@ -5,6 +5,7 @@
 
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from unittest.mock import patch
 
 import wavecc
@@ -58,16 +59,17 @@ def twins():
         return unfinished
 
     def twice(method):
-        def run(simulator, *arguments):
+        def run(simulator, *arguments, **settings):
+            launch = partial(method, **settings)
             with patch.object(heat.Heat, "is_wanted", lambda *_: False):
-                interpreted = _outcome(method, replace(simulator, bound=None), *arguments)
+                interpreted = _outcome(launch, replace(simulator, bound=None), *arguments)
             with patch.object(Session, "run", counting):
-                compiled = _outcome(method, simulator, *arguments)
+                compiled = _outcome(launch, simulator, *arguments)
             passes_default_limit = not simulator.max_steps and "the step limit of" in str(interpreted[0][0])
             if not passes_default_limit:  # which follows the speed
                 assert compiled == interpreted
             tally.instructions += compiled[0][0] if isinstance(compiled[0][0], int) else 0
-            return method(simulator, *arguments)
+            return launch(simulator, *arguments)
 
         return run
 

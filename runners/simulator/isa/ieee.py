@@ -122,7 +122,14 @@ def _two_product(a: Array, b: Array) -> tuple[Array, Array]:
 
 
 def fma(a: Array, b: Array, c: Array, scale: Array | None = None) -> Array:
-    """(a * b + c) * 2**scale, rounded once."""
+    """(a * b + c) * 2**scale, rounded once. The first NaN among the operands is passed on."""
+    is_nan = np.isnan(result := _fused(a, b, c, scale))
+    if not may_be_set(is_nan):
+        return result
+    return np.where(is_nan, quiet(np.select([np.isnan(x) for x in (a, b, c)], [a, b, c], np.nan)), result)
+
+
+def _fused(a: Array, b: Array, c: Array, scale: Array | None) -> Array:
     scale = scale if scale is not None and (may_be_set(scale) if a.dtype != F64 else scale.any()) else None
     for operand in (a, b, c) if scale is None and a.itemsize > 2 else ():
         if hasattr(operand, "fma"):  # compiled code has an instruction for it, which NumPy lacks

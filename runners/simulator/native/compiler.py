@@ -61,9 +61,11 @@ class Compiler:
 
     def _trace(self, segment: Segment, schedule: Schedule) -> Tracer | None:
         tracer = Tracer(segment, self.file, self._heat.doubtful, self.sites, runtime())
-        # The checks add their steps as they would in a new batch, which has nothing to follow yet.
+        # The checks add their steps as they would in a new batch, which has nothing to follow yet. It has no memory
+        # either, so a step that would reach that directly cannot be traced.
         fresh: dict[str, Any] = {name: [] for name, value in vars(schedule.batch).items() if isinstance(value, list)}
         batch = replace(schedule.batch, registers=dict(schedule.batch.registers), broken_sites=set(), **fresh)
+        del batch.memory
         batch.on_undefined, batch.on_return, batch.stand_in = None, None, tracer
         try:
             if not segment.is_bound:

@@ -1,6 +1,6 @@
 """Decides which segments are worth compiling. Until one is, this is all of the compiler that gets imported.
 
-A segment is compiled once interpreting it has cost about half of what compiling it will.
+A segment is compiled once its code would have saved about half of what compiling it will cost.
 """
 
 from collections import Counter, defaultdict
@@ -36,11 +36,15 @@ class Heat:
         self._passes, self._lost = Counter[Segment](), Counter[Segment]()
         self._total, self._next_decision = 0, 0
 
-    def is_wanted(self, segment: Segment) -> bool:
-        """Whether the compiler has code for it, or work to do."""
+    def is_wanted(self, segment: Segment, waves: int) -> bool:
+        """Whether the compiler has work to do, or code for it that pays in a batch of so many waves."""
         if IS_EAGER and self._lacks_code(segment):
             self.due = [segment]
-        return segment in self.compiled or bool(self.due)
+        return bool(self.due) or (segment in self.compiled and (IS_EAGER or self._saving(segment, waves) >= 0))
+
+    def _saving(self, segment: Segment, waves: int) -> int:
+        of_accesses = segment.accesses * effort.saving_of_access(waves * self._operands.wave)
+        return int(effort.saving(segment.issued, waves) + of_accesses)
 
     def take_due(self) -> list[Segment]:
         due, self.due = self.due, []
@@ -49,10 +53,10 @@ class Heat:
             del self._lost[segment]
         return due
 
-    def note_pass(self, segment: Segment, cost: int) -> bool:
+    def note_pass(self, segment: Segment, waves: int) -> bool:
         """The interpreter runs the segment once more in one batch. Returns whether to profile this pass."""
         passes = self._passes[segment] = self._passes[segment] + 1
-        self.note_loss(segment, cost)
+        self.note_loss(segment, max(self._saving(segment, waves), 0))
         return passes >= _FIRST_PROFILE and not passes & passes - 1
 
     def note_loss(self, segment: Segment, cost: int) -> None:

@@ -49,7 +49,7 @@ def accessor() -> Function:
     with code.when(link.is_common), code.each(state.count) as index:
         state.latest[state.members[index]] = state.site
     state.effort_left -= effort.LANE_ACCESS * state.total
-    state.saved += effort.interpreted(effort.ACCESS, state.count)
+    state.saved += effort.saving_of_access(state.total)
     return code
 
 

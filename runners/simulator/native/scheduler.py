@@ -65,7 +65,7 @@ def _run_cohort(code: Function, state: State, others: Any, has_company: Any) -> 
         state.segments_left -= 1
         state.instructions += issued * count
         state.effort_left -= effort.compiled(issued, count)
-        state.saved += effort.interpreted(issued, count)
+        state.saved += effort.saving(issued, count)
 
 
 def _release(code: Function, state: State) -> None:
