@@ -22,7 +22,7 @@ def pytest_addoption(parser):
     )
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture(autouse=True, scope="session")
 def compiled_on_request(request):
     with twins() if request.config.getoption("--compiled") else nullcontext():
         yield

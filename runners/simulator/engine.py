@@ -28,7 +28,7 @@ from wavecc.runners.simulator.reports import Reports
 from wavecc.runners.simulator.sanitizer.checks import PIPELINE, checks_for, forget_launch
 from wavecc.runners.simulator.sanitizer.reporter import Reporter
 from wavecc.runners.simulator.schedule import Schedule, deadlock
-from wavecc.runners.simulator.spinning import Sleepers, Watcher
+from wavecc.runners.simulator.spinning import Sleepers, Watcher, may_wait_for_other_groups
 from wavecc.runners.simulator.state import Batch, Cohort, merge
 from wavecc.runners.simulator.trail import Trail
 from wavecc.runners.simulator.values import Array, Lanes, all_lanes
@@ -40,6 +40,7 @@ _KEPT_HEAP_BYTES = 31 << 20
 _LEAN_FROM_WAVES = 16  # the registers of fewer fit the cache anyway
 _PULSE = 256  # segments
 _TURN = 2_000  # segments. Then a cohort that is ahead has a turn, in case the others spin until it acts.
+_SCOUT_AFTER, _SCOUT_FROM_GROUPS = 1 << 24, 4  # the steps of all waves of a batch, and its workgroups
 RESIDENT_WAVES = 1 << 14  # more than any GPU holds at once
 # Printing takes many instructions. Each hostcall raises its wave's step limit, up to a multiple of it.
 _STEPS_FOR_HOSTCALL, _MOST_FOR_PRINTING = 2_000, 10
@@ -49,6 +50,7 @@ class Engine:
     def __init__(self, program: Executable, trail: Trail, options: LaunchOptions) -> None:
         self.program, self._options = program, options
         self.max_steps = self._limit = options.max_steps or DEFAULT_MAX_STEPS
+        self._scout_at = NO_STEP_LIMIT  # the steps of a wave from which one workgroup runs ahead
         self.observer = options.observer
         self.pulse: Callable[[], None] | None = None  # is called now and then, however long a batch takes
         self._reports = Reports(trail)
@@ -77,12 +79,14 @@ class Engine:
     def run(self, batch: Batch, has_more: bool, prologue: Step | None = None) -> None:
         """Raises SimulationError on any fault but a broken contract, which `finish` reports."""
         self.max_steps = self._limit = self._options.max_steps or DEFAULT_MAX_STEPS
+        waves = len(batch.numbers)
+        self._scout_at = _SCOUT_AFTER // waves if waves >= _SCOUT_FROM_GROUPS * batch.group_waves else NO_STEP_LIMIT
         self._current, watcher = None, Watcher(self.program.flow, self._spins)
         batch.on_undefined = self._survive if self._options.is_lenient else None
         self._schedule = Schedule(batch, list(map(copy, self._checks)), watcher, self._options.is_lenient)
         for check in self._schedule.checks:
             check.start(batch)
-        self._cohort = Cohort(batch, np.arange(len(batch.numbers)), {})
+        self._cohort = Cohort(batch, np.arange(waves), {})
         self._schedule.add(self._cohort, self.program.segments[0])
         try:
             if prologue:
@@ -111,6 +115,9 @@ class Engine:
             if not schedule.ready:
                 schedule.wake()
                 schedule.release_barriers(self._following)
+            if not schedule.ready and schedule.aside:
+                schedule.recall()
+                schedule.release_barriers(self._following)
             if not schedule.ready and not schedule.sleepers:
                 schedule.release_grid_barrier(self._following)
         self.instructions, schedule.instructions = self.instructions + schedule.instructions, 0
@@ -138,7 +145,8 @@ class Engine:
     def _run_the_rest(self) -> None:
         """The value may be undefined because another wave has yet to store it. Then the race says more."""
         self._limit = int(self._schedule.steps.max()) + _STEPS_AFTER_BROKEN_CONTRACT
-        self._heat = None
+        self._heat, self._scout_at = None, NO_STEP_LIMIT
+        self._schedule.recall()
         with suppress(Fault), np.errstate(all="ignore"):
             while self._schedule.ready:
                 self._run_next()
@@ -165,7 +173,7 @@ class Engine:
         assert self._heat
         schedule = self._schedule
         schedule.session = schedule.session or Session(self.program, self._heat, schedule)
-        if not (unfinished := schedule.session.run(self._limit, _TURN, self.pulse)):
+        if not (unfinished := schedule.session.run(min(self._limit, self._scout_at), _TURN, self.pulse)):
             return
         self._first_action, end, first = unfinished
         if first:  # the later waves catch up
@@ -209,15 +217,18 @@ class Engine:
                 if done + steps > self._limit and (done := self._steps_unless_printing(cohort)) + steps > self._limit:
                     self._raise_limit(cohort)
                 segment = self._advance(cohort, segment)
-                if segment and (
-                    segment.number >= others or schedule.waited >= _TURN or self._may_run_compiled(segment)
-                ):
+                yields = schedule.waited >= _TURN or done + steps > self._scout_at
+                if segment and (yields or segment.number >= others or self._may_run_compiled(segment)):
                     schedule.add(cohort, segment)
                     break
         finally:
             watcher.stop()
             self.instructions += steps * cohort.size
         schedule.steps[cohort.rows] += steps - wasted
+        if done + steps > self._scout_at and schedule.ready:
+            self._scout_at = NO_STEP_LIMIT
+            if not may_wait_for_other_groups(self.program.flow):
+                schedule.send_scout()
 
     def _raise_limit(self, cohort: Cohort) -> None:
         """The default limit doubles for as long as reaching it has been quick."""

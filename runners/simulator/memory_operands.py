@@ -9,12 +9,20 @@ from wavecc.backend.mir import model as mir
 ORDERED = re.compile(
     r'\b(?:load|store) (?:syncscope\("([^"]*)"\) )?((?:(?:unordered|monotonic|acquire|release|acq_rel|seq_cst) )+)'
 )
+CACHE_BITS = re.compile(r" (glc|sc0|sc1|scope:)")  # in the assembly, of code that has no memory operands
 _ACCESS = re.compile(r"\b(?:load|store) (?:syncscope\(\S*\) )?[a-z_ ]*\(")
 
 
 def is_single(instruction: mir.Instruction) -> bool:
     """Whether it has one memory operand, and not those of several accesses that LLVM has merged."""
     return len(_ACCESS.findall(instruction.memory)) == 1
+
+
+def is_plain(instruction: mir.Instruction) -> bool:
+    """Whether the access is known to be neither atomic nor volatile."""
+    if instruction.memory:
+        return not ORDERED.search(instruction.memory) and "volatile" not in instruction.memory
+    return bool(instruction.text) and not CACHE_BITS.search(instruction.text)
 
 
 def variable_of(module: ir.Module, function: str, instruction: mir.Instruction) -> Variable | None:

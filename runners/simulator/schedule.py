@@ -24,6 +24,8 @@ class Schedule:
         self.at_barrier: dict[Segment, list[Cohort]] = {}
         self.at_grid_barrier: list[tuple[Cohort, Segment]] = []
         self.sleepers: list[Sleepers] = []
+        # The workgroups that wait for the scout to end, each with its key in `ready` or in `at_barrier`.
+        self.aside: list[tuple[Cohort, int | Segment]] = []
         self.was_forced = False  # the last waves that woke had no reason to
         self.waited = 0  # segments in a row that ran while other waves could have
         self.last_turn = -1  # the number of the last segment that got a turn
@@ -39,6 +41,29 @@ class Schedule:
 
     def add(self, cohort: Cohort, segment: Segment) -> None:
         self.ready.setdefault(segment.number, []).append(cohort)
+
+    def send_scout(self) -> None:
+        """Sets all workgroups aside but the one that has run furthest. If that one is endless, it shows far sooner."""
+        size = self.batch.group_waves
+        running = self._flags([c.rows for cohorts in self.ready.values() for c in cohorts]).ravel()
+        scout = int((self.steps * running).argmax()) // size
+        ready, at_barrier, self.ready, self.at_barrier = self.ready, self.at_barrier, {}, {}
+        places: list[tuple[int | Segment, list[Cohort]]] = [*ready.items(), *at_barrier.items()]
+        for place, cohorts in places:
+            cohort = merge(cohorts)
+            is_scout = cohort.rows // size == scout
+            if is_scout.any():
+                self._put(cohort.part(np.flatnonzero(is_scout)), place)
+            if not is_scout.all():
+                self.aside.append((cohort.part(np.flatnonzero(~is_scout)), place))
+
+    def recall(self) -> None:
+        while self.aside:
+            self._put(*self.aside.pop())
+
+    def _put(self, cohort: Cohort, place: int | Segment) -> None:
+        waiting = self.ready.setdefault(place, []) if isinstance(place, int) else self.at_barrier.setdefault(place, [])
+        waiting.append(cohort)
 
     def end(self) -> None:
         """Frees what the batch's copies of the checks hold. They are in cycles, which the collector finds too late."""
@@ -64,7 +89,7 @@ class Schedule:
         group_waves = self.batch.group_waves
         may_arrive = [cohort.rows for cohorts in self.ready.values() for cohort in cohorts]
         may_arrive += [sleepers.cohort.rows[sleepers.asleep] for sleepers in self.sleepers]
-        may_arrive += [cohort.rows for cohort, _ in self.at_grid_barrier]
+        may_arrive += [cohort.rows for cohort, _ in [*self.at_grid_barrier, *self.aside]]
         must_wait = self._flags(may_arrive).any(axis=1).repeat(group_waves) if may_arrive else None
         self.at_barrier, has_released = {}, False
         for segment, cohorts in _in_order(waiting):

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wavecc.backend.mir.opcodes import Effect
+from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.opcodes import Effect, Unit
 from wavecc.runners.simulator.accesses import Accesses, Part
 from wavecc.runners.simulator.flow import Flow
 from wavecc.runners.simulator.memory import Region
+from wavecc.runners.simulator.memory_operands import is_plain
 from wavecc.runners.simulator.program import Segment
 from wavecc.runners.simulator.state import Cohort
 from wavecc.runners.simulator.values import Array, Value, Word, plain
@@ -133,6 +135,19 @@ class Watcher:
         is_sure = _is_same(first, second) and _is_same(second, third)
         polls = [_poll(accesses, part) for accesses, part, _ in self._rounds[-1] if _may_change(accesses, part.region)]
         return Sleepers(self._cohort, segment, polls, is_sure, steps - first_end) if is_sure or polls else None
+
+
+def may_wait_for_other_groups(flow: Flow) -> bool:
+    """Whether a loop can learn what another workgroup does, other than by a data race. A callee may have any loop."""
+
+    def listens(instruction: mir.Instruction) -> bool:
+        if (op := instruction.op).effect is Effect.LOAD:
+            return op.unit is not Unit.LDS and not is_plain(instruction)
+        return op.effect is Effect.ATOMIC and op.unit is not Unit.LDS and bool(instruction.written)
+
+    in_loops = (each for block in set[int]().union(*flow.loops.values()) for each in flow.blocks[block])
+    effects = {each.op.effect for block in flow.blocks.values() for each in block}
+    return any(map(listens, in_loops)) or not effects.isdisjoint((Effect.CALL, Effect.GRID_BARRIER))
 
 
 def _may_change(accesses: Accesses, region: Region) -> bool:

@@ -10,6 +10,7 @@ from support.devices import need_device
 from support.loop_programs import MASKED, PRELUDE, UNIFORM, ending_program
 from support.reductions import STAGES, TARGETS
 from support.tools import need
+from support.twins import twins
 
 LEVELS = range(4)
 INPUTS = np.random.default_rng(0).integers(0, 2**32, (3, 8), np.uint32)  # 8 lanes fit any device's subgroup
@@ -36,6 +37,15 @@ def disagreements(seeds, target, wave, levels):
 def test_random_loops_agree_with_the_model(number):
     need("llc-22")
     assert not list(disagreements(range(6 * number, 6 * number + 3), *TARGETS[number + 2], [number % 4]))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("number", range(4))
+def test_compiled_code_agrees_with_the_interpreter(number):
+    need("llc-22")
+    with twins() as tally:
+        assert not list(disagreements(range(60 + 2 * number, 62 + 2 * number), *TARGETS[2 * number], [number]))
+    assert tally.compiled > tally.instructions / 2
 
 
 @pytest.mark.parametrize("level", [0, 2])

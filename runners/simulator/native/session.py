@@ -152,7 +152,9 @@ class Session:
                 barriers.latest[state.rows[state.latest == site]] = self._compiler.sites[site].instruction
         if order := self._order:
             order.clocks.now = self._ordering.now
-            if self._ordering.last_barrier:
+            if schedule.aside:
+                order.barrier = self._ordering.barriers
+            elif self._ordering.last_barrier:  # the waves that were not here have ended
                 order.barrier = self._ordering.last_barrier
                 order.fenced[Scope.GROUP, np.setdiff1d(np.arange(len(schedule.steps)), state.rows, True)] = 0
 

@@ -4,7 +4,6 @@ MIR states most of that in its memory operands. Machine code has only opcodes an
 there counts as atomic, and as a release.
 """
 
-import re
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
@@ -15,10 +14,9 @@ from wavecc.backend.objects.code import CodeObject
 from wavecc.common.targets import Feature
 from wavecc.runners.simulator.accesses import Accesses
 from wavecc.runners.simulator.dataflow import Dataflow, Use, slots_of
-from wavecc.runners.simulator.memory_operands import ORDERED
+from wavecc.runners.simulator.memory_operands import CACHE_BITS, ORDERED
 from wavecc.runners.simulator.program import Executable
 
-_CACHE_BITS = re.compile(r" (glc|sc0|sc1|scope:)")
 _COMBINE_MASKS = {f"{name}_B{bits}" for name in ("AND", "ANDN2", "OR", "ORN2") for bits in (32, 64)}
 _MOVE_LANES = (Effect.FETCH, Effect.SEND, Effect.SWIZZLE, Effect.READ_LANE, Effect.MATRIX, *PERMLANES)
 _FENCE_ORDERINGS = {4: "acquire", 5: "release", 6: "acq_rel", 7: "seq_cst"}
@@ -131,7 +129,7 @@ class Traits:
         It is not if a loop polls with it, or if it decides about an atomic update that follows.
         """
         if ("result", load) not in self._answers:
-            is_unmarked = is_load(load) and self._is_foreign and not _CACHE_BITS.search(load.text)
+            is_unmarked = is_load(load) and self._is_foreign and not CACHE_BITS.search(load.text)
             self._answers["result", load] = is_unmarked and not self._polls(load) and not self._is_checked_again(load)
         return self._answers["result", load]
 
@@ -188,7 +186,7 @@ class Traits:
         op, target = instruction.op_as(Access), self._module.target
         if size > 8 or op.unit is Unit.SCALAR or op.is_pair or op.to_lds or op.transposes:
             return False
-        if _CACHE_BITS.search(instruction.text):
+        if CACHE_BITS.search(instruction.text):
             return True
         if not self._is_foreign:
             source = self._module.ir.functions[self._program.function.name]

@@ -17,6 +17,7 @@ from support.reductions import TARGETS
 from support.stock_clang import through_llc
 from support.surroundings import PRELUDES, UNIFORM, Kernel
 from support.tools import need
+from support.twins import twins
 
 BATCH = 5  # kernels in a file
 
@@ -64,6 +65,15 @@ def batch(number, dialect):
 def test_the_builtins(number):
     need("llc-22")
     assert not batch(number, "c")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("number", [1, 22])
+def test_compiled_code_agrees_with_the_interpreter(number):
+    need("llc-22")
+    with twins() as tally:
+        assert not batch(number, "c")
+    assert tally.compiled > tally.instructions / 4  # the segment that returns stays interpreted, and can be long
 
 
 @pytest.mark.parametrize("number", [0, 2, 10])

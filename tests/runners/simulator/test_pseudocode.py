@@ -36,6 +36,7 @@ from wavecc.common.targets import find_target
 from wavecc.runners.simulator import layout
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.isa import atomics, floats, integers
+from wavecc.runners.simulator.native import heat
 
 # gfx900 has a few opcodes that gfx950 dropped. Those that move lanes are judged in both wave sizes.
 MACHINES = [("cdna", "gfx950", 64), ("cdna", "gfx900", 64), ("rdna3", "gfx1151", 32), ("rdna4", "gfx1201", 64)]
@@ -279,6 +280,18 @@ def unjudged(verdict):
 
 
 def test_the_simulator_agrees_with_the_pseudocode(verdict):
+    assert verdict.differences == []
+
+
+@pytest.mark.long
+def test_compiled_code_agrees_with_the_pseudocode(monkeypatch):
+    """A sample. `pytest --compiled` judges all rows that way."""
+    pytest.importorskip("tinygrad")
+    monkeypatch.setattr(heat, "IS_EAGER", True)
+    verdict = Verdict()
+    judge_arithmetic(verdict, *MACHINES[3], re.compile(r"[SV]_(MUL|BFE|MAX|LSHL|FMA|CVT_[IU]32)_(?!.*(MIX|[FB][PF]8))"))
+    judge_atomics(verdict, *MACHINES[3])
+    assert len(verdict.opcodes) > 100
     assert verdict.differences == []
 
 
