@@ -20,8 +20,8 @@ class Arms:
         self.cooperates = loops.holding(_cooperates)
         self._has_effect = loops.holding(lambda instruction: _cooperates(instruction) or _touches_memory(instruction))
 
-    def find(self, loop: Loop[ir.Block], graph: Graph) -> list[ir.Block]:
-        """The blocks of its arms that have an effect, and those that follow them within its statement."""
+    def find(self, loop: Loop[ir.Block], graph: Graph, wanted: set[ir.Block]) -> list[ir.Block]:
+        """The blocks of its arms that have an effect or are wanted, and those that follow them within its statement."""
         blocks = list(graph)
         statement = blocks[blocks.index(loop.header) : blocks.index(loop.blocks[-1])]
         outside = {block: graph[block] for block in statement if block not in loop.body}
@@ -30,7 +30,8 @@ class Arms:
         arms = graphs.reverse_postorder(graphs.predecessors(outside, arms), ends)  # one that traps may stay outside
         if not arms or not any(map(self.cooperates, [*loop.blocks, *arms])):
             return []
-        return graphs.reverse_postorder({block: graph[block] for block in arms}, filter(self._has_effect, arms))
+        starts = [block for block in arms if block in wanted or self._has_effect(block)]
+        return graphs.reverse_postorder({block: graph[block] for block in arms}, starts)
 
 
 def _returns(block: ir.Block) -> bool:

@@ -11,7 +11,7 @@ pass runs, the conditions of the exits are hidden, and that block is pinned. An 
 to lead there: it notes where it is bound, and a new latch sends it on.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from llvmlite import ir
 
@@ -30,6 +30,12 @@ def keep_loops(module: emit.Module) -> None:
         _Keeper(function, meets, has_loop, arms).keep()
 
 
+def _up_to_spine(loop: Loop, starts: Iterable[ir.Block]) -> set[ir.Block]:
+    """These blocks and those that follow them, up to the next that every pass runs."""
+    before_spine = {block: [] if block in loop.spine else targets for block, targets in loop.body.items()}
+    return set(graphs.reverse_postorder(before_spine, starts))
+
+
 class _Keeper:
     def __init__(
         self,
@@ -42,6 +48,7 @@ class _Keeper:
         calls = [call for call in loops.calls_in(function.blocks) if meets(call.callee)]
         self._meeting = {call.parent for call in calls}  # the blocks that must stay in their passes
         self._calling = {call.parent for call in calls if call.callee.blocks}  # inlined, these may branch
+        self._may_not_return = loops.reaching(lambda callee: has_loop(callee) or loops.has_dead_end(callee))
         self._pinned: set[ir.Block] = set()
         self._hidden: set[ir.Block] = set()
 
@@ -70,19 +77,28 @@ class _Keeper:
     def _entries(self, loop: Loop) -> list[tuple[ir.Block, ir.Block]]:
         return [(source, block) for block in loop.blocks for source in self._sources[block] if source not in loop.body]
 
+    def _after_meeting(self, loop: Loop) -> set[ir.Block]:
+        return _up_to_spine(loop, self._meeting.intersection(loop.blocks) - (loop.spine - self._calling))
+
     def _hold(self, loop: Loop) -> None:
         self._pinned.update(loop.latches)
-        before_spine = {block: [] if block in loop.spine else targets for block, targets in loop.body.items()}
-        at_risk = self._meeting.intersection(loop.blocks) - (loop.spine - self._calling)
-        after = set(graphs.reverse_postorder(before_spine, at_risk))
+        after = self._after_meeting(loop)
         self._pinned |= after & loop.spine
-        self._hidden |= after.intersection(loop.exits) - loop.spine
+        self._hidden |= (leaving := after.intersection(loop.exits) - loop.spine)
+        after_leaving = _up_to_spine(loop, leaving)
         for inner in loop.inner:
             self._pinned.update(source for source, _ in self._entries(inner))
-            if not loop.exits.keys().isdisjoint(inner.blocks):  # or that exit could be the only way out that is left
-                self._hidden |= after.intersection(inner.blocks)
+            # If the inner loop were found to be endless, the exit would be the only way on.
+            self._hidden |= after_leaving.intersection(inner.blocks)
             if self._meets(inner):
                 self._hold(inner)
+
+    def _last_ways_out(self, loop: Loop) -> set[ir.Block]:
+        """Where those exits lead that come after a wave operation, and before a call that may never return."""
+        calls = loops.calls_in(block for block in loop.blocks if block not in loop.spine)
+        stops = {call.parent for call in calls if self._may_not_return(call.callee)}
+        leaving = self._after_meeting(loop).intersection(loop.exits) - loop.spine if stops else ()
+        return {target for block in leaving if stops & _up_to_spine(loop, [block]) for target in loop.exits[block]}
 
     def _close_arms(self, siblings: list[Loop], graph: loops.Graph) -> bool:
         """Brings the arms that leave these loops into them, the inner loops' first. Returns whether any changed."""
@@ -91,7 +107,9 @@ class _Keeper:
         for loop in siblings:
             if self._close_arms(loop.inner, graph):
                 has_inner_changed = True
-            elif (arms := self._arms.find(loop, graph)) and changed.isdisjoint([*arms, *loop.blocks]):
+                continue
+            arms = self._arms.find(loop, graph, self._last_ways_out(loop))
+            if arms and changed.isdisjoint([*arms, *loop.blocks]):
                 changed.update(arms, loop.blocks)  # a loop may stand in another's arm, and must then wait its turn
                 self._add_latch(loop, arms, graph)
         return has_inner_changed or bool(changed)

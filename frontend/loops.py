@@ -35,6 +35,10 @@ def may_loop(function: ir.Function) -> bool:
     return False
 
 
+def has_dead_end(function: ir.Function) -> bool:
+    return any(isinstance(block.terminator, ir.Unreachable) for block in graph_of(function))
+
+
 def calls_in(blocks: Iterable[ir.Block]) -> Iterable[Value]:
     return (i for block in blocks for i in block.instructions if isinstance(i, ir.CallInstr))
 

@@ -113,6 +113,19 @@ def test_lanes_meet_by_the_passes_of_the_source(body, counts, target, level):
         assert out[:5].tolist() == counts
 
 
+@pytest.mark.parametrize("rest", ["for (int f = 1;;) if (!f) break;", "stop();", "stop_if(1);", "wait_if(1);"])
+@pytest.mark.parametrize("leave", ["break", "goto end"])
+@pytest.mark.parametrize("level", [0, 2])
+def test_lanes_meet_in_their_pass_though_the_rest_of_it_never_ends(rest, leave, level):
+    helpers = """static void stop(void) { __builtin_trap(); }
+    static void stop_if(int wanted) { if (wanted) stop(); }
+    static void wait_if(int wanted) { while (wanted) __builtin_amdgcn_s_sleep(1); }\n"""
+    body = f"for (;;) {{ if (++pass < start) continue; done = {COUNT}; if (n) {leave}; {rest} }} end: *own = done;"
+    out = np.zeros(5, np.uint32)
+    wavecc.compile(helpers + kernel(body), optimization=level).run("k", out, [1, 3, 3, 2, 3], 2, block=5)
+    assert out.tolist() == [1, 3, 3, 1, 3]
+
+
 def test_a_lock_is_released_in_the_pass_that_took_it():
     """Were the arm run after the loop, the lane with the lock would wait there for those that spin."""
     source = """__attribute__((amdgpu_kernel)) void k(int *lock, int *total) {
