@@ -2,12 +2,15 @@
 
 import math
 import os
+import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 from numbers import Real
 
+from wavecc.backend.mir import model as mir
+from wavecc.backend.mir.printer import print_instruction
 from wavecc.checker import search
 from wavecc.checker.mir import Judged, Refusal
 from wavecc.checker.prover.conclusions import Conclusion
@@ -49,10 +52,24 @@ def prove_sites(
     return ProofReport(tuple(verdicts), target)
 
 
+def _outline(cut: mir.MachineFunction) -> str:
+    """Its code without source lines, and with its blocks and virtual registers numbered as they appear."""
+    numbers: dict[str, int] = {}
+
+    def renumber(name: re.Match[str]) -> str:
+        return f"%{numbers.setdefault(name[0], len(numbers))}:{cut.classes.get(name[0], 'block')}"
+
+    lines = []
+    for block in cut.blocks:
+        lines += [f"%bb.{block.number}", *(print_instruction(replace(each, debug="")) for each in block.instructions)]
+    return re.sub(r"%(?:bb\.)?\d+", renumber, "\n".join(lines))
+
+
 class _Prover:
     def __init__(self, seconds: float, tick: Callable[[], None]) -> None:
         self.worker = children.Worker("the prover", os.path.join(os.path.dirname(__file__), "worker.py"))
         self._seconds, self._tick = seconds, tick
+        self._proved: set[tuple[object, ...]] = set()  # a file's sites often differ only in their registers
         self._too_late = f"the time limit of {seconds:g} second{'s' if seconds != 1 else ''} was reached"
 
     def prove(self, site: Judged, start: float) -> ProofVerdict:
@@ -69,8 +86,11 @@ class _Prover:
         # Sampling finds most faults at once, and alone compares the bits of floats between lanes.
         if found := search.find_counterexample(subject, execute, target):
             return replace(verdict, counterexample=found)
+        if (claim := (module.target, subject, _outline(cut))) in self._proved:
+            return replace(verdict, is_proved=True)
         doubt, instruction, suspects = self._conclude((cut, module.target, subject), deadline)
         if doubt is None:
+            self._proved.add(claim)
             return replace(verdict, is_proved=True)
         if suspects and (found := search.replay(subject, execute, target, suspects, shrinks=True)):
             return replace(verdict, counterexample=found)

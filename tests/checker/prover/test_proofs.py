@@ -3,9 +3,10 @@
 import pytest
 
 import wavecc
-from support.proofs import FEW_LANES, doubt_of, expansions, lowering
+from support.proofs import FEW_LANES, doubt_of, expansions, lowering, sites_of
 from support.reductions import PRELUDE, c_function, cluster_mask
 from support.tools import need
+from wavecc.checker.prover import sites
 
 # Visits each active lane, and takes its value in where the mask has its bit: by `and`, not by a select.
 LOOP = """
@@ -68,6 +69,17 @@ def test_a_fault_for_one_irregular_group_is_found():
     assert program.check()
     found = program.prove().sites[0].counterexample
     assert (found.exec, found.masks[1]) == (0x4D21_90B6, 0x4D21_90B6)
+
+
+def test_a_proof_serves_only_the_sites_with_the_same_code(monkeypatch):
+    """The last site differs from the others in one operand, and is wrong for one value."""
+    right = zero_where("%2", 0)
+    texts = [right, right.replace("%21", "%31").replace("bb.2", "bb.7"), zero_where("%2", 0x1BADCAFE)]
+    asked, conclude = [], sites._Prover._conclude
+    monkeypatch.setattr(sites._Prover, "_conclude", lambda *given: asked.append(given) or conclude(*given))
+    found = [site for text in texts for site in sites_of(wavecc.compile(text, language="mir"))]
+    assert [site.status for site in sites.prove_sites(found, "gfx1100", None).sites] == ["proved", "proved", "failed"]
+    assert len(asked) == 2
 
 
 def test_an_opcode_that_is_not_modelled_is_unknown_at_its_line():
