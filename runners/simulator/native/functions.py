@@ -145,7 +145,8 @@ def _linker() -> Any:
 
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    return llvm.create_lljit_compiler()
+    # The other linker maps code and constants apart, and aborts the process if they land over 2 GiB from each other.
+    return llvm.create_lljit_compiler(use_jit_link=True)
 
 
 class Library:
