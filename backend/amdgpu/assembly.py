@@ -7,9 +7,7 @@ from wavecc.backend.amdgpu import leaks, whole_wave
 from wavecc.backend.ir.names import quote
 from wavecc.backend.llvm import tools
 from wavecc.backend.mir import model as mir
-from wavecc.backend.mir.parser import parse_module
 from wavecc.backend.mir.printer import print_module
-from wavecc.backend.mir.restart import complete_kernels
 from wavecc.backend.objects import recorded
 
 # A kernel's `.type` has its name in quotes where that needs them, and its `.amdhsa_kernel` never does.
@@ -31,22 +29,18 @@ def code_object(module: mir.Module, file: str, level: int) -> bytes:
 
 
 def _finish(module: mir.Module, file: str, level: int, *options: str) -> bytes:
-    selected, last = module, "finalize-isel"
+    selected = module
     with_regions = list(filter(leaks.has_region, module.functions.values()))
     if with_regions:
         options += (f"-print-after={leaks.PASS}",)
     if not all(function.is_kernel for function in with_regions):
         options += (f"-print-after={whole_wave.PASS}",)
     if any(map(_carries_built_tuple, module.functions.values())):
-        # LLVM 22's register coalescer can get the live ranges of a tuple's words wrong, and then loses writes to them.
-        # So it runs with whole registers only, and a second `llc` takes over and finds the words' ranges anew.
-        last = "register-coalescer"
-        first = f"-stop-after={last}", "-enable-subreg-liveness=false"
-        coalesced, _ = tools.llc(print_module(module), file, module.target, level, "finalize-isel", *first)
-        module = parse_module(coalesced.decode(errors="replace"))
-        complete_kernels(module)
+        # LLVM 22 can get the live ranges of a tuple's words wrong, and then loses writes to them: a block that leaves
+        # a word undefined is taken to have started without it. Any pass that finds the ranges anew can meet this.
+        options += ("-enable-subreg-liveness=false",)
     while True:
-        code, log = tools.llc(print_module(module), file, module.target, level, last, *options)
+        code, log = tools.llc(print_module(module), file, module.target, level, *options)
         leaks.require_none(selected, tools.dumps(log, leaks.PASS), file)
         if not (filled := whole_wave.fill_gaps(module, tools.dumps(log, whole_wave.PASS))):
             return code

@@ -35,9 +35,10 @@ def _llc_arguments(target: Target, level: int, *options: str) -> list[str]:
     return ["-x", "mir", *machine, *options, "-o", "-"]
 
 
-def llc(mir: str, file: str, target: Target, level: int, last: str, *options: str) -> tuple[bytes, str]:
-    """Goes on with MIR that stopped after the pass `last`. Gives the output and the log."""
-    return run_with_warnings("llc", _llc_arguments(target, level, f"-start-after={last}", *options), mir.encode(), file)
+def llc(mir: str, file: str, target: Target, level: int, *options: str) -> tuple[bytes, str]:
+    """Goes on with selected MIR. Gives the output and the log."""
+    arguments = _llc_arguments(target, level, "-start-after=finalize-isel", *options)
+    return run_with_warnings("llc", arguments, mir.encode(), file)
 
 
 def dumps(log: str, after: str) -> dict[str, str]:

@@ -55,7 +55,8 @@ def test_random_loops_agree_with_the_model_on_vulkan(monkeypatch, level):
 
 
 @pytest.mark.parametrize(
-    ("seed", "target", "wave", "level"), [(1252, "gfx1030", 64, 2), (2548, "gfx942", 64, 2), (2911, "gfx1100", 32, 1)]
+    ("seed", "target", "wave", "level"),
+    [(1252, "gfx1030", 64, 2), (2548, "gfx942", 64, 2), (2911, "gfx1100", 32, 1), (5667, "gfx1100", 32, 2)],
 )
 def test_a_struct_in_a_register_tuple_keeps_its_words(seed, target, wave, level):
     need("llc-22")
