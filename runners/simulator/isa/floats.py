@@ -44,11 +44,11 @@ def _transcendental(function: Function, x: Array) -> Array:
 
 
 def _unfused(a: Array, b: Array, c: Array) -> Array:
-    return flush(flush(flush(a) * flush(b)) + flush(c))
+    return flush(ieee.add(flush(ieee.multiply(flush(a), flush(b))), flush(c)))
 
 
 def _legacy_product(a: Array, b: Array) -> Array:
-    return np.where((a == 0) | (b == 0), 0, a * b)
+    return np.where((a == 0) | (b == 0), 0, ieee.multiply(a, b))
 
 
 def _legacy_fma(a: Array, b: Array, c: Array) -> Array:
@@ -69,10 +69,10 @@ def _median(least: Function, greatest: Function, a: Array, b: Array, c: Array) -
 def _of_width(t: str, ieee_mode: bool) -> Iterator[tuple[str, Formula]]:
     one, two, three = (" ".join([t] * count) for count in (2, 3, 4))
     short = "i16" if t == "f16" else "i32"
-    yield "ADD", Formula(two, np.add)
+    yield "ADD", Formula(two, ieee.add)
     yield "SUB", Formula(two, np.subtract)
     yield "SUBREV", Formula(two, np.subtract).reversed()
-    yield "MUL", Formula(two, np.multiply)
+    yield "MUL", Formula(two, ieee.multiply)
     yield "MUL_LEGACY", Formula(two, _legacy_product)
     for function, names in ((ieee.fma, "FMA FMAC FMAAK FMAMK"), (_unfused, "MAD MAC MADAK MADMK")):
         yield from ((name, Formula(three, function)) for name in names.split())
@@ -132,12 +132,13 @@ def _of_halves(row: Callable[[Function], Formula], function: Function) -> Formul
 
 
 def _dot(a: Array, b: Array, c: Array) -> Array:
-    return sum((x.astype(F32) * y for x, y in zip(_halves(a), _halves(b), strict=True)), c)
+    low, high = (ieee.multiply(x.astype(F32), y) for x, y in zip(_halves(a), _halves(b), strict=True))
+    return ieee.add(ieee.add(c, low), high)
 
 
 def _dot_of_bfloats(a: Array, b: Array, c: Array) -> Array:
-    low, high = ((a >> start << 16).view(F32) * (b >> start << 16).view(F32) for start in (0, 16))
-    return c + low + high
+    low, high = (ieee.multiply(*((x >> start << 16).view(F32) for x in (a, b))) for start in (0, 16))
+    return ieee.add(ieee.add(c, low), high)
 
 
 def _cube(faces: Callable[..., list[Any]], x: Array, y: Array, z: Array) -> Array:

@@ -98,6 +98,21 @@ def ldexp(x: Array, exponent: Array) -> Array:
     return np.ldexp(x.astype(F64), np.clip(exponent.astype(np.int32), -5000, 5000)).astype(x.dtype)
 
 
+def _with_first_nan(result: Array, operands: list[Array], otherwise: Any) -> Array:
+    """Of two NaNs, NumPy keeps either, by the place in the array, and so does LLVM."""
+    if not may_be_set(is_nan := np.isnan(result)):
+        return result
+    return np.where(is_nan, quiet(np.select([np.isnan(x) for x in operands], operands, otherwise)), result)
+
+
+def add(a: Array, b: Array) -> Array:
+    return _with_first_nan(total := a + b, [a], total)
+
+
+def multiply(a: Array, b: Array) -> Array:
+    return _with_first_nan(product := a * b, [a], product)
+
+
 def _two_sum(a: Array, b: Array) -> tuple[Array, Array]:
     """The rounded sum and its exact error."""
     total = a + b
@@ -123,10 +138,7 @@ def _two_product(a: Array, b: Array) -> tuple[Array, Array]:
 
 def fma(a: Array, b: Array, c: Array, scale: Array | None = None) -> Array:
     """(a * b + c) * 2**scale, rounded once. The first NaN among the operands is passed on."""
-    is_nan = np.isnan(result := _fused(a, b, c, scale))
-    if not may_be_set(is_nan):
-        return result
-    return np.where(is_nan, quiet(np.select([np.isnan(x) for x in (a, b, c)], [a, b, c], np.nan)), result)
+    return _with_first_nan(_fused(a, b, c, scale), [a, b, c], np.nan)
 
 
 def _fused(a: Array, b: Array, c: Array, scale: Array | None) -> Array:

@@ -27,6 +27,7 @@ FLOAT = {
     "saturation": lambda a, b: ieee.to_integer(a, np.dtype("i4")),
     "by NumPy": lambda a, b: ieee.sine_of_turns(a.astype(np.float64)),
     "fused": lambda a, b: ieee.bits_of(ieee.fma(a, b, -a)),  # as bits, so that NaNs are compared too
+    "unfused": lambda a, b: ieee.bits_of(ieee.add(ieee.multiply(a, -a), b)),
 }
 CASES = [(INTEGER[name], type) for name in INTEGER for type in ("u2", "i4", "u8")]
 CASES += [(FLOAT[name], type) for name in FLOAT for type in ("f2", "f4", "f8")]
@@ -52,6 +53,14 @@ def test_compiled_code_agrees_with_numpy(index, data):
         result = np.empty_like(expected := operation(a, b))
         function(result.ctypes.data, a.ctypes.data, b.ctypes.data)
     np.testing.assert_array_equal(result, expected)
+
+
+@pytest.mark.parametrize("operation", [ieee.add, ieee.multiply])
+@pytest.mark.parametrize("type", ["f2", "f4", "f8"])
+def test_of_two_nans_the_first_is_kept_at_every_place(operation, type):
+    positive = np.full(67, np.nan, type)
+    assert np.signbit(operation(-positive, positive)).all()
+    assert not np.signbit(operation(positive[:1], -positive)).any()
 
 
 def test_what_needs_the_data_cannot_be_traced():
