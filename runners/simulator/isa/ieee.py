@@ -106,11 +106,11 @@ def _with_first_nan(result: Array, operands: list[Array], otherwise: Any) -> Arr
 
 
 def add(a: Array, b: Array) -> Array:
-    return _with_first_nan(total := a + b, [a], total)
+    return _with_first_nan(total := a + b, [a, b], total)
 
 
 def multiply(a: Array, b: Array) -> Array:
-    return _with_first_nan(product := a * b, [a], product)
+    return _with_first_nan(product := a * b, [a, b], product)
 
 
 def _two_sum(a: Array, b: Array) -> tuple[Array, Array]:

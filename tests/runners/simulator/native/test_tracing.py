@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import itertools
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from wavecc.runners.simulator.isa import ieee
+from wavecc.runners.simulator.isa import floats, ieee, integers
 from wavecc.runners.simulator.native.functions import Function, Library
 
 LANES = 32
@@ -27,7 +28,7 @@ FLOAT = {
     "saturation": lambda a, b: ieee.to_integer(a, np.dtype("i4")),
     "by NumPy": lambda a, b: ieee.sine_of_turns(a.astype(np.float64)),
     "fused": lambda a, b: ieee.bits_of(ieee.fma(a, b, -a)),  # as bits, so that NaNs are compared too
-    "unfused": lambda a, b: ieee.bits_of(ieee.add(ieee.multiply(a, -a), b)),
+    "unfused": lambda a, b: ieee.bits_of(ieee.add(np.ones(1, a.dtype), ieee.add(ieee.multiply(a, -a), b))),
 }
 CASES = [(INTEGER[name], type) for name in INTEGER for type in ("u2", "i4", "u8")]
 CASES += [(FLOAT[name], type) for name in FLOAT for type in ("f2", "f4", "f8")]
@@ -61,6 +62,24 @@ def test_of_two_nans_the_first_is_kept_at_every_place(operation, type):
     positive = np.full(67, np.nan, type)
     assert np.signbit(operation(-positive, positive)).all()
     assert not np.signbit(operation(positive[:1], -positive)).any()
+
+
+def test_every_row_can_be_traced_with_any_of_its_operands_constant():
+    """A row that cannot would leave its loops to the interpreter, in silence."""
+    refused = set()
+    for name, row in (*floats._table(True).items(), *integers.VECTOR.items(), *integers.SCALAR.items()):
+        code = Function("f", 1)
+        choices = []
+        for type in row.operands:
+            traced = code.pointer(code.parameters[0], type.storage, LANES)[0]
+            choices.append([traced] if type.storage.kind == "b" else [traced, np.ones((1, 1), type.storage)])
+        for operands in itertools.product(*choices):
+            try:
+                with np.errstate(all="ignore"):
+                    row._evaluate(operands)
+            except TypeError:
+                refused.add(name)
+    assert refused == {"TRIG_PREOP_F64"}
 
 
 def test_what_needs_the_data_cannot_be_traced():
