@@ -199,10 +199,14 @@ def _intrinsic(name: str, first: Traced, *others: object, lanes: int = 0) -> Tra
 def _binary(opcode: str, a: Traced, b: Traced) -> Traced:
     if a.dtype == BOOL and opcode == "add":
         opcode = "or"
-    return a.listing.emit(BOOL if "cmp " in opcode else a.dtype, a.size, f"{opcode} {a}, {b.name}")
+    return a.listing.emit(a.dtype, a.size, f"{opcode} {a}, {b.name}")
 
 
-def _signed(template: str, a: Traced, b: Traced, rule: Callable[..., Traced] = _binary) -> Traced:
+def _compare(predicate: str, a: Traced, b: Traced) -> Traced:
+    return a.listing.emit(BOOL, a.size, f"{'f' if a.dtype in _FLOATS else 'i'}cmp {predicate} {a}, {b.name}")
+
+
+def _signed(template: str, a: Traced, b: Traced, rule: Callable[..., Traced]) -> Traced:
     return rule(template.format("s" if a.dtype.kind == "i" else "u"), a, b)
 
 
@@ -269,12 +273,14 @@ _INTEGER_RULES: dict[np.ufunc, Callable[..., Any]] = {
     **{
         ufunc: partial(_binary, opcode)
         for ufunc, opcode in zip(
-            (np.add, np.subtract, np.multiply, np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.equal, np.not_equal),
-            ("add", "sub", "mul", "and", "or", "xor", "icmp eq", "icmp ne"),
+            (np.add, np.subtract, np.multiply, np.bitwise_and, np.bitwise_or, np.bitwise_xor),
+            ("add", "sub", "mul", "and", "or", "xor"),
             strict=True,
         )
     },
-    **{ufunc: partial(_signed, "icmp {}" + order) for ufunc, order in _ORDERS.items()},
+    **{ufunc: partial(_signed, "{}" + order, rule=_compare) for ufunc, order in _ORDERS.items()},
+    np.equal: partial(_compare, "eq"),
+    np.not_equal: partial(_compare, "ne"),
     np.minimum: partial(_signed, "{}min", rule=_intrinsic),
     np.maximum: partial(_signed, "{}max", rule=_intrinsic),
     np.left_shift: partial(_shift, "shl"),
@@ -292,12 +298,12 @@ _FLOAT_RULES: dict[np.ufunc, Callable[..., Any]] = {
         ufunc: partial(_rounding, opcode)
         for ufunc, opcode in {np.add: "fadd", np.subtract: "fsub", np.multiply: "fmul", np.divide: "fdiv"}.items()
     },
-    **{ufunc: partial(_binary, "fcmp o" + order) for ufunc, order in (_ORDERS | {np.equal: "eq"}).items()},
+    **{ufunc: partial(_compare, "o" + order) for ufunc, order in (_ORDERS | {np.equal: "eq"}).items()},
     **{
         ufunc: partial(_intrinsic, ufunc.__name__)
         for ufunc in (np.floor, np.ceil, np.trunc, np.rint, np.sqrt, np.copysign)
     },
-    np.not_equal: partial(_binary, "fcmp une"),
+    np.not_equal: partial(_compare, "une"),
     np.absolute: partial(_intrinsic, "fabs"),
     np.negative: lambda a: a.listing.emit(a.dtype, a.size, f"fneg {a}"),
     np.reciprocal: lambda a: 1 / a,
