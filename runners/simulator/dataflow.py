@@ -1,11 +1,11 @@
-"""Where an instruction's result can go, in virtual or physical registers."""
+"""Where an instruction's result can go, in virtual or physical registers and through spills."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from wavecc.backend.mir import model as mir
-from wavecc.backend.mir.opcodes import Effect
+from wavecc.backend.mir.opcodes import Access, Effect, Unit
 from wavecc.runners.simulator.faults import Fault
 from wavecc.runners.simulator.flow import Flow
 from wavecc.runners.simulator.operands import physical
@@ -27,6 +27,18 @@ def slots_of(register: mir.Register) -> tuple[str, ...]:
         return ()
 
 
+def _stack_words(instruction: mir.Instruction, effect: Effect) -> set[tuple[str, int]]:
+    """The base register and offset of each word, for an access that has a fixed place in the frame."""
+    op = instruction.op
+    if not isinstance(op, Access) or op.effect is not effect or op.unit not in (Unit.SCRATCH, Unit.BUFFER):
+        return set()
+    base, offset = map(instruction.named.get, ("base", "offset"))
+    is_fixed = {"address", "index", "index_and_address"}.isdisjoint(op.operands)
+    if not (is_fixed and isinstance(base, mir.Register) and isinstance(offset, int)):
+        return set()
+    return {(base.name, offset + 4 * word) for word in range(op.words)}
+
+
 class Dataflow:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
@@ -44,13 +56,24 @@ class Dataflow:
             for slot in [slot for register in source.written for slot in slots_of(register)]:
                 for use in self._direct_uses(source, slot):
                     yield use
-                    if use.instruction not in seen and passes(use):
-                        seen.add(use.instruction)
-                        pending.append(use.instruction)
+                    carriers = [use.instruction] if passes(use) else self._reloads(use)
+                    pending += [carrier for carrier in carriers if carrier not in seen]
+                    seen.update(carriers)
+
+    def rest_of_block(self, start: mir.Instruction) -> list[mir.Instruction]:
+        block, index = self._place(start)
+        return self._flow.blocks[block][index + 1 :]
 
     def following(self, start: mir.Instruction, until: Effect) -> Iterator[mir.Instruction]:
         """The instructions that can run after this one, before any with that effect."""
         return self._walk(start, lambda instruction: instruction.op.effect is until)
+
+    def _reloads(self, use: Use) -> list[mir.Instruction]:
+        words = _stack_words(store := use.instruction, Effect.STORE)
+        if not words or use.register is not store.named["data"]:
+            return []
+        later = self._walk(store, lambda other: words <= _stack_words(other, Effect.STORE))
+        return [other for other in later if words & _stack_words(other, Effect.LOAD)]
 
     def _direct_uses(self, source: mir.Instruction, slot: str) -> Iterator[Use]:
         self._place(source)

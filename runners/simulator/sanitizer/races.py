@@ -273,7 +273,8 @@ class Races(Check):
         if self._traits.is_wider_than_meant(access):
             return True
         return is_load(access) and (
-            self._traits.may_be_speculated(access) or (other in self._atomics and self._traits.feeds_swap(access))
+            self._traits.may_be_speculated(access)
+            or (other in self._atomics and self._traits.is_first_guess(access, other))
         )
 
     def _describe(

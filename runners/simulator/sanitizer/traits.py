@@ -47,6 +47,10 @@ def is_load(instruction: mir.Instruction) -> bool:
     return instruction.op.effect is Effect.LOAD
 
 
+def _is_flat(access: mir.Instruction) -> bool:
+    return access.op.unit is Unit.FLAT
+
+
 def _sync(scope: str, orderings: list[str]) -> Sync:
     """A workgroup's acquire counts as the device's, since the usual last-block sum has no other."""
     reach = {"singlethread": Scope.NONE, "wavefront": Scope.NONE, "workgroup": Scope.GROUP}.get(
@@ -120,18 +124,29 @@ class Traits:
             return "%ir.AlignedAddr" in instruction.memory
         op = instruction.op_as(Access)
         updates_bits = op.size == 4 and (op.is_swap or op.update in ("AND", "OR", "XOR"))
-        is_part = self.feeds_swap(instruction) if is_load(instruction) else updates_bits
+        is_part = self._feeds_swap(instruction) if is_load(instruction) else updates_bits
         return is_part and any(other.op_as(Access).size < 4 for other in self._accesses())
 
     def reads_result(self, load: mir.Instruction) -> bool:
         """Whether a load that looks the same as an atomic one is far more likely to read what atomics have summed up.
 
-        It is not if a loop polls with it, or if it decides about an atomic update that follows.
+        It is not if a loop polls with it, if it decides about a later atomic update, or if its uses are unknown.
         """
         if ("result", load) not in self._answers:
             is_unmarked = is_load(load) and self._is_foreign and not CACHE_BITS.search(load.text)
-            self._answers["result", load] = is_unmarked and not self._polls(load) and not self._is_checked_again(load)
+            excuses = self._polls, self._is_checked_again, self._may_be_read_back
+            self._answers["result", load] = is_unmarked and not any(excuse(load) for excuse in excuses)
         return self._answers["result", load]
+
+    def _flat_stores(self, load: mir.Instruction) -> list[mir.Instruction]:
+        """Those of its value. Unoptimised code writes its variables so, and the value's trail ends there."""
+        uses = self._dataflow.uses(load, _computes)
+        return [user for user, operand in uses if is_store(user) and _is_flat(user) and operand in _data(user)]
+
+    def _may_be_read_back(self, load: mir.Instruction) -> bool:
+        """Unoptimised code stores the value of each atomic load, and loads it again at once."""
+        later = (other for store in self._flat_stores(load) for other in self._dataflow.rest_of_block(store))
+        return any(is_load(other) and _is_flat(other) for other in later)
 
     def _is_checked_again(self, load: mir.Instruction) -> bool:
         def is_update(other: mir.Instruction) -> bool:
@@ -141,8 +156,11 @@ class Traits:
         uses = self._dataflow.uses(load, _is_arithmetic) if any(map(is_update, later)) else ()
         return any(_steers(user) or is_update(user) for user, _ in uses)
 
-    def feeds_swap(self, load: mir.Instruction) -> bool:
-        """Such a load is only the first guess of a compare-and-swap."""
+    def is_first_guess(self, load: mir.Instruction, atomic: mir.Instruction) -> bool:
+        """Whether a load that meets an atomic access may only start a compare-and-swap loop."""
+        return self._feeds_swap(load) or (atomic.op_as(Access).is_swap and bool(self._flat_stores(load)))
+
+    def _feeds_swap(self, load: mir.Instruction) -> bool:
         uses = self._dataflow.uses(load, _computes) if self._flow.compares_and_swaps else ()
         return any(isinstance(user.op, Access) and user.op.is_swap and operand in _data(user) for user, operand in uses)
 

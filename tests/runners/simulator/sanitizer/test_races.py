@@ -158,6 +158,32 @@ def test_cases(way):
     ] == []
 
 
+UNOPTIMISED = """
+typedef unsigned long u64;
+static u64 swap(u64 *p, u64 old, u64 next) { __atomic_compare_exchange_n(p, &old, next, 0, 0, 0); return old; }
+static unsigned peek(unsigned *p) { return __scoped_atomic_load_n(p, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP); }
+KERNEL(own_loop) {
+  u64 *p = (u64 *)out + T % 4, old = *p, was;
+  do old = swap(p, was = old, 3 * old + T); while (old != was);
+}
+KERNEL(llvms_loop) { __atomic_fetch_nand(out, in[T], __ATOMIC_RELAXED); }
+KERNEL(poll_in_helper) { COUNTER ADD(&c, 1); while (peek((unsigned *)&c) < n) {} }
+"""
+
+
+@pytest.mark.parametrize("target", ["gfx90a", "gfx1100"])
+def test_unoptimised_code_whose_values_pass_through_the_stack(target):
+    program = wavecc.compile(clang(PRELUDE + SOURCE + UNOPTIMISED, target, "-O0", "-gline-tables-only"))
+
+    def found(name, n):
+        arguments = np.zeros(128, np.uint32), np.arange(128, dtype=np.uint32), None, n
+        return kinds(program.run(name, *arguments, block=128).findings)
+
+    right = "own_loop llvms_loop byte_atomic poll_a_sum poll_in_helper check_again".split()
+    assert {name: found(name, 128) for name in right} == {name: [] for name in right}
+    assert found("load_then_sum", 0) == ["data race"]
+
+
 def test_a_lost_update_names_its_lanes_and_its_load():
     _, (finding,) = launch(SOURCE, "counts", 3, block=3)
     assert "in lanes 0-2 of wave 0" in finding
