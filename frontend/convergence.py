@@ -25,9 +25,10 @@ from wavecc.frontend.arms import Arms
 def keep_loops(module: emit.Module) -> None:
     meets = loops.reaching(lambda function: function.name.startswith(WAVE_OPERATIONS + BARRIERS))
     has_loop = loops.reaching(lambda function: bool(graphs.loops_of(loops.graph_of(function))))
+    may_not_return = loops.reaching(lambda function: has_loop(function) or loops.has_dead_end(function))
     arms = Arms()
     for function in [f for f in module.functions if loops.may_loop(f) and any(map(arms.cooperates, f.blocks))]:
-        _Keeper(function, meets, has_loop, arms).keep()
+        _Keeper(function, meets, has_loop, may_not_return, arms).keep()
 
 
 def _up_to_spine(loop: Loop, starts: Iterable[ir.Block]) -> set[ir.Block]:
@@ -42,13 +43,14 @@ class _Keeper:
         function: ir.Function,
         meets: Callable[[ir.Function], bool],
         has_loop: Callable[[ir.Function], bool],
+        may_not_return: Callable[[ir.Function], bool],
         arms: Arms,
     ) -> None:
         self._function, self._builder, self._has_loop, self._arms = function, function.builder, has_loop, arms
         calls = [call for call in loops.calls_in(function.blocks) if meets(call.callee)]
         self._meeting = {call.parent for call in calls}  # the blocks that must stay in their passes
         self._calling = {call.parent for call in calls if call.callee.blocks}  # inlined, these may branch
-        self._may_not_return = loops.reaching(lambda callee: has_loop(callee) or loops.has_dead_end(callee))
+        self._may_not_return = may_not_return
         self._pinned: set[ir.Block] = set()
         self._hidden: set[ir.Block] = set()
 
