@@ -138,10 +138,14 @@ class Traits:
             self._answers["result", load] = is_unmarked and not any(excuse(load) for excuse in excuses)
         return self._answers["result", load]
 
+    def _writers(self, load: mir.Instruction) -> Iterator[mir.Instruction]:
+        """The stores and atomics whose data each lane computes from what it loaded."""
+        uses = self._dataflow.uses(load, _computes)
+        return (user for user, operand in uses if uses_memory(user) and operand in _data(user))
+
     def _flat_stores(self, load: mir.Instruction) -> list[mir.Instruction]:
         """Those of its value. Unoptimised code writes its variables so, and the value's trail ends there."""
-        uses = self._dataflow.uses(load, _computes)
-        return [user for user, operand in uses if is_store(user) and _is_flat(user) and operand in _data(user)]
+        return [writer for writer in self._writers(load) if is_store(writer) and _is_flat(writer)]
 
     def _may_be_read_back(self, load: mir.Instruction) -> bool:
         """Unoptimised code stores the value of each atomic load, and loads it again at once."""
@@ -161,15 +165,13 @@ class Traits:
         return self._feeds_swap(load) or (atomic.op_as(Access).is_swap and bool(self._flat_stores(load)))
 
     def _feeds_swap(self, load: mir.Instruction) -> bool:
-        uses = self._dataflow.uses(load, _computes) if self._flow.compares_and_swaps else ()
-        return any(isinstance(user.op, Access) and user.op.is_swap and operand in _data(user) for user, operand in uses)
+        return self._flow.compares_and_swaps and any(writer.op_as(Access).is_swap for writer in self._writers(load))
 
     def feeds(self, load: mir.Instruction, store: mir.Instruction) -> bool:
         """Whether each lane computes what it stores from what it loaded."""
         if (load, store) not in self._answers:
             is_whole = load.op_as(Access).half is None  # halves are not told apart
-            uses = self._dataflow.uses(load, _computes) if is_whole else ()
-            self._answers[load, store] = any(user is store and operand in _data(store) for user, operand in uses)
+            self._answers[load, store] = is_whole and store in self._writers(load)
         return self._answers[load, store]
 
     def may_be_speculated(self, load: mir.Instruction) -> bool:
